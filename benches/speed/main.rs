@@ -1,0 +1,18 @@
+//! Whole-process timings, side by side: `cargo bench --bench speed [-- SECTION...]`.
+//! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
+
+mod launch;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/binaries/support/mod.rs"]
+mod support;
+mod timing;
+
+const SECTIONS: &[(&str, fn())] = &[("launch", launch::run)];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+        println!("\n## {name}");
+        run();
+    }
+}

@@ -1,0 +1,2 @@
+#![no_main]
+jev::entry_point!(jev::cli::router::run);

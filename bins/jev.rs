@@ -1,0 +1,2 @@
+#![no_main]
+jev::entry_point!(jev::cli::jev);

@@ -1,0 +1,109 @@
+//! The front ends: parse, call one function, print.
+
+mod approve;
+mod holds;
+mod log;
+pub mod router;
+mod show;
+pub mod wrap;
+
+use crate::system::{self, program::NotRunnable};
+use crate::text::input::{self, MB};
+use crate::text::{Clean, terminal};
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::{io, io::Write, path::Path};
+
+pub type ExitCode = u8;
+pub const HELD: ExitCode = 2;
+
+/// A C `main`. Rust's own would lose the inherited SIGPIPE disposition, which the agent is owed.
+#[macro_export]
+macro_rules! entry_point {
+    ($run:path) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn main() -> std::ffi::c_int {
+            $crate::cli::start($run).into()
+        }
+    };
+}
+
+pub fn start(run: fn() -> Result<ExitCode>) -> ExitCode {
+    system::signals::take_over();
+    let result = run().and_then(|code| Ok(io::stdout().flush().map(|()| code)?));
+    result.unwrap_or_else(|error| {
+        if let Some(usage) = error.downcast_ref::<clap::Error>() {
+            // clap would exit 2, which here means "held".
+            match usage.use_stderr() {
+                true => system::tell(usage.to_string().trim_end()),
+                false => drop(usage.print()),
+            }
+            return usage.use_stderr().into();
+        }
+        if is_closed_pipe(&error) {
+            return 0;
+        }
+        system::tell(format!("{}: {error:#}", called_as()));
+        error.downcast_ref::<NotRunnable>().map_or(1, |error| error.exit_code)
+    })
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn called_as() -> String {
+    let name = std::env::args_os().next().unwrap_or_default();
+    Path::new(&name).file_name().map_or("jev".into(), |name| name.to_string_lossy().into())
+}
+
+/// A gate for unattended coding agents: continue, stop or escalate, with a receipt
+#[derive(Parser)]
+#[command(name = "jev", version)]
+struct Jev {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the holds that wait for a person
+    Holds(holds::Arguments),
+    /// Close a hold, and let the session's next launch through
+    Approve(approve::Arguments),
+    /// List receipts, the newest last
+    Log(log::Arguments),
+    /// Tell one decision: evidence, the model's numbers, and what followed
+    Show(show::Arguments),
+}
+
+pub fn jev() -> Result<ExitCode> {
+    match Jev::try_parse()?.command {
+        Command::Holds(arguments) => holds::run(&arguments),
+        Command::Approve(arguments) => approve::run(&arguments),
+        Command::Log(arguments) => log::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
+    }?;
+    Ok(0)
+}
+
+fn ledger() -> crate::ledger::Ledger {
+    crate::ledger::Ledger::in_folder(crate::config::Env.state_folder())
+}
+
+/// Text for a person, with control sequences removed.
+fn print(text: impl AsRef<str>) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", terminal::printable(text.as_ref()))?)
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    Ok(io::stdout().write_all(&line)?)
+}
+
+/// The user's digest: from the file, else the flag, else `JEV_STEP_DIGEST`.
+fn step_digest(text: Option<String>, file: Option<&Path>) -> Result<Clean> {
+    let text = file.map(|file| input::read(file, 64 * MB)).transpose()?.or(text);
+    Ok(Clean::new(text.or_else(|| crate::config::Env.text("JEV_STEP_DIGEST")).unwrap_or_default()))
+}

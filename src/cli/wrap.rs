@@ -1,0 +1,107 @@
+//! `cursor-agent-jev INTENT -- ARGS`. Parsed by hand: an intent may look like a flag, and ARGS need not be UTF-8.
+
+use super::{ExitCode, HELD};
+use crate::config::{Env, Settings};
+use crate::gate::{self, Gate, launch::Launch, wrap::Target};
+use crate::policy::Mode;
+use crate::text::Clean;
+use anyhow::{Context, Result, anyhow, ensure};
+use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
+
+const HELP: &str = "Decide whether {agent} may run, then become it, or exit 2
+
+Usage: {name} INTENT [OPTIONS] -- [ARGS]...
+
+Arguments:
+  INTENT   The task, in words. With the working directory, it names the session
+  ARGS     Passed to {agent} unchanged
+
+Options:
+      --step-digest TEXT       Progress so far [env: JEV_STEP_DIGEST]
+      --step-digest-file FILE  The same, from a file
+      --session NAME           Name the session [env: JEV_SESSION]
+      --mode MODE              shadow (default), guard or active [env: JEV_MODE]
+      --read-only              The job is not meant to change anything, so it is never idle
+  -h, --help                   Print help
+  -V, --version                Print version
+
+JEV_BYPASS=1 skips the gate. Exit 2 means held: see `jev holds`.";
+
+#[derive(Default)]
+struct Arguments {
+    intent: Option<String>,
+    digest: Option<String>,
+    digest_file: Option<PathBuf>,
+    session: Option<String>,
+    mode: Option<String>,
+    read_only: bool,
+    rest: Vec<OsString>,
+}
+
+fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Arguments> {
+    let mut parsed = Arguments::default();
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let (flag, attached) = text.split_once('=').map_or((&*text, None), |(flag, value)| (flag, Some(value)));
+        let mut value =
+            || attached.map(OsString::from).or_else(|| words.next()).with_context(|| format!("{flag} needs a value"));
+        let mut text_value = || value().map(|value| Some(value.to_string_lossy().into_owned()));
+        match flag {
+            "--" if attached.is_none() => break,
+            "--step-digest" | "--digest" => parsed.digest = text_value()?,
+            "--session" => parsed.session = text_value()?,
+            "--mode" => parsed.mode = text_value()?,
+            "--step-digest-file" => parsed.digest_file = Some(value()?.into()),
+            "--read-only" if attached.is_none() => parsed.read_only = true,
+            _ if parsed.intent.is_none() => parsed.intent = Some(text),
+            _ => {
+                parsed.rest.push(word);
+                break;
+            }
+        }
+    }
+    parsed.rest.extend(words);
+    Ok(parsed)
+}
+
+pub fn run() -> Result<ExitCode> {
+    let (name, env) = (super::called_as(), Env);
+    let agent = name.strip_suffix("-jev").unwrap_or("cursor-agent");
+    let words: Vec<OsString> = std::env::args_os().skip(1).collect();
+    match &words[..] {
+        [only] if only == "--help" || only == "-h" => {
+            return super::print(HELP.replace("{name}", &name).replace("{agent}", agent)).map(|()| 0);
+        }
+        [only] if only == "--version" || only == "-V" => {
+            return super::print(format!("{name} {}", env!("CARGO_PKG_VERSION"))).map(|()| 0);
+        }
+        _ => {}
+    }
+    let has_arguments = !words.is_empty();
+    let arguments = parse(words.into_iter())?;
+    let command = [&[agent.into()], &arguments.rest[..]].concat();
+    let target = Target::find(&command, env)?;
+    if env.is_on("JEV_BYPASS") {
+        return Err(target.exec_ungated());
+    }
+    // Another copy of the wrap that passed for the agent has run out of arguments to take as its intent.
+    ensure!(has_arguments || env.text("JEV_WRAP_DEPTH").is_some(), "usage: {name} INTENT -- ARGS (see --help)");
+    let reads_stdin = arguments.digest_file.as_ref().is_some_and(|file| file.as_os_str() == "-");
+    ensure!(!reads_stdin, "stdin belongs to the agent; give --step-digest-file a file");
+
+    let mode = arguments.mode.map(|mode| mode.parse::<Mode>()).transpose().map_err(|error| anyhow!(error))?;
+    let gate = Gate::new(&name, Settings::load_leniently(None, mode)?, Mode::Shadow);
+    let intent = arguments.intent.or_else(|| env.text("JEV_INTENT")).unwrap_or_default();
+    let is_headless = crate::agents::asks_for_headless(&command) || !std::io::stdin().is_terminal();
+    let launch = Launch {
+        session: gate.session_name(arguments.session.as_deref(), &intent),
+        intent: Clean::new(intent),
+        digest: super::step_digest(arguments.digest, arguments.digest_file.as_deref())?,
+        can_be_idle: is_headless && !arguments.read_only,
+        pid: Some(std::process::id()),
+        outside_router: env.path("JEV_ROUTER"),
+        command,
+        ..Launch::default()
+    };
+    gate::wrap::run(gate, &launch, &target).map(|()| HELD)
+}

@@ -1,0 +1,44 @@
+//! The environment. An empty variable counts as unset.
+
+use anyhow::{Result, anyhow};
+use std::{ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
+
+#[derive(Clone, Copy)]
+pub struct Env;
+
+impl Env {
+    pub fn os(self, name: &str) -> Option<OsString> {
+        std::env::var_os(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn text(self, name: &str) -> Option<String> {
+        Some(self.os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(self, name: &str) -> Option<PathBuf> {
+        self.os(name).map(PathBuf::from)
+    }
+
+    /// Exactly `1` or `true`.
+    pub fn is_on(self, name: &str) -> bool {
+        self.os(name).is_some_and(|value| value == "1" || value == "true")
+    }
+
+    pub fn parsed<T: FromStr<Err: Display>>(self, name: &str) -> Result<Option<T>> {
+        self.text(name).map(|value| value.parse().map_err(|error| anyhow!("{name}={value}: {error}"))).transpose()
+    }
+
+    /// An XDG folder: its variable if that is absolute, else its place under HOME.
+    pub fn xdg(self, variable: &str, under_home: &str) -> Option<PathBuf> {
+        self.path(variable).filter(|path| path.is_absolute()).or_else(|| Some(self.path("HOME")?.join(under_home)))
+    }
+
+    pub fn user_config(self) -> Option<PathBuf> {
+        Some(self.xdg("XDG_CONFIG_HOME", ".config")?.join("jev/config.json"))
+    }
+
+    pub fn state_folder(self) -> Option<PathBuf> {
+        let own = self.path("JEV_HOME").and_then(|path| std::path::absolute(path).ok());
+        own.or_else(|| Some(self.xdg("XDG_STATE_HOME", ".local/state")?.join("jev")))
+    }
+}

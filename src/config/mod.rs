@@ -1,0 +1,89 @@
+//! Flags, the environment and config files, resolved once into [`Settings`].
+
+mod env;
+mod file;
+mod project;
+pub mod providers;
+
+pub use env::Env;
+pub use file::File;
+
+use crate::policy::{Mode, idle};
+use anyhow::{Context, Result, anyhow};
+use std::{path::Path, path::PathBuf, time::Duration};
+
+pub struct Settings {
+    pub env: Env,
+    /// `None` when the working directory was deleted.
+    pub cwd: Option<PathBuf>,
+    /// The root of the git worktree around `cwd`.
+    pub worktree: Option<PathBuf>,
+    pub user: File,
+    /// The user's config with the project's laid over it. The gate never takes a provider from it.
+    pub layered: File,
+    pub project_file: Option<PathBuf>,
+    pub idle_launches: u32,
+    pub timeout: Option<Duration>,
+    /// What could not be read. A launch in `shadow` or `guard` reports these and goes on.
+    pub problems: Vec<anyhow::Error>,
+    chosen_mode: Option<(Mode, &'static str)>,
+}
+
+impl Settings {
+    /// Fails on any problem.
+    pub fn load(folder: Option<&Path>) -> Result<Self> {
+        let mut settings = Self::load_leniently(folder, None)?;
+        settings.problems.pop().map_or(Ok(settings), Err)
+    }
+
+    /// Fails only when the mode is misspelt, since nothing can be decided without it.
+    pub fn load_leniently(folder: Option<&Path>, mode_flag: Option<Mode>) -> Result<Self> {
+        let env = Env;
+        let chosen_mode = match mode_flag {
+            Some(mode) => Some((mode, "--mode")),
+            None => env.parsed::<Mode>("JEV_MODE")?.map(|mode| (mode, "JEV_MODE")),
+        };
+        let cwd = match folder {
+            Some(folder) => Some(folder.canonicalize().with_context(|| format!("cannot use {}", folder.display()))?),
+            None => std::env::current_dir().ok(),
+        };
+        let worktree = cwd.as_deref().and_then(|cwd| cwd.ancestors().find(|folder| folder.join(".git").exists()));
+        let worktree = worktree.map(Path::to_owned);
+        let project_file = env.path("JEV_CONFIG").or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
+
+        let mut problems = Vec::new();
+        let (user, layered) = file::load(env.user_config().as_deref(), project_file.as_deref(), &mut problems);
+        let mut number = |name| env.parsed::<u32>(name).map_err(|error| problems.push(error)).ok().flatten();
+        let timeout = number("JEV_TIMEOUT_MS").or(user.timeout_ms).map(|ms| Duration::from_millis(ms.into()));
+        let idle_launches = number("JEV_IDLE_LAUNCHES").unwrap_or_else(|| {
+            let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
+            layered.idle_launches.filter(|&project| project > 0 && (own == 0 || project < own)).unwrap_or(own)
+        });
+        Ok(Self { env, cwd, worktree, user, layered, project_file, idle_launches, timeout, problems, chosen_mode })
+    }
+
+    /// The mode in force, and where it came from. A project's config can only make it stricter.
+    pub fn mode_and_source(&self, default: Mode) -> (Mode, &'static str) {
+        self.chosen_mode.unwrap_or_else(|| {
+            let own = self.for_this_project(|entry| entry.mode).or(self.user.mode);
+            let own = own.map_or((default, "the default"), |mode| (mode, "the user's config"));
+            let project = self.layered.project_mode.filter(|&project| project > own.0);
+            project.map_or(own, |mode| (mode, "the project's config"))
+        })
+    }
+
+    pub fn mode(&self, default: Mode) -> Mode {
+        self.mode_and_source(default).0
+    }
+
+    /// A setting that the user's config keeps under the nearest enclosing project path.
+    pub fn for_this_project<T>(&self, setting: impl Fn(&file::ProjectEntry) -> Option<T>) -> Option<T> {
+        self.cwd.as_deref()?.ancestors().find_map(|folder| setting(self.user.projects.get(folder)?))
+    }
+
+    /// The worktree, or outside git the working directory.
+    pub fn root(&self) -> Result<&Path> {
+        let root = self.worktree.as_deref().or(self.cwd.as_deref());
+        root.ok_or_else(|| anyhow!("the working directory no longer exists; change to one that does"))
+    }
+}

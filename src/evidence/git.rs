@@ -1,0 +1,99 @@
+//! The user's `git`, run so that it writes nothing.
+
+use crate::system::child::Helper;
+use crate::text::input::MB;
+use anyhow::{Context, Result, ensure};
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path, process::Command, time::Duration};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_OUTPUT_BYTES: u64 = 256 * MB;
+
+/// A git command under way, so that other work can go on beside it.
+pub struct Git(Helper, String);
+
+impl Git {
+    pub fn start(folder: &Path, arguments: &[&str], input: Option<Vec<u8>>) -> Result<Self> {
+        let mut command = Command::new("git");
+        command.args(["--no-optional-locks", "--no-replace-objects", "-C"]).arg(folder).args(arguments);
+        Ok(Self(Helper::start(&mut command, input)?, arguments[0].into()))
+    }
+
+    pub fn output(self) -> Result<Vec<u8>> {
+        let output = self.0.finish(TIMEOUT, MAX_OUTPUT_BYTES)?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "git {} failed: {}", self.1, complaint.lines().next().unwrap_or("no message"));
+        Ok(output.stdout)
+    }
+}
+
+pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    Git::start(folder, arguments, None)?.output()
+}
+
+fn line(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim_end().into()
+}
+
+/// The id of the tree at a revision, which can never be read as an option.
+pub fn tree_of(folder: &Path, revision: &str) -> Result<String> {
+    let verify = |name: &str| run(folder, &["rev-parse", "--verify", "--end-of-options", name]).map(|id| line(&id));
+    let tree = verify(&format!("{revision}^{{tree}}"));
+    tree.with_context(|| format!("{revision:?} is not a revision of {}", folder.display()))
+}
+
+pub fn empty_tree(folder: &Path) -> Result<String> {
+    Ok(line(&run(folder, &["hash-object", "-t", "tree", "--stdin"])?))
+}
+
+/// The records of `-z` output.
+pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+pub fn path(record: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(record))
+}
+
+/// One side of a change. A mode of `000000` means that the file is absent there.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub mode: &'a str,
+    pub id: &'a str,
+}
+
+impl Entry<'_> {
+    pub fn exists(self) -> bool {
+        self.mode != "000000"
+    }
+
+    pub fn is_submodule(self) -> bool {
+        self.mode == "160000"
+    }
+}
+
+/// Path, old side and new side of each record of `--raw -z --no-renames` output.
+pub fn raw_changes(output: &[u8]) -> impl Iterator<Item = (&Path, Entry<'_>, Entry<'_>)> {
+    let mut records = records(output);
+    std::iter::from_fn(move || {
+        let fields: Vec<&str> = str::from_utf8(records.next()?).ok()?.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old_id, new_id, ..] = fields[..] else { return None };
+        Some((path(records.next()?), Entry { mode: old_mode, id: old_id }, Entry { mode: new_mode, id: new_id }))
+    })
+}
+
+/// The contents of the named objects, in order; `None` for one that is missing.
+pub fn objects(folder: &Path, names: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    let output = Git::start(folder, &["cat-file", "--batch"], Some((names.join("\n") + "\n").into()))?.output()?;
+    let mut rest = output.as_slice();
+    let mut next = || {
+        let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+        rest = after;
+        let size: usize = line(header).rsplit(' ').next()?.parse().ok()?;
+        rest = after.get(size + 1..)?;
+        Some(after[..size].to_vec())
+    };
+    Ok(names.iter().map(|_| next()).collect())
+}

@@ -1,0 +1,18 @@
+//! System One: questions, answers, providers, and the chain that tries them in order.
+
+mod answer;
+mod chain;
+pub mod endpoint;
+mod failure;
+mod health;
+mod hop;
+mod question;
+pub mod route;
+mod table;
+
+pub use answer::{ChoiceAnswer, Reply};
+pub use chain::{Judge, Request};
+pub use failure::{Cause, Failure};
+pub use health::Health;
+pub use question::{Question, Questions};
+pub use table::Capacity;

@@ -1,0 +1,126 @@
+//! A private SQLite file that many short processes share: opening, migrating, and keeping its log small.
+
+use crate::system::files::create_private_folder;
+use anyhow::{Context, Result, bail};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
+use std::os::unix::fs::OpenOptionsExt;
+use std::{fs, path::Path, path::PathBuf, sync::Mutex, time::Duration};
+
+pub struct Schema {
+    pub page_size: u32,
+    pub max_wal_bytes: u64,
+    pub migrations: &'static [&'static str],
+}
+
+pub struct Database {
+    path: Option<PathBuf>,
+    schema: &'static Schema,
+    connection: Mutex<Option<Connection>>,
+}
+
+impl Database {
+    pub fn new(path: Option<PathBuf>, schema: &'static Schema) -> Self {
+        Self { path, schema, connection: Mutex::new(None) }
+    }
+
+    pub fn path(&self) -> Result<&Path> {
+        self.path.as_deref().context("there is no folder for the ledger; set HOME or JEV_HOME")
+    }
+
+    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.with(|connection| work(&*connection.transaction()?))
+    }
+
+    pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.with(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let result = work(&transaction)?;
+            transaction.commit()?;
+            self.bound_log(connection);
+            Ok(result)
+        })
+    }
+
+    /// The connection itself, outside any transaction.
+    pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let path = self.path()?;
+        let mut slot = self.connection.lock().expect("no panic while locked");
+        let connection = match &mut *slot {
+            Some(connection) => connection,
+            None => slot.insert(open(path, self.schema).with_context(|| format!("cannot open {}", path.display()))?),
+        };
+        work(connection).map_err(|error| match error.is::<rusqlite::Error>() {
+            true => anyhow::anyhow!("cannot use {}: {error}", path.display()),
+            false => error,
+        })
+    }
+
+    /// There is no checkpoint on close, which would double the cost of a launch; an occasional write pays for it.
+    fn bound_log(&self, connection: &mut Connection) {
+        let Some(mut log) = self.path.clone().map(PathBuf::into_os_string) else { return };
+        log.push("-wal");
+        if fs::metadata(log).is_ok_and(|log| log.len() > self.schema.max_wal_bytes) {
+            // While others are busy it is left for a later write.
+            let _ = connection.busy_handler(Some(|attempts| attempts < 20 && wait_for_lock(attempts)));
+            let _ = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            let _ = connection.busy_handler(Some(wait_for_lock));
+        }
+    }
+}
+
+/// Waits about five seconds in all, in short naps: SQLite's own back-off starves a writer among many.
+fn wait_for_lock(attempts: i32) -> bool {
+    std::thread::sleep(Duration::from_micros(if attempts < 20 { 200 } else { 2000 }));
+    attempts < 2400
+}
+
+fn open(path: &Path, schema: &Schema) -> Result<Connection> {
+    if !path.exists() {
+        create_private_folder(path.parent().unwrap_or(path))?;
+        fs::OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(path, flags)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.busy_handler(Some(wait_for_lock))?;
+    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0").map_err(explain)?;
+    if version(&connection, schema)? < schema.migrations.len() {
+        migrate(&mut connection, schema)?;
+    }
+    Ok(connection)
+}
+
+fn explain(error: rusqlite::Error) -> anyhow::Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            anyhow::anyhow!("it is corrupt and was left as it is; move it and its -wal file away to start a new one")
+        }
+        _ => anyhow::anyhow!("{error}"),
+    }
+}
+
+fn version(connection: &Connection, schema: &Schema) -> Result<usize> {
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(explain)?;
+    if version as usize > schema.migrations.len() {
+        bail!("a newer jev wrote it (format {version}) and it was left as it is; upgrade jev");
+    }
+    Ok(version as usize)
+}
+
+fn migrate(connection: &mut Connection, schema: &Schema) -> Result<()> {
+    connection.pragma_update(None, "page_size", schema.page_size)?;
+    // Changing the journal mode does not wait for locks by itself.
+    let mut attempts = 0;
+    while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+        attempts += 1;
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || attempts > 1000 || !wait_for_lock(attempts) {
+            return Err(explain(error));
+        }
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in &schema.migrations[version(&transaction, schema)?..] {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "user_version", schema.migrations.len() as u32)?;
+    Ok(transaction.commit()?)
+}

@@ -1,0 +1,174 @@
+//! One receipt per decision, and one for each thing that followed from it.
+
+use super::{Tables, variant};
+use crate::policy::name_of;
+use crate::system::{self, Millis};
+use crate::text::{Clean, CleanJson};
+use anyhow::{Result, bail, ensure};
+use rusqlite::{Row, ToSql, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Launch,
+    Router,
+    Check,
+    Approval,
+}
+
+#[derive(Default)]
+pub struct NewReceipt {
+    pub id: String,
+    /// The decision that this one follows from.
+    pub parent: Option<String>,
+    pub kind: Kind,
+    pub session: Option<i64>,
+    pub choice: String,
+    pub reason: String,
+    pub held: bool,
+    pub summary: Clean,
+    pub provider: Option<String>,
+    pub model_ms: Option<f64>,
+    pub cost_usd: Option<f64>,
+    pub body: CleanJson,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    /// Microseconds since 1970; unique, and rising in the order of writing.
+    #[serde(rename = "time", serialize_with = "as_iso_time")]
+    pub at: i64,
+    pub id: String,
+    pub correlation_id: String,
+    pub kind: Kind,
+    #[serde(skip)]
+    pub session_id: Option<i64>,
+    pub session: Option<String>,
+    pub worktree: Option<String>,
+    pub choice: String,
+    pub reason: String,
+    pub held: bool,
+    pub summary: String,
+    pub provider: Option<String>,
+    pub model_ms: Option<f64>,
+    pub cost_usd: Option<f64>,
+    pub body: Value,
+}
+
+fn as_iso_time<S: serde::Serializer>(at: &i64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&system::iso_time(at / 1000))
+}
+
+#[derive(Clone, Default)]
+pub struct Filter {
+    /// Receipts whose `at` is greater.
+    pub after: i64,
+    pub until: Option<Millis>,
+    pub session: Option<String>,
+    pub worktree: Option<String>,
+    pub choice: Option<String>,
+}
+
+const SELECT: &str = "SELECT r.*, s.name, s.worktree FROM receipts r LEFT JOIN sessions s ON s.id = r.session";
+
+fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
+    let id: String = row.get("id")?;
+    Ok(Receipt {
+        at: row.get("at")?,
+        correlation_id: row.get::<_, Option<String>>("parent")?.unwrap_or_else(|| id.clone()),
+        id,
+        kind: variant(row, "kind")?,
+        session_id: row.get("session")?,
+        session: row.get("name")?,
+        worktree: row.get("worktree")?,
+        choice: row.get("choice")?,
+        reason: row.get("reason")?,
+        held: row.get("held")?,
+        summary: row.get("summary")?,
+        provider: row.get("provider")?,
+        model_ms: row.get("model_ms")?,
+        cost_usd: row.get("cost_usd")?,
+        body: row.get("body")?,
+    })
+}
+
+impl Tables<'_> {
+    pub fn add_receipt(&self, receipt: &NewReceipt) -> Result<()> {
+        let sql = "INSERT INTO receipts VALUES (max(?, ifnull((SELECT max(at) FROM receipts), 0) + 1), ?,?,?,?,?,?,?,?,?,?,?,?)";
+        self.0.prepare_cached(sql)?.execute(params![
+            system::now() * 1000,
+            receipt.id,
+            receipt.parent,
+            name_of(receipt.kind),
+            receipt.session,
+            receipt.choice,
+            receipt.reason,
+            receipt.held,
+            receipt.summary,
+            receipt.provider,
+            receipt.model_ms,
+            receipt.cost_usd,
+            *receipt.body,
+        ])?;
+        Ok(())
+    }
+
+    fn select_receipts(&self, clause: &str, values: &[&dyn ToSql]) -> Result<Vec<Receipt>> {
+        let mut statement = self.0.prepare_cached(&format!("{SELECT} WHERE {clause}"))?;
+        Ok(statement.query_map(values, from_row)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn receipt(&self, id: &str) -> Result<Option<Receipt>> {
+        Ok(self.select_receipts("r.id = ?", &[&id])?.pop())
+    }
+
+    /// The receipt whose id starts with `prefix`, if only one does.
+    pub fn receipt_by_prefix(&self, prefix: &str) -> Result<Receipt> {
+        let prefix = prefix.trim().to_ascii_lowercase();
+        ensure!(!prefix.is_empty(), "the id is empty; `jev log` lists ids");
+        let mut found = self.select_receipts("r.id >= ?1 AND r.id < ?1 || '~' ORDER BY r.id LIMIT 2", &[&prefix])?;
+        match found.as_slice() {
+            [] => bail!("no receipt has an id that starts with {prefix}; `jev log` lists ids"),
+            [first, second] if first.id != prefix => {
+                bail!("{prefix} could be {} or {}; type more of it", first.id, second.id)
+            }
+            _ => Ok(found.swap_remove(0)),
+        }
+    }
+
+    /// What followed from a decision, oldest first.
+    pub fn receipts_after(&self, parent: &str) -> Result<Vec<Receipt>> {
+        self.select_receipts("r.parent = ? ORDER BY r.at", &[&parent])
+    }
+
+    /// The newest `limit` matches, oldest first.
+    pub fn latest_receipts(&self, filter: &Filter, limit: u32) -> Result<Vec<Receipt>> {
+        let mut receipts = self.filtered(filter, "DESC", limit)?;
+        receipts.reverse();
+        Ok(receipts)
+    }
+
+    /// The oldest `limit` matches.
+    pub fn earliest_receipts(&self, filter: &Filter, limit: u32) -> Result<Vec<Receipt>> {
+        self.filtered(filter, "ASC", limit)
+    }
+
+    fn filtered(&self, filter: &Filter, order: &str, limit: u32) -> Result<Vec<Receipt>> {
+        let until = filter.until.map_or(i64::MAX, |until| until.saturating_mul(1000));
+        let (mut clause, mut values) =
+            (String::from("r.at > ? AND r.at <= ?"), vec![&filter.after as &dyn ToSql, &until]);
+        for (test, value) in
+            [("s.name", &filter.session), ("s.worktree", &filter.worktree), ("r.choice", &filter.choice)]
+        {
+            if let Some(value) = value {
+                clause += &format!(" AND {test} = ?");
+                values.push(value);
+            }
+        }
+        self.select_receipts(&format!("{clause} ORDER BY r.at {order} LIMIT {limit}"), &values)
+    }
+}

@@ -1,0 +1,13 @@
+//! The library behind `jev`, `jev-router` and `cursor-agent-jev`. docs/architecture.md describes the layers.
+
+pub mod agents;
+pub mod cli;
+pub mod config;
+pub mod evidence;
+pub mod gate;
+pub mod judge;
+pub mod ledger;
+pub mod policy;
+pub mod report;
+pub mod system;
+pub mod text;

@@ -1,0 +1,23 @@
+//! Text as it enters and leaves: decoding, redaction, clipping and terminal safety.
+
+pub mod clip;
+pub mod input;
+pub mod redact;
+mod secrets;
+pub mod terminal;
+
+pub use redact::{Clean, CleanJson};
+
+/// A hash that is the same in every release, so it may be stored.
+pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytes.as_ref())
+}
+
+/// A count and its noun: `1 step`, `3 steps`.
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count if noun.ends_with("ch") => format!("{count} {noun}es"),
+        count => format!("{count} {noun}s"),
+    }
+}

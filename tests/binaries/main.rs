@@ -1,0 +1,9 @@
+//! The binaries, driven as users call them.
+
+mod check;
+mod idle;
+mod real_model;
+mod receipts;
+mod router;
+mod support;
+mod wrap;
