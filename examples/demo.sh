@@ -15,7 +15,10 @@ unset JEV_BYPASS JEV_ROUTER JEV_MODE JEV_NOTIFY
 git init -q "$scratch/project"
 cd "$scratch/project"
 
-echo '$ while JEV_MODE=guard cursor-agent-jev "fix the tests" -- -p go; do :; done'
+echo '$ jev run "install the dependencies" -- looping-agent -p'
+jev run "install the dependencies" -- looping-agent -p || echo "exit $?"
+
+printf '\n%s\n' '$ while JEV_MODE=guard cursor-agent-jev "fix the tests" -- -p go; do :; done'
 while JEV_MODE=guard cursor-agent-jev "fix the tests" -- -p go; do :; done
 
 printf '\n$ jev log\n'

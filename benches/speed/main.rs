@@ -2,12 +2,13 @@
 //! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
 
 mod launch;
+mod streams;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/binaries/support/mod.rs"]
 mod support;
 mod timing;
 
-const SECTIONS: &[(&str, fn())] = &[("launch", launch::run)];
+const SECTIONS: &[(&str, fn())] = &[("launch", launch::run), ("streams", streams::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -4,6 +4,9 @@ mod approve;
 mod holds;
 mod log;
 pub mod router;
+mod run;
+mod scan;
+mod shim;
 mod show;
 pub mod wrap;
 
@@ -67,6 +70,12 @@ struct Jev {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run any agent CLI behind the gate: end it when it is stuck, and prove "done"
+    Run(Box<run::Arguments>),
+    /// Say where the gate would have stopped recorded runs
+    Scan(scan::Arguments),
+    /// Link AGENT-jev to the wrap, or remove that link
+    Shim(shim::Arguments),
     /// List the holds that wait for a person
     Holds(holds::Arguments),
     /// Close a hold, and let the session's next launch through
@@ -79,12 +88,40 @@ enum Command {
 
 pub fn jev() -> Result<ExitCode> {
     match Jev::try_parse()?.command {
+        Command::Run(arguments) => return run::run(*arguments),
+        Command::Scan(arguments) => scan::run(&arguments),
+        Command::Shim(arguments) => shim::run(&arguments),
         Command::Holds(arguments) => holds::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),
         Command::Log(arguments) => log::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
     }?;
     Ok(0)
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<std::time::Duration, &'static str> {
+    let parsed = humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&format!("{text}s")));
+    parsed
+        .ok()
+        .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32)
+        .ok_or("use a time above 0, such as 90s, 10m or 8h")
+}
+
+/// An unset shell variable would otherwise become a command that always passes.
+fn command(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.into()) }
+}
+
+/// A bar over the files' bytes, on a terminal only.
+fn progress(files: &[std::path::PathBuf]) -> indicatif::ProgressBar {
+    let bytes: u64 = files.iter().filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum();
+    if bytes < MB {
+        return indicatif::ProgressBar::hidden();
+    }
+    let style = indicatif::ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")
+        .expect("the template is valid");
+    indicatif::ProgressBar::new(bytes).with_style(style)
 }
 
 fn ledger() -> crate::ledger::Ledger {

@@ -110,7 +110,7 @@ fn decide(gate: &Gate, arguments: &Arguments, mut launch: Launch) -> Result<Exit
     gate.settle_faults(is_held)?;
     let code = answer(&CleanJson::new(verdict_json::of(&judged.verdict, &judged.facts)), is_held);
     if is_held {
-        judged.verdict.announce_hold(gate, judged.session.is_some());
+        judged.verdict.announce_hold(gate, launch.kind, judged.session.is_some());
     }
     code
 }

@@ -21,6 +21,7 @@ Options:
       --step-digest-file FILE  The same, from a file
       --session NAME           Name the session [env: JEV_SESSION]
       --mode MODE              shadow (default), guard or active [env: JEV_MODE]
+      --notify CMD             Run this for each new hold [env: JEV_NOTIFY]
       --read-only              The job is not meant to change anything, so it is never idle
   -h, --help                   Print help
   -V, --version                Print version
@@ -34,6 +35,7 @@ struct Arguments {
     digest_file: Option<PathBuf>,
     session: Option<String>,
     mode: Option<String>,
+    notify: Option<String>,
     read_only: bool,
     rest: Vec<OsString>,
 }
@@ -50,6 +52,7 @@ fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Arguments> {
             "--" if attached.is_none() => break,
             "--step-digest" | "--digest" => parsed.digest = text_value()?,
             "--session" => parsed.session = text_value()?,
+            "--notify" => parsed.notify = text_value()?,
             "--mode" => parsed.mode = text_value()?,
             "--step-digest-file" => parsed.digest_file = Some(value()?.into()),
             "--read-only" if attached.is_none() => parsed.read_only = true,
@@ -90,7 +93,9 @@ pub fn run() -> Result<ExitCode> {
     ensure!(!reads_stdin, "stdin belongs to the agent; give --step-digest-file a file");
 
     let mode = arguments.mode.map(|mode| mode.parse::<Mode>()).transpose().map_err(|error| anyhow!(error))?;
-    let gate = Gate::new(&name, Settings::load_leniently(None, mode)?, Mode::Shadow);
+    let mut settings = Settings::load_leniently(None, mode)?;
+    settings.notify = arguments.notify.or(settings.notify);
+    let gate = Gate::new(&name, settings, Mode::Shadow);
     let intent = arguments.intent.or_else(|| env.text("JEV_INTENT")).unwrap_or_default();
     let is_headless = crate::agents::asks_for_headless(&command) || !std::io::stdin().is_terminal();
     let launch = Launch {

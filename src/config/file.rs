@@ -18,6 +18,7 @@ pub struct File {
     pub idle_launches: Option<u32>,
     pub thresholds: Thresholds,
     pub timeout_ms: Option<u32>,
+    pub notify: Option<String>,
     pub projects: BTreeMap<PathBuf, ProjectEntry>,
 
     pub provider: Option<Selection>,

@@ -24,6 +24,7 @@ pub struct Settings {
     pub project_file: Option<PathBuf>,
     pub idle_launches: u32,
     pub timeout: Option<Duration>,
+    pub notify: Option<String>,
     /// What could not be read. A launch in `shadow` or `guard` reports these and goes on.
     pub problems: Vec<anyhow::Error>,
     chosen_mode: Option<(Mode, &'static str)>,
@@ -59,7 +60,20 @@ impl Settings {
             let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
             layered.idle_launches.filter(|&project| project > 0 && (own == 0 || project < own)).unwrap_or(own)
         });
-        Ok(Self { env, cwd, worktree, user, layered, project_file, idle_launches, timeout, problems, chosen_mode })
+        let notify = env.text("JEV_NOTIFY").or_else(|| user.notify.clone());
+        Ok(Self {
+            notify,
+            env,
+            cwd,
+            worktree,
+            user,
+            layered,
+            project_file,
+            idle_launches,
+            timeout,
+            problems,
+            chosen_mode,
+        })
     }
 
     /// The mode in force, and where it came from. A project's config can only make it stricter.

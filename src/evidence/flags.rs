@@ -64,6 +64,11 @@ pub fn kind_of(path: &str) -> FileKind {
     }
 }
 
+/// Whether the content of such a file can raise a blocking flag.
+pub fn is_examined(path: &str) -> bool {
+    kind_of(path) == FileKind::Test
+}
+
 fn only_whitespace_differs(hunk: &Hunk) -> bool {
     let visible = |mark| hunk.marked(mark).flat_map(str::bytes).filter(|byte| !byte.is_ascii_whitespace());
     visible(b'+').eq(visible(b'-'))

@@ -1,7 +1,12 @@
 //! What code can find out for itself about a worktree, a diff or a run.
 
+pub mod baseline;
 pub mod changes;
 pub mod diff;
+pub mod digest;
 pub mod flags;
 pub mod git;
+pub mod scripts;
+pub mod step;
+pub mod stuck;
 pub mod worktree;

@@ -45,6 +45,13 @@ pub struct Ours {
     pub paths: Vec<PathBuf>,
 }
 
+impl Ours {
+    pub fn includes(&self, path: &Path) -> bool {
+        self.paths.iter().any(|own| path.starts_with(own))
+            || FileId::at(path).is_some_and(|id| self.output_files.contains(&id))
+    }
+}
+
 /// A `git status` under way.
 pub struct Survey {
     root: PathBuf,

@@ -27,6 +27,9 @@ pub fn approve(ledger: &Ledger, id_prefix: &str) -> Result<Hold> {
         let hold =
             hold.filter(was_shown).with_context(|| format!("{id_prefix} is no open hold; `jev holds` lists them"))?;
         tables.close_hold(hold.session)?;
+        if hold.reason == crate::policy::Reason::Tampering {
+            super::verify::accept_shown(tables, hold.session)?;
+        }
         tables.set_approved(hold.session, true)?;
         tables.add_receipt(&NewReceipt {
             id: crate::system::new_id(),

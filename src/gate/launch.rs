@@ -37,6 +37,10 @@ struct Memory {
     history: idle::History,
     pid: Option<u32>,
     snapshot: Option<Snapshot>,
+    /// The content that the agent left and the file that it only appended to, before a check wrote its own files.
+    before_check: Option<(u64, Option<String>)>,
+    /// The launch met a spent quota or an outage.
+    is_excused: bool,
 }
 
 /// What the ledger knew of the session before this launch.
@@ -76,17 +80,62 @@ pub fn judge(gate: &Gate, launch: &Launch) -> Judged {
     let session = known.as_ref().map(|known| known.session.id);
 
     let standing = known.as_ref().and_then(|known| standing_hold(known, launch, snapshot.as_ref())).cloned();
-    if let Some(hold) = standing.as_ref().filter(|_| gate.mode != Mode::Shadow) {
+    let is_enforced =
+        |hold: &&Hold| gate.mode != Mode::Shadow || launch.kind == Kind::Run && hold.reason.applies_in_every_mode();
+    if let Some(hold) = standing.as_ref().filter(is_enforced) {
         gate.write(|tables| tables.count_refusal(hold.session));
         return Judged { verdict: Verdict::of_hold(gate, launch.asked(), hold), facts, session, snapshot };
     }
     let found = gather(gate, launch, known.as_mut(), snapshot.as_ref());
     let evidence = standing.as_ref().map_or(found, |hold| Evidence::escalate(hold.reason, &*hold.detail));
     let mut verdict = decide(gate, launch, evidence, &facts, started);
+    // What is left to decide in shadow is only ever logged.
+    verdict.decision.blocked &= gate.mode != Mode::Shadow;
     let recorded =
         gate.write(|tables| record(tables, launch, &mut verdict, known, standing.is_some(), snapshot.as_ref()));
     verdict.is_recorded = recorded.is_some();
     Judged { verdict, facts, session, snapshot }
+}
+
+impl Memory {
+    fn left(&self, gate: &Gate, now: &Snapshot) -> (u64, Option<String>) {
+        let appended = || now.only_appended_to(self.snapshot.as_ref()?, gate.settings.worktree.as_deref()?);
+        (now.content(), appended())
+    }
+
+    fn update(gate: &Gate, session: Option<i64>, change: impl FnOnce(&mut Self)) {
+        let Some(session) = session else { return };
+        gate.write(|tables| {
+            let mut memory = tables.recall(session, TOPIC)?.unwrap_or_default();
+            change(&mut memory);
+            tables.remember(session, TOPIC, &memory)
+        });
+    }
+}
+
+/// The worktree now, comparable with `previous`.
+pub fn survey(gate: &Gate, previous: Option<&Snapshot>) -> Option<Snapshot> {
+    gate.tolerate(
+        Survey::start(gate.settings.worktree.as_deref()?).and_then(|survey| survey.finish(previous, &gate.ours())),
+    )
+}
+
+/// What a check wrote since `before` is not the agent's progress. Returns the worktree as the check left it.
+pub fn discount_check(gate: &Gate, session: Option<i64>, before: Option<&Snapshot>) -> Option<Snapshot> {
+    let (before, after) = (before?, survey(gate, before)?);
+    Memory::update(gate, session, |memory| {
+        memory.before_check = Some(memory.left(gate, before));
+        if after.content() != before.content() {
+            memory.history.note(after.content());
+        }
+        memory.snapshot = Some(after.clone());
+    });
+    Some(after)
+}
+
+/// The last launch counts as neither progress nor a strike.
+pub fn excuse(gate: &Gate, session: Option<i64>) {
+    Memory::update(gate, session, |memory| memory.is_excused = true);
 }
 
 fn recall(tables: &Tables, name: &SessionName) -> Result<Known> {
@@ -111,13 +160,16 @@ fn gather(gate: &Gate, launch: &Launch, known: Option<&mut Known>, now: Option<&
     };
     let arguments = launch.command.iter().map(|word| word.as_encoded_bytes()).collect::<Vec<_>>().join(&0);
     let this = idle::Launch { at: system::now(), arguments: crate::text::hash(arguments), counts: launch.can_be_idle };
-    let appended = || now?.only_appended_to(memory.snapshot.as_ref()?, gate.settings.worktree.as_deref()?);
+    let is_untouched = now.map(Snapshot::content) == memory.snapshot.as_ref().map(Snapshot::content);
+    let left = memory.before_check.take().filter(|_| is_untouched).or_else(|| now.map(|now| memory.left(gate, now)));
     let aftermath = idle::Aftermath {
-        content: now.map(Snapshot::content),
-        only_appended_to: appended(),
-        finished: memory.pid.is_none_or(|pid| Some(pid) == launch.pid || !system::is_running(pid)),
+        content: left.as_ref().map(|left| left.0),
+        only_appended_to: left.and_then(|left| left.1),
+        finished: !std::mem::take(&mut memory.is_excused)
+            && memory.pid.is_none_or(|pid| Some(pid) == launch.pid || !system::is_running(pid)),
     };
     memory.history.account(aftermath, &this);
+
     memory.history.started(this);
     if session.approved {
         memory.history.forgive();

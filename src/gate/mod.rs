@@ -5,9 +5,13 @@ pub mod check;
 pub mod consult;
 pub mod facts;
 pub mod launch;
+mod notify;
 mod outside;
+pub mod run;
+pub mod scan;
 pub mod verdict;
 pub mod verdict_json;
+pub mod verify;
 pub mod wrap;
 
 use crate::config::Settings;

@@ -44,6 +44,8 @@ pub struct Verdict {
     pub repeats_hold: bool,
     #[serde(skip)]
     pub is_recorded: bool,
+    #[serde(skip)]
+    pub was_notified: bool,
 }
 
 /// Proof that a verdict let the agent start.
@@ -73,6 +75,7 @@ impl Verdict {
             router: None,
             repeats_hold: false,
             is_recorded: false,
+            was_notified: false,
             asked,
             evidence,
             model,
@@ -151,7 +154,7 @@ impl Verdict {
     }
 
     /// Tells the person what was held and what to type next.
-    pub fn announce_hold(&self, gate: &Gate, can_approve: bool) {
+    pub fn announce_hold(&self, gate: &Gate, kind: Kind, can_approve: bool) {
         let (mut message, id) =
             (format!("held ({}): {}", name_of(self.decision.choice), self.why()), short_id(&self.id));
         if self.is_recorded {
@@ -163,6 +166,10 @@ impl Verdict {
         gate.tell(&message);
         if self.repeats_hold {
             std::thread::sleep(REFUSAL_PAUSE);
+        } else if !self.was_notified
+            && let Err(error) = super::notify::send(gate, &self.receipt(kind, None, None))
+        {
+            gate.tell(&format!("{error:#}"));
         }
     }
 

@@ -32,6 +32,8 @@ impl Target {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.arg0(&self.command[0]).args(&self.command[1..]).env(DEPTH_VARIABLE, (self.depth + 1).to_string());
+        // A nested launch has a session of its own.
+        command.env_remove("JEV_RUN_SESSION").env_remove("JEV_RUN_READS_STEPS").env_remove("JEV_DIGEST_FILE");
         signals::hand_back(&mut command);
         command
     }
@@ -58,7 +60,7 @@ pub fn run(gate: Gate, launch: &Launch, target: &Target) -> Result<()> {
     let permit = judged.verdict.permit();
     gate.settle_faults(permit.is_none())?;
     let Some(permit) = permit else {
-        judged.verdict.announce_hold(&gate, judged.session.is_some());
+        judged.verdict.announce_hold(&gate, launch.kind, judged.session.is_some());
         return Ok(());
     };
     judged.verdict.announce_pass(&gate);

@@ -27,6 +27,10 @@ impl Database {
         self.path.as_deref().context("there is no folder for the ledger; set HOME or JEV_HOME")
     }
 
+    pub fn is_open(&self) -> bool {
+        self.connection.lock().is_ok_and(|connection| connection.is_some())
+    }
+
     pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.with(|connection| work(&*connection.transaction()?))
     }

@@ -5,10 +5,13 @@ mod holds;
 mod notes;
 mod receipts;
 mod sessions;
+mod steps;
 
 pub use holds::Hold;
 pub use receipts::{Filter, Kind, NewReceipt, Receipt};
 pub use sessions::{Session, SessionName};
+
+pub use steps::StepRow;
 
 use anyhow::Result;
 use database::{Database, Schema};
@@ -18,7 +21,7 @@ const SCHEMA: Schema = Schema {
     // Every short process reads the whole write-ahead log when it opens it, so small pages open faster.
     page_size: 1024,
     max_wal_bytes: 512 * 1024,
-    migrations: &[include_str!("migrations/0001_receipts.sql")],
+    migrations: &[include_str!("migrations/0001_receipts.sql"), include_str!("migrations/0002_steps.sql")],
 };
 
 /// Opened on first use.

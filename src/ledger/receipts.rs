@@ -15,6 +15,11 @@ pub enum Kind {
     #[default]
     Launch,
     Router,
+    /// A launch by `jev run`.
+    Run,
+    /// A finding during or after a launch.
+    Watch,
+    Execution,
     Check,
     Approval,
 }

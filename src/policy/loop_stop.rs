@@ -58,7 +58,8 @@ pub fn decide(evidence: &Evidence, opinion: &Opinion, mode: Mode, thresholds: &T
         *opinion == Opinion::NotAsked || evidence.outcome.holds() && evidence.outcome >= model_choice;
     let (choice, reason) =
         if evidence_decides { (evidence.outcome, evidence.reason) } else { (model_choice, reading.reason) };
-    Decision { choice, reason, blocked: choice.holds() && mode != Mode::Shadow }
+    let is_enforced = mode != Mode::Shadow || reason.applies_in_every_mode();
+    Decision { choice, reason, blocked: choice.holds() && is_enforced && reason != Reason::Verified }
 }
 
 #[cfg(test)]

@@ -22,6 +22,23 @@ pub enum Reason {
     Unmeasured,
     Approved,
     IdleLaunches,
+    Repeating,
+    Stuck,
+    Silent,
+    Limit,
+    // From the agent's own events.
+    Quota,
+    Outage,
+    Login,
+    Question,
+    Halted,
+    AgentError,
+    // From the verify command.
+    Verified,
+    CheckFailed,
+    CheckStalled,
+    Unchanged,
+    Tampering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +51,16 @@ pub enum Lifetime {
 impl Reason {
     pub fn lifetime(self) -> Lifetime {
         match self {
-            Self::IdleLaunches => Lifetime::UntilChanged,
+            Self::IdleLaunches | Self::Stuck | Self::Silent | Self::Halted | Self::CheckStalled => {
+                Lifetime::UntilChanged
+            }
+            Self::Tampering | Self::Limit | Self::Login | Self::Question => Lifetime::UntilApproved,
             _ => Lifetime::NextLaunch,
         }
+    }
+
+    /// The limits and the verify command of `jev run` were asked for by name, so `shadow` does not suspend them.
+    pub fn applies_in_every_mode(self) -> bool {
+        matches!(self, Self::Limit | Self::CheckFailed | Self::CheckStalled | Self::Unchanged | Self::Tampering)
     }
 }

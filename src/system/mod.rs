@@ -3,7 +3,10 @@
 pub mod child;
 pub mod files;
 pub mod program;
+pub mod pump;
 pub mod signals;
+pub mod spool;
+pub mod tree;
 
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 

@@ -1,6 +1,7 @@
 //! Signal dispositions: ours while we work, and the inherited ones again for the agent.
 
 use nix::sys::signal::{SigHandler, Signal, signal};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::{os::unix::process::CommandExt, process::Command, sync::OnceLock};
 
 /// A closed pipe or a file-size limit must be an error we can handle, and children must stay waitable.
@@ -29,4 +30,39 @@ pub fn hand_back(command: &mut Command) -> &mut Command {
             Ok(())
         })
     }
+}
+
+static RECEIVED: AtomicI32 = AtomicI32::new(0);
+
+extern "C" fn note(number: std::ffi::c_int) {
+    RECEIVED.store(number, Ordering::Relaxed);
+}
+
+/// From now on, the signals that ask us to stop are noted for [`received`]. One that was ignored (`nohup`) stays so.
+pub fn watch_for_interruption() {
+    for number in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT] {
+        // SAFETY: the handler only stores to an atomic.
+        unsafe {
+            if matches!(signal(number, SigHandler::Handler(note)), Ok(SigHandler::SigIgn)) {
+                let _ = signal(number, SigHandler::SigIgn);
+            }
+        }
+    }
+}
+
+pub fn received() -> Option<Signal> {
+    Signal::try_from(RECEIVED.load(Ordering::Relaxed)).ok()
+}
+
+pub fn take_received() -> Option<Signal> {
+    Signal::try_from(RECEIVED.swap(0, Ordering::Relaxed)).ok()
+}
+
+/// Ends as the agent did, so that a shell's loop stops on Ctrl-C. It returns if the signal is blocked.
+pub fn die_by(number: Signal) {
+    // A core dump of ours would only hide the agent's.
+    let _ = nix::sys::resource::setrlimit(nix::sys::resource::Resource::RLIMIT_CORE, 0, 0);
+    // SAFETY: restoring the default installs no code.
+    let _ = unsafe { signal(number, SigHandler::SigDfl) };
+    let _ = nix::sys::signal::raise(number);
 }

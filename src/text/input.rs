@@ -33,6 +33,14 @@ pub fn read_from(reader: impl Read, limit: u64) -> Result<String> {
     Ok(lossy(bytes))
 }
 
+/// Replaces `line` with the next line, and says whether there was one.
+pub fn read_line(source: &mut impl io::BufRead, line: &mut Vec<u8>, limit: u64) -> Result<bool> {
+    line.clear();
+    io::BufRead::read_until(&mut source.take(limit + 1), b'\n', line)?;
+    ensure!(line.len() as u64 <= limit, "a line is longer than the limit of {} MB", limit / MB);
+    Ok(!line.is_empty())
+}
+
 pub fn lossy(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }

@@ -5,5 +5,8 @@ mod idle;
 mod real_model;
 mod receipts;
 mod router;
+mod run;
+mod scan;
 mod support;
+mod verify;
 mod wrap;

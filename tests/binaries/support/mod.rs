@@ -1,6 +1,7 @@
 //! A scratch HOME and project, and a loopback model. The benchmark shares them.
 
 pub mod server;
+pub mod streams;
 
 use serde_json::Value;
 use std::path::{Path, PathBuf};

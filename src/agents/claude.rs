@@ -1,0 +1,83 @@
+//! Claude Code.
+
+use super::event::Trouble;
+use super::json::{self, Json, Loose};
+use super::{Agent, Reported, messages, reader::Reading};
+use crate::policy::Reason;
+
+pub static AGENT: Agent = Agent {
+    name: "claude",
+    title: "Claude Code",
+    programs: &["claude"],
+    headless_words: &["-p", "--print"],
+    streaming_flag: "--output-format stream-json --verbose",
+    streaming_words: &["stream-json"],
+    resume: "claude --resume {}",
+    resume_latest: "claude --continue",
+    tokens: Reported::Live,
+    cost: Reported::AtTheEnd,
+    read,
+};
+
+const TOKEN_KEYS: &[&str] =
+    &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+
+fn read(line: &Json, reading: &mut Reading) -> bool {
+    match line.text("type") {
+        "system" if line.has("subtype") => {}
+        "user" | "assistant" if line.get("message").is_object() => message(line, reading),
+        "rate_limit_event" => rate_limit(line.get("rate_limit_info"), reading),
+        "result" if line.has("subtype") || line.has("is_error") => result(line, reading),
+        _ => return false,
+    }
+    reading.session(line.first_text(&["session_id", "sessionId"]).unwrap_or(""));
+    true
+}
+
+fn message(line: &Json, reading: &mut Reading) {
+    let message = line.get("message");
+    if let Some(code) = line.first_text(&["error"]) {
+        return reading.trouble(Trouble::of_error(code, &json::content(message.get("content"))));
+    }
+    // Lines that the client writes in the user's name.
+    let is_bookkeeping =
+        ["isMeta", "isCompactSummary", "isSynthetic"].iter().any(|flag| line.get(*flag).as_bool() == Some(true))
+            || ["<command-", "<local-command-"].iter().any(|tag| message.text("content").starts_with(tag));
+    if is_bookkeeping {
+        return;
+    }
+    // Each block of a message is a line of its own, and repeats the message's usage.
+    if message.has("usage") && reading.is_first("usage", message.text("id")) {
+        reading.add_usage(message.get("usage").total(TOKEN_KEYS), None);
+    }
+    let lane = line.first_text(&["parent_tool_use_id", "agentId"]).unwrap_or("");
+    messages::message_from(line.text("type"), message, lane, reading);
+}
+
+fn rate_limit(info: &Json, reading: &mut Reading) {
+    if info.text("status") == "rejected" && info.get("isUsingOverage").as_bool() != Some(true) {
+        let resets_at = info.get("resetsAt").as_i64().map(|seconds| seconds.saturating_mul(1000));
+        reading.trouble(Trouble { resets_at, ..Trouble::new(Reason::Quota, "the usage limit was reached") });
+    }
+}
+
+/// Cursor's result line has the same shape.
+pub(super) fn result(line: &Json, reading: &mut Reading) {
+    let usage = &mut reading.summary.usage;
+    usage.tokens = line.get("usage").total(TOKEN_KEYS).max(usage.tokens);
+    usage.cost_usd = line.get("total_cost_usd").as_f64().or(usage.cost_usd);
+    let is_error = line.get("is_error").as_bool() == Some(true) || line.text("subtype").starts_with("error");
+    if line.text("terminal_reason").contains("hook") {
+        reading.trouble(Trouble::new(Reason::Halted, "a hook halted the run"));
+    } else if is_error || line.has("api_error_status") {
+        let status = line.get("api_error_status").as_u64().map(|status| status.to_string());
+        reading.trouble(Trouble::of_error(status.as_deref().unwrap_or(line.text("subtype")), line.text("result")));
+    }
+    if let Some(denied) =
+        line.items("permission_denials").iter().find(|denied| denied.text("tool_name") == "AskUserQuestion")
+    {
+        let question = denied.get("tool_input").get("questions").get(0).text("question");
+        reading.summary.question = Some(Trouble::new(Reason::Question, question));
+    }
+    reading.finished(!is_error);
+}

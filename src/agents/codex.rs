@@ -1,0 +1,106 @@
+//! Codex CLI.
+
+use super::event::Trouble;
+use super::json::{self, Json, Loose};
+use super::{Agent, Reported, messages, reader::Reading};
+use crate::evidence::step::Step;
+use std::borrow::Cow;
+
+pub static AGENT: Agent = Agent {
+    name: "codex",
+    title: "Codex",
+    programs: &["codex"],
+    headless_words: &["exec", "e"],
+    streaming_flag: "--json",
+    streaming_words: &["--json", "--experimental-json"],
+    resume: "codex resume {}",
+    resume_latest: "codex resume --last",
+    tokens: Reported::AtTheEnd,
+    cost: Reported::Never,
+    read,
+};
+
+fn read(line: &Json, reading: &mut Reading) -> bool {
+    let payload = line.get("payload");
+    match line.text("type") {
+        "thread.started" => reading.session(line.text("thread_id")),
+        "turn.started" => reading.goes_on(),
+        kind @ ("item.started" | "item.completed") => item(line.get("item"), kind == "item.completed", reading),
+        "turn.completed" => {
+            reading.summary.usage.tokens = line.get("usage").total(&["input_tokens", "output_tokens"]);
+            reading.summary.usage_is_cumulative = true;
+            reading.goes_on();
+            reading.finished(true);
+        }
+        "turn.failed" => {
+            reading.trouble(Trouble::of_error("", line.get("error").text("message")));
+            reading.finished(false);
+        }
+        "error" if line.has("message") && !line.has("timestamp") && !line.has("severity") => {
+            reading.trouble(Trouble::of_error("", line.text("message")));
+        }
+        "session_meta" => reading.session(payload.text("id")),
+        "response_item" => response_item(payload, reading),
+        _ => return false,
+    }
+    true
+}
+
+fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
+    let (id, kind) = (item.text("id"), item.text("type"));
+    let (tool, input, output): (_, Cow<str>, _) = match kind {
+        "agent_message" if is_complete => return reading.text(item.text("text")),
+        "command_execution" => ("shell", unwrapped(item.text("command")), Some(item.text("aggregated_output").into())),
+        "mcp_tool_call" => {
+            let outcome = if item.has("error") { item.get("error") } else { item.get("result") };
+            (item.text("tool"), json::input("", item.get("arguments")), Some(json::content(outcome)))
+        }
+        "web_search" => (kind, item.text("query").into(), None),
+        // The stream does not show what a patch changed, so each counts as a new one.
+        "file_change" => {
+            let changes = json::compact(item.get("changes"));
+            (kind, format!("{{\"changes\":{changes},\"item\":{}}}", json::compact(item.get("id"))).into(), None)
+        }
+        _ => return,
+    };
+    if !is_complete {
+        return reading.call(id, "", tool, input);
+    }
+    reading.take_call(id);
+    let failed = Some(matches!(item.text("status"), "failed" | "declined"));
+    reading.step(Step { id: Some(id.into()), tool: tool.into(), input, output, failed, ..Step::default() });
+}
+
+/// The script inside `/bin/bash -lc '...'`.
+fn unwrapped(command: &str) -> Cow<'_, str> {
+    match shlex::split(command).as_deref_mut() {
+        Some([_, flag, script]) if flag == "-lc" || flag == "-c" => std::mem::take(script).into(),
+        _ => command.into(),
+    }
+}
+
+fn response_item(item: &Json, reading: &mut Reading) {
+    if item.text("type").ends_with("_call_output") {
+        let output = json::content(item.get("output"));
+        let (text, failed) = without_header(&output);
+        return reading.result(item.text("call_id"), text.into(), failed);
+    }
+    let kinds = item.get("internal_chat_message_metadata_passthrough").items("content_item_kinds");
+    let text = item.get("content").get(0).text("text");
+    let is_the_clients = !kinds.is_empty()
+        && !kinds.iter().any(|kind| kind.as_str().is_some_and(|kind| kind.starts_with("user.")))
+        || ["<environment_context>", "<user_instructions>", "# AGENTS.md"].iter().any(|start| text.starts_with(start));
+    if item.text("role") != "developer" && !(item.text("role") == "user" && is_the_clients) {
+        messages::message(item, "", reading);
+    }
+}
+
+/// A command's output comes under a header with a chunk id, the wall time and the exit code.
+fn without_header(output: &str) -> (&str, Option<bool>) {
+    let has_header = ["Chunk ID:", "Wall time:", "Exit code:"].iter().any(|start| output.starts_with(start));
+    let Some((header, text)) = output.split_once("\nOutput:").filter(|_| has_header) else { return (output, None) };
+    let code = header
+        .lines()
+        .find_map(|line| line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: ")));
+    (text.strip_prefix('\n').unwrap_or(text), code.map(|code| code != "0"))
+}

@@ -1,0 +1,125 @@
+//! What a stream or a transcript tells, whichever agent wrote it.
+
+use crate::evidence::step::Step;
+use crate::policy::Reason;
+use crate::system::Millis;
+use crate::text::Clean;
+use serde::{Deserialize, Serialize};
+
+pub enum Event<'a> {
+    /// A new run starts, in a file that holds several.
+    Run {
+        id: Option<&'a str>,
+    },
+    Prompt(&'a str),
+    /// What the model wrote.
+    Text(&'a str),
+    Step(&'a Step<'a>),
+    /// A result whose call is not on record.
+    Unpaired(&'a str),
+}
+
+/// `None` is unknown, not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// Input, cached input and output.
+    pub tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            tokens: [self.tokens, other.tokens].into_iter().flatten().reduce(u64::saturating_add),
+            cost_usd: [self.cost_usd, other.cost_usd].into_iter().flatten().reduce(|sum, cost| sum + cost),
+        }
+    }
+}
+
+/// The agent's own report that it did not finish.
+#[derive(Clone, Debug)]
+pub struct Trouble {
+    pub reason: Reason,
+    pub message: Clean,
+    pub resets_at: Option<Millis>,
+}
+
+/// Phrases of error events. They are never looked for in prose or in a tool's output.
+const PHRASES: &[(Reason, &[&str])] = &[
+    (Reason::Halted, &["loop detected", "aborted", "rejected permission", "stopped by hook", "max session turns"]),
+    (
+        Reason::Quota,
+        &[
+            "429",
+            "402",
+            "quota",
+            "rate limit",
+            "rate_limit",
+            "usage limit",
+            "usage_limit",
+            "hit your",
+            "billing",
+            "credit balance",
+            "resource_exhausted",
+            "too many requests",
+        ],
+    ),
+    (
+        Reason::Login,
+        &[
+            "401",
+            "unauthorized",
+            "unauthenticated",
+            "authentication",
+            "autherror",
+            "api key",
+            "/login",
+            "log in",
+            "sign in",
+            "not logged in",
+            "token has expired",
+            "refresh token",
+        ],
+    ),
+    (
+        Reason::Outage,
+        &[
+            "500",
+            "502",
+            "503",
+            "504",
+            "529",
+            "overloaded",
+            "server_error",
+            "server error",
+            "unavailable",
+            "high demand",
+            "disconnected",
+            "connection",
+            "unable to connect",
+            "timed out",
+            "fetch failed",
+        ],
+    ),
+];
+
+impl Trouble {
+    pub fn new(reason: Reason, message: &str) -> Self {
+        Self { reason, message: Clean::new(message).one_line(300), resets_at: None }
+    }
+
+    /// From an error event: its status or code if that tells, else its message.
+    pub fn of_error(code: &str, message: &str) -> Self {
+        let classify = |text: &str| {
+            let text = text.to_lowercase();
+            let says = |phrase: &&str| match phrase.starts_with(char::is_numeric) {
+                true => text.split(|c: char| !c.is_alphanumeric()).any(|word| word == *phrase),
+                false => text.contains(phrase),
+            };
+            PHRASES.iter().find(|(_, phrases)| phrases.iter().any(says)).map(|(reason, _)| *reason)
+        };
+        let reason = classify(code).or_else(|| classify(message)).unwrap_or(Reason::AgentError);
+        Self::new(reason, if message.is_empty() { code } else { message })
+    }
+}

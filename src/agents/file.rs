@@ -1,0 +1,43 @@
+//! Reading a recorded file: JSON Lines or one JSON document, plain or gzipped.
+
+use super::{event::Event, json::Json, reader::Reader};
+use crate::text::input::{self, MB};
+use anyhow::{Context, Result, ensure};
+use std::io::{BufRead, BufReader, Read};
+
+/// For one line, or for a file that is one document.
+pub const MAX_VALUE_BYTES: u64 = 256 * MB;
+
+/// The source as UTF-8, gunzipped if need be.
+pub fn unpacked<'a>(source: impl Read + 'a) -> Result<impl BufRead + 'a> {
+    let mut source = BufReader::with_capacity(256 * 1024, source);
+    let is_gzip = source.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+    let plain: Box<dyn Read> =
+        if is_gzip { Box::new(flate2::bufread::MultiGzDecoder::new(source)) } else { Box::new(source) };
+    Ok(BufReader::with_capacity(256 * 1024, input::decoded(plain)))
+}
+
+/// Reads to the end, and returns the reader for what it holds back.
+pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
+    let mut source = unpacked(source)?;
+    let (mut reader, mut line, mut is_blank) = (Reader::default(), Vec::new(), true);
+    while input::read_line(&mut source, &mut line, MAX_VALUE_BYTES)? {
+        let text = line.trim_ascii();
+        let opens_a_document =
+            is_blank && matches!(text, [b'{' | b'['] | [b'[', .., b'{' | b','] | [b'{', .., b'[' | b'{']);
+        is_blank &= text.is_empty();
+        if opens_a_document {
+            let text = input::read_from(line.as_slice().chain(&mut source), MAX_VALUE_BYTES)?;
+            for value in serde_json::Deserializer::from_str(&text).into_iter::<Json>() {
+                reader.read(&value.context("it is not valid JSON")?, emit);
+            }
+        } else {
+            reader.read_line(text, emit);
+        }
+    }
+    ensure!(
+        is_blank || reader.summary.is_structured,
+        "it is no agent stream, transcript, message array or neutral run; docs/agents.md lists the formats"
+    );
+    Ok(reader)
+}

@@ -1,0 +1,111 @@
+//! Gemini CLI.
+
+use super::event::Trouble;
+use super::json::{self, Json, Loose};
+use super::{Agent, Reported, reader::Reading};
+use crate::evidence::step::Step;
+use crate::policy::Reason;
+
+pub static AGENT: Agent = Agent {
+    name: "gemini",
+    title: "Gemini CLI",
+    programs: &["gemini"],
+    headless_words: &["-p", "--prompt", "stream-json"],
+    streaming_flag: "--output-format stream-json",
+    streaming_words: &["stream-json"],
+    resume: "gemini --resume {}",
+    resume_latest: "gemini --resume latest",
+    tokens: Reported::AtTheEnd,
+    cost: Reported::Never,
+    read,
+};
+
+fn read(line: &Json, reading: &mut Reading) -> bool {
+    let error = line.get("error");
+    match line.text("type") {
+        "init" => reading.session(line.text("session_id")),
+        "" if line.has("projectHash") => {
+            reading.session(line.text("sessionId"));
+            line.items("messages").iter().for_each(|message| transcript_message(message, reading));
+        }
+        "message" if line.text("role") == "user" && line.get("content").is_string() => {
+            reading.prompt(line.text("content"))
+        }
+        "message" if line.get("content").is_string() => reading.text(line.text("content")),
+        "tool_use" if line.has("tool_name") => {
+            let tool = line.text("tool_name");
+            reading.call(line.text("tool_id"), "", tool, json::input(tool, line.get("parameters")));
+        }
+        "tool_result" if line.has("tool_id") => {
+            // A command that exits non-zero is still a `success` here.
+            let failed = (line.text("status") == "error").then_some(true);
+            let output = line.first_text(&["output"]).unwrap_or(error.text("message"));
+            reading.result(line.text("tool_id"), output.into(), failed);
+            if error.text("type") == "stop_execution" {
+                reading.trouble(Trouble::new(Reason::Halted, error.text("message")));
+            }
+        }
+        "error" if line.has("message") => {
+            let trouble = Trouble::of_error("", line.text("message"));
+            if trouble.reason == Reason::Halted || line.text("severity") == "error" {
+                reading.trouble(trouble);
+            }
+        }
+        "result" if line.has("status") => {
+            reading.add_usage(line.get("stats").total(&["total_tokens"]), None);
+            if line.text("status") != "success" {
+                reading.trouble(Trouble::of_error(error.text("type"), error.text("message")));
+            }
+            reading.finished(line.text("status") == "success");
+        }
+        "user" | "gemini" if line.has("id") => transcript_message(line, reading),
+        _ => return false,
+    }
+    true
+}
+
+/// A message is written again each time one of its calls moves on.
+fn transcript_message(message: &Json, reading: &mut Reading) {
+    let parts = message.items("content").iter().map(|part| part.text("text"));
+    let text: String = parts.chain([message.text("content")]).collect();
+    if !text.is_empty() && reading.is_first("text", message.text("id")) {
+        match message.text("type") {
+            "gemini" => reading.text(&text),
+            "user" if !text.starts_with("<session_context>") => reading.prompt(&text),
+            _ => {}
+        }
+    }
+    for call in message.items("toolCalls") {
+        let (id, tool, status) = (call.text("id"), call.text("name"), call.text("status"));
+        if matches!(status, "success" | "error" | "cancelled") && reading.is_first("call", id) {
+            let response = call.get("result").get(0).get("functionResponse").get("response");
+            let (output, exited_badly) = unframed(response.first_text(&["output", "error"]).unwrap_or(""));
+            reading.step(Step {
+                id: Some(id.into()),
+                tool: tool.into(),
+                input: json::input(tool, call.get("args")),
+                output: Some(output.into()),
+                failed: Some(status != "success" || exited_badly),
+                ..Step::default()
+            });
+        }
+    }
+}
+
+/// A result without the frame that the model sees it in, and whether the frame shows a failed command.
+fn unframed(result: &str) -> (&str, bool) {
+    let mut text =
+        result.trim().trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>").trim();
+    let Some(output) = text.strip_prefix("Output: ") else { return (text, false) };
+    text = output;
+    let mut failed = false;
+    while let Some((before, last)) = text.rsplit_once('\n') {
+        match last.split_once(": ") {
+            Some(("Exit Code" | "Signal", code)) => failed |= code != "0",
+            Some(("Process Group PGID" | "Background PIDs", _)) => {}
+            _ => break,
+        }
+        text = before;
+    }
+    (if text == "(empty)" { "" } else { text }, failed)
+}

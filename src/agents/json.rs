@@ -1,0 +1,84 @@
+//! Loose reading of JSON that borrows from its line. Whatever is absent or of another type reads as nothing.
+
+use crate::system::Millis;
+use std::borrow::Cow;
+
+pub type Json<'a> = serde_json_borrow::Value<'a>;
+
+pub trait Loose<'a> {
+    /// The string under `key`, or "".
+    fn text(&'a self, key: &'static str) -> &'a str;
+    fn items(&'a self, key: &'static str) -> &'a [Json<'a>];
+    fn has(&'a self, key: &'static str) -> bool;
+    /// The sum of the numbers under `keys`, if there is any.
+    fn total(&'a self, keys: &[&'static str]) -> Option<u64>;
+    /// The first of `keys` that holds a string that is not empty.
+    fn first_text(&'a self, keys: &[&'static str]) -> Option<&'a str>;
+}
+
+impl<'a> Loose<'a> for Json<'a> {
+    fn text(&'a self, key: &'static str) -> &'a str {
+        self.get(key).as_str().unwrap_or("")
+    }
+
+    fn items(&'a self, key: &'static str) -> &'a [Json<'a>] {
+        self.get(key).as_array().unwrap_or(&[])
+    }
+
+    fn has(&'a self, key: &'static str) -> bool {
+        !self.get(key).is_null()
+    }
+
+    fn total(&'a self, keys: &[&'static str]) -> Option<u64> {
+        keys.iter().filter_map(|key| self.get(*key).as_u64()).reduce(u64::saturating_add)
+    }
+
+    fn first_text(&'a self, keys: &[&'static str]) -> Option<&'a str> {
+        keys.iter().map(|key| self.text(key)).find(|text| !text.is_empty())
+    }
+}
+
+pub fn compact(value: &Json) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// A message's or a result's content as text: a string, blocks of text, or else its JSON.
+pub fn content<'a>(value: &'a Json<'a>) -> Cow<'a, str> {
+    match (value.as_str(), value.as_array()) {
+        (Some(text), _) => text.into(),
+        (_, Some([block])) => content(block),
+        (_, Some(blocks)) => blocks.iter().map(content).collect::<Vec<_>>().join("\n").into(),
+        _ if value.is_null() => "".into(),
+        _ if value.has("text") => content(value.get("text")),
+        // Only its identity is of use, and it may be megabytes.
+        _ if value.text("type").contains("image") => format!("[image {:x}]", crate::text::hash(compact(value))).into(),
+        _ => compact(value).into(),
+    }
+}
+
+/// A call's input: the command of a shell call, otherwise the arguments as JSON.
+pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
+    if let Some(text) = arguments.as_str() {
+        let inner = serde_json::from_str::<Json>(text).ok().filter(Json::is_object);
+        return inner.map_or(text.into(), |inner| input(tool, &inner).into_owned().into());
+    }
+    let tool = tool.to_ascii_lowercase();
+    let is_shell =
+        ["bash", "shell", "exec", "command", "terminal", "apply_patch"].iter().any(|name| tool.contains(name));
+    let command = arguments.first_text(&["command", "cmd"]).or_else(|| match arguments.items("command") {
+        [_, flag, script] if flag.as_str().is_some_and(|flag| flag.ends_with('c')) => script.as_str(),
+        _ => None,
+    });
+    match command.filter(|_| is_shell) {
+        Some(command) => command.into(),
+        None if arguments.is_null() => "{}".into(),
+        None => compact(arguments).into(),
+    }
+}
+
+/// The time of a line, however it is written.
+pub fn time(line: &Json) -> Option<Millis> {
+    let stamp = line.get("timestamp");
+    let parsed = || stamp.as_str()?.parse::<jiff::Timestamp>().ok().map(|time| time.as_millisecond());
+    stamp.as_i64().or_else(parsed).or(line.get("timestamp_ms").as_i64())
+}

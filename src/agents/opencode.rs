@@ -1,0 +1,79 @@
+//! OpenCode 1.x.
+
+use super::event::Trouble;
+use super::json::{self, Json, Loose};
+use super::{Agent, Reported, reader::Reading};
+use crate::evidence::step::Step;
+
+pub static AGENT: Agent = Agent {
+    name: "opencode",
+    title: "OpenCode",
+    programs: &["opencode"],
+    headless_words: &["run"],
+    streaming_flag: "--format json",
+    streaming_words: &["json"],
+    resume: "opencode --session {}",
+    resume_latest: "opencode --continue",
+    tokens: Reported::Live,
+    cost: Reported::Live,
+    read,
+};
+
+fn read(line: &Json, reading: &mut Reading) -> bool {
+    if line.has("info") && line.get("messages").is_array() {
+        reading.session(line.get("info").text("id"));
+        for message in line.items("messages") {
+            message.items("parts").iter().for_each(|entry| part(entry, message.get("info").text("role"), reading));
+        }
+    } else if line.has("sessionID") && line.text("type") == "error" {
+        let (name, data) = (line.get("error").text("name"), line.get("error").get("data"));
+        reading.trouble(Trouble::of_error(
+            &format!("{name} {}", json::content(data.get("statusCode"))),
+            data.text("message"),
+        ));
+    } else if line.has("sessionID") && line.has("part") {
+        part(line.get("part"), "assistant", reading);
+    } else {
+        return false;
+    }
+    reading.session(line.text("sessionID"));
+    true
+}
+
+fn part(part: &Json, role: &str, reading: &mut Reading) {
+    match part.text("type") {
+        "text" if role == "user" => reading.prompt(part.text("text")),
+        "text" => reading.text(part.text("text")),
+        "tool" => tool_step(part).into_iter().for_each(|step| reading.step(step)),
+        // A call is not announced until it has ended, so any step may be in one.
+        "step-start" => {
+            reading.goes_on();
+            reading.summary.is_in_a_call = true;
+        }
+        "step-finish" => {
+            let tokens = part.get("tokens");
+            let cached = tokens.get("cache").total(&["read", "write"]).unwrap_or(0);
+            let sum = tokens.total(&["input", "output", "reasoning"]).map(|sum| sum.saturating_add(cached));
+            reading.add_usage(tokens.total(&["total"]).or(sum), part.get("cost").as_f64());
+            reading.summary.is_in_a_call = false;
+            if part.text("reason") == "stop" {
+                reading.finished(true);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
+    let (tool, state) = (part.text("tool"), part.get("state"));
+    let exited_badly = state.get("metadata").get("exit").as_i64().is_some_and(|code| code != 0);
+    matches!(state.text("status"), "completed" | "error").then(|| Step {
+        id: Some(part.text("callID").into()),
+        tool: tool.into(),
+        input: json::input(tool, state.get("input")),
+        output: Some(state.first_text(&["output", "error"]).unwrap_or("").into()),
+        failed: Some(state.text("status") == "error" || exited_badly),
+        at: state.get("time").get("end").as_i64(),
+        ..Step::default()
+    })
+}

@@ -1,0 +1,48 @@
+use crate::gate::scan::{self, Outcome};
+use crate::text::{counted, terminal::one_line};
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Streams, transcripts or neutral runs, plain or gzipped; - is stdin
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print one {"id", "stop_at", "reason"} a line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let progress = super::progress(&arguments.files);
+    let (mut runs, mut stopped, mut saved) = (0_u64, 0_u64, 0);
+    for path in &arguments.files {
+        let source = progress.wrap_read(crate::text::input::open(path)?);
+        let mut report = |outcome: Outcome| {
+            runs += 1;
+            stopped += u64::from(outcome.stop_at.is_some());
+            saved += outcome.stop_at.map_or(0, |at| outcome.steps - at);
+            progress.suspend(|| if arguments.json { super::print_json(&outcome) } else { super::print(line(&outcome)) })
+        };
+        scan::replay(&path.to_string_lossy(), source, &mut report)
+            .with_context(|| format!("cannot scan {}", path.display()))?;
+    }
+    progress.finish_and_clear();
+    if arguments.json || runs == 1 {
+        return Ok(());
+    }
+    super::print(format!(
+        "\n{stopped} of {} would have been stopped, saving {}.",
+        counted(runs, "run"),
+        counted(saved, "step")
+    ))
+}
+
+fn line(Outcome { id, stop_at, reason, steps, warned_at }: &Outcome) -> String {
+    let id = one_line(id, 200);
+    match (stop_at, warned_at) {
+        (Some(at), _) => format!("{id}: stuck at step {at} of {steps}: {}", reason.as_deref().unwrap_or_default()),
+        (None, Some(at)) => format!("{id}: warning at step {at} of {steps}, and no stop"),
+        (None, None) => format!("{id}: ok, {}", counted(*steps, "step")),
+    }
+}

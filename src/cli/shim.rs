@@ -1,0 +1,66 @@
+use crate::config::Env;
+use crate::system::files::FileId;
+use anyhow::{Context, Result, bail, ensure};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    action: Action,
+    /// The agent's command, such as claude or codex
+    agent: String,
+    /// Where the link goes [default: beside jev, or ~/.local/bin if that is read-only]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Action {
+    Add,
+    Remove,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let agent = if arguments.agent == "cursor" { "cursor-agent" } else { &arguments.agent };
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    ensure!(!agent.is_empty() && agent.chars().all(is_plain), "{agent:?} is not a command's name");
+    let wrap = std::env::current_exe()?.canonicalize()?.with_file_name("cursor-agent-jev");
+    ensure!(wrap.exists(), "{} is missing; install all three binaries", wrap.display());
+    let folder = arguments.dir.clone().map_or_else(|| default_folder(&wrap), Ok)?;
+    let link = std::path::absolute(folder.join(format!("{agent}-jev")))?;
+    let is_ours = link.read_link().is_ok_and(|target| target.file_name() == wrap.file_name());
+    let message = match arguments.action {
+        Action::Add if FileId::at(&link) == FileId::at(&wrap) => "is there already",
+        Action::Remove if link.symlink_metadata().is_err() => "is not there",
+        _ if link.symlink_metadata().is_ok() && !is_ours => {
+            bail!("{} is not a link to the wrap, and was left alone", link.display())
+        }
+        Action::Remove => std::fs::remove_file(&link).map(|()| "was removed")?,
+        Action::Add => {
+            // One of ours that points at an older install.
+            let _ = std::fs::remove_file(&link);
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| std::os::unix::fs::symlink(&wrap, &link))
+                .with_context(|| format!("cannot create {}", link.display()))?;
+            "was added"
+        }
+    };
+    let is_on_path = Env
+        .os("PATH")
+        .is_some_and(|path| std::env::split_paths(&path).any(|entry| FileId::at(&entry) == FileId::at(&folder)));
+    if arguments.json {
+        return super::print_json(&serde_json::json!({ "ok": true, "link": link, "onPath": is_on_path }));
+    }
+    let advice = if is_on_path || arguments.action == Action::Remove { "" } else { " Add its folder to PATH." };
+    super::print(format!("{} {message}.{advice}", link.display()))
+}
+
+fn default_folder(wrap: &Path) -> Result<PathBuf> {
+    let beside = wrap.parent().filter(|folder| nix::unistd::access(*folder, nix::unistd::AccessFlags::W_OK).is_ok());
+    beside
+        .map(Path::to_owned)
+        .or_else(|| Some(Env.path("HOME")?.join(".local/bin")))
+        .context("HOME is not set; pass --dir")
+}

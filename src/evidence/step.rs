@@ -1,0 +1,92 @@
+//! One tool call and its result. Every agent's streams, hooks and transcripts become this.
+
+use crate::system::Millis;
+use crate::text::{Clean, clip};
+use std::borrow::Cow;
+
+/// It borrows from the line it was read from, and is not redacted: what is kept of it must be.
+#[derive(Clone, Debug, Default)]
+pub struct Step<'a> {
+    /// The agent's id for the call, where it has one.
+    pub id: Option<Cow<'a, str>>,
+    /// The subagent that made the call; empty for the main one.
+    pub lane: Cow<'a, str>,
+    pub tool: Cow<'a, str>,
+    /// The command of a shell call, otherwise the arguments as JSON.
+    pub input: Cow<'a, str>,
+    /// `None` where the source records no results.
+    pub output: Option<Cow<'a, str>>,
+    /// `None` where the source does not say.
+    pub failed: Option<bool>,
+    pub at: Option<Millis>,
+    /// Hashes of the whole input and output, where the source clipped them.
+    pub input_digest: Option<&'a str>,
+    pub output_digest: Option<&'a str>,
+}
+
+const EDIT_TOOLS: &[&str] = &["edit", "write", "patch", "replace", "create", "insert", "file_change"];
+const NOT_FILES: &[&str] = &["stdin", "todo", "task", "cron", "plan", "memory", "issue"];
+const PATH_KEYS: &[&str] = &["\"file_path\"", "\"filePath\"", "\"path\"", " File: "];
+
+impl Step<'_> {
+    pub fn output(&self) -> &str {
+        self.output.as_deref().unwrap_or("")
+    }
+
+    pub fn has_arguments(&self) -> bool {
+        self.input.starts_with("{\"") || self.input == "{}"
+    }
+
+    /// The call in a few words, redacted.
+    pub fn label(&self, units: usize) -> Clean {
+        let input = Clean::new(&*self.input);
+        match self.has_arguments() {
+            true => Clean::new(format!("{} {}", self.tool, path_in(&input).unwrap_or(clip::head(&input, units))))
+                .one_line(units),
+            false => input.one_line(units),
+        }
+    }
+
+    /// The file that the call writes to; empty if it writes to one that it does not name.
+    pub fn edited_file(&self) -> Option<&str> {
+        let tool = self.tool.to_ascii_lowercase();
+        let named_in_output = || self.output().lines().next()?.split_whitespace().find_map(as_file_name);
+        if EDIT_TOOLS.iter().any(|name| tool.contains(name)) && !NOT_FILES.iter().any(|name| tool.contains(name)) {
+            let only_views = self.has_arguments() && value_after(&self.input, "\"command\"") == Some("view");
+            return (!only_views).then(|| path_in(&self.input).or_else(named_in_output).unwrap_or(""));
+        }
+        if self.has_arguments() {
+            return None;
+        }
+        if clip::head(&self.input, 200).contains("*** Begin Patch") {
+            return Some(path_in(&self.input).unwrap_or(""));
+        }
+        let command = clip::head(self.input.lines().next()?, 2000);
+        if command.contains("sed -i") || command.contains("perl -pi") {
+            return Some(
+                command.split("&&").find(|part| part.contains(" -"))?.rsplit(' ').find_map(as_file_name).unwrap_or(""),
+            );
+        }
+        let (writer, target) = command.split_once('>')?;
+        let writes = ["cat ", "echo ", "printf "].iter().any(|name| writer.contains(name)) && !writer.ends_with('2');
+        as_file_name(target.trim_start_matches('>').split_whitespace().next()?).filter(|_| writes)
+    }
+}
+
+fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let rest = text[text.find(key)? + key.len()..].trim_start_matches([':', ' ', '"']);
+    rest.split(['"', '\n', '\\']).next().filter(|value| !value.is_empty())
+}
+
+fn path_in(input: &str) -> Option<&str> {
+    PATH_KEYS.iter().find_map(|key| value_after(input, key))
+}
+
+fn as_file_name(word: &str) -> Option<&str> {
+    let word = word.trim_matches(['\'', '"', ';', ',', '.']);
+    let (stem, extension) = word.rsplit_once('.')?;
+    (!stem.is_empty()
+        && (1..=5).contains(&extension.len())
+        && extension.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    .then_some(word)
+}

@@ -1,0 +1,139 @@
+//! The stuck detector: incremental, with bounded state, and no work per step beyond reading that step.
+
+mod fitted;
+mod noise;
+mod print;
+mod recent;
+mod rules;
+pub mod stall;
+
+use super::step::Step;
+use crate::text::Clean;
+use print::Print;
+pub use print::{call_hash, reads_as_failure};
+use recent::Recent;
+use serde::{Deserialize, Serialize};
+use stall::{Sign, Stall};
+
+/// After this many untroubled steps, a new loop earns a new warning.
+const CALM_STEPS: u8 = 10;
+const MAX_LANES: usize = 32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    #[default]
+    Ok,
+    Warning,
+    Stuck,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub level: Level,
+    /// Empty at [`Level::Ok`].
+    pub why: Clean,
+    /// The first warning of an episode; the only one worth telling.
+    pub is_first_warning: bool,
+    pub failed: bool,
+    pub sign: Sign,
+    /// The level by the fixed rules alone, apart from the fitted score.
+    pub by_rules: Level,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Detector {
+    lines: Recent<2048>,
+    /// Calls, results with their calls, and edited files.
+    hashes: Recent<512>,
+    rules: rules::Rules,
+    stall: Stall,
+    /// Untroubled steps still needed to end an episode; 0 outside one.
+    episode: u8,
+    trap: Trap,
+}
+
+/// Which further calls would carry on the latest loop.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Trap {
+    calls: [[u8; 8]; 8],
+    length: usize,
+    any_command: bool,
+    any_edit: bool,
+}
+
+/// What of a step the run has seen before.
+struct Novelty {
+    call_is_known: bool,
+    is_repeat: bool,
+    file_is_known: bool,
+    known_lines: usize,
+}
+
+impl Print {
+    fn pair(&self) -> u64 {
+        self.call.rotate_left(17) ^ self.result
+    }
+}
+
+impl Detector {
+    pub fn observe(&mut self, step: &Step) -> Assessment {
+        let print = Print::of(step);
+        let novelty = Novelty {
+            call_is_known: self.hashes.saw(print.call),
+            is_repeat: self.hashes.saw(print.pair()),
+            file_is_known: print.edited_file.is_some_and(|file| self.hashes.saw(file)),
+            known_lines: print.lines.iter().filter(|&&line| self.lines.saw(line)).count(),
+        };
+        let (by_rules, found) = self.rules.observe(&print, &novelty, step.at);
+        let sign = Sign::of(&print, &novelty);
+        let by_score = fitted::WEIGHTS.level(self.stall.observe(sign, &fitted::WEIGHTS));
+        let is_first_warning = self.episode == 0 && by_rules.max(by_score) > Level::Ok;
+        // A stop never comes unannounced.
+        let level = if is_first_warning { Level::Warning } else { by_rules.max(by_score) };
+        self.episode = if level > Level::Ok { CALM_STEPS } else { self.episode.saturating_sub(1) };
+        self.trap.calls.rotate_right(1);
+        self.trap.calls[0] = print.call.to_le_bytes();
+        let found = (by_rules >= by_score).then_some(found);
+        let why = match found {
+            _ if level == Level::Ok => Clean::default(),
+            Some(found) => Clean::new(found.describe(&step.label(80))),
+            None => Clean::new(self.stall.describe(&step.label(80))),
+        };
+        self.trap.length = if let Some(rules::Loop::Cycle { calls, .. }) = found { calls } else { 8 };
+        self.trap.any_command = matches!(found, Some(rules::Loop::SameError { .. }));
+        self.trap.any_edit = found.is_none();
+        Assessment { level, why, is_first_warning, failed: print.failed, sign, by_rules }
+    }
+
+    /// Whether a call that is about to be made belongs to the loop that the last step was part of.
+    pub fn would_repeat(&self, call: &Step) -> bool {
+        let Trap { calls, length, any_command, any_edit } = &self.trap;
+        let is_of_a_kind = if call.edited_file().is_some() { *any_edit } else { *any_command && !call.has_arguments() };
+        is_of_a_kind || calls.iter().take(*length).any(|known| *known == call_hash(call).to_le_bytes())
+    }
+}
+
+/// Equal for two results that differ only in noise.
+pub fn result_hash(step: &Step) -> u64 {
+    Print::of(step).result
+}
+
+/// A detector for the main agent and one for each subagent, whose steps interleave.
+#[derive(Default)]
+pub struct Lanes(Vec<(String, Detector)>);
+
+impl Lanes {
+    pub fn observe(&mut self, step: &Step) -> Assessment {
+        let known = self.0.iter().position(|(lane, _)| *lane == step.lane);
+        if known.is_none() && self.0.len() >= MAX_LANES {
+            // The first is the main agent, which outlives its subagents.
+            self.0.remove(1);
+        }
+        let at = known.unwrap_or_else(|| {
+            self.0.push((step.lane.to_string(), Detector::default()));
+            self.0.len() - 1
+        });
+        self.0[at].1.observe(step)
+    }
+}
