@@ -9,5 +9,6 @@ pub mod judge;
 pub mod ledger;
 pub mod policy;
 pub mod report;
+pub mod setup;
 pub mod system;
 pub mod text;

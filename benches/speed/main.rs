@@ -1,14 +1,16 @@
 //! Whole-process timings, side by side: `cargo bench --bench speed [-- SECTION...]`.
 //! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
 
+mod hooks;
 mod launch;
+mod ledger;
 mod streams;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/binaries/support/mod.rs"]
 mod support;
 mod timing;
 
-const SECTIONS: &[(&str, fn())] = &[("launch", launch::run), ("streams", streams::run)];
+const SECTIONS: &[(&str, fn())] = &[("launch", launch::run), ("streams", streams::run), ("hooks", hooks::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -45,7 +45,7 @@ END
 model() {
   "$checkout/scripts/scripted-model.py" --port 8099 --port-file "$home/port" --log "$home/requests" "$@" >/dev/null &
   model_pid=$!
-  trap 'kill $model_pid; wait $model_pid 2>/dev/null' EXIT
+  trap 'kill $model_pid; wait $model_pid 2>/dev/null || true' EXIT
   until [[ -s $home/port ]]; do sleep 0.1; done
 }
 

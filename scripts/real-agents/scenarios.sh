@@ -43,3 +43,53 @@ scenario_run_sees_a_refused_login() {
   must test "$status" = 2
   must grep -q 'not logged in' "$home/err"
 }
+
+settings() {
+  find . -path ./.git -prune -o -type f \( -name '*.json' -o -name '*.js' \) -not -path '*/node_modules/*' \
+    -not -name 'package*.json' -print0 | sort -z | xargs -0r sha1sum
+}
+
+scenario_hooks_warn_and_end_a_loop() {
+  # The count is kept where git does not see it, since a change to the worktree would lift the hold.
+  echo calls >.git/info/exclude
+  local before
+  before=$(settings)
+  isolated jev add "$agent" --hooks --mode guard
+  model --turns 12 --command "$failing"
+  agent_under env
+  must test "$(calls)" -le 5
+  must grep -q 'ran 4 times in a row' "$home/requests"
+  isolated jev holds
+  must grep -q stuck "$home/out"
+  isolated jev remove "$agent"
+  must test "$(settings)" = "$before"
+}
+
+scenario_hooks_in_shadow_change_nothing() {
+  isolated jev add "$agent" --hooks
+  model --turns 8 --command "$failing"
+  agent_under env
+  must test "$status $(calls)" = "0 8"
+  must test "$(grep -c 'jev: ' "$home/requests")" = 0
+  isolated jev log
+  must grep -q 'ran 5 times' "$home/out"
+}
+
+scenario_hooks_and_run_raise_one_hold() {
+  isolated jev add "$agent" --hooks --mode guard
+  model --turns 30 --command 'cat missing.txt'
+  agent_under jev run --
+  must test "$status" = 2
+  isolated jev log
+  must test "$(grep -c ', held' "$home/out")" = 1
+}
+
+scenario_hooks_send_back_a_failing_check() {
+  only_for claude codex gemini
+  isolated jev add "$agent" --hooks --mode guard --verify 'echo the check says no; false'
+  model --turns 1 --command 'echo work >work.txt'
+  agent_under env
+  must grep -q 'the check says no' "$home/requests"
+  isolated jev holds
+  must grep -q check_failed "$home/out"
+}

@@ -1,9 +1,12 @@
 //! Claude Code.
 
 use super::event::Trouble;
+use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, messages, reader::Reading};
+use crate::evidence::step::Step;
 use crate::policy::Reason;
+use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {
     name: "claude",
@@ -17,6 +20,26 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::AtTheEnd,
     read,
+    hooks: Hooks {
+        parse: parse_hook,
+        render: render_reply,
+        can_halt: true,
+        layout: Layout::Grouped(1),
+        project_file: ".claude/settings.json",
+        user_file: ("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
+        events: &[
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PostToolUse",
+            "PostToolUseFailure",
+            "PostToolBatch",
+            "PreCompact",
+            "Stop",
+        ],
+        stop_event: "Stop",
+        trust_step: None,
+    },
 };
 
 const TOKEN_KEYS: &[&str] =
@@ -80,4 +103,63 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
         reading.summary.question = Some(Trouble::new(Reason::Question, question));
     }
     reading.finished(!is_error);
+}
+
+/// Codex sends the same events, with a plain string for every result.
+pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
+    let answered = |call: &'a Json<'a>, output, failed| Step { output: Some(output), failed, ..hook::call(call) };
+    let moment = match payload.text("hook_event_name") {
+        "SessionStart" => hook::session_start(payload),
+        "UserPromptSubmit" => Moment::Prompt(payload.text("prompt")),
+        "PreToolUse" => Moment::BeforeCall(hook::call(payload)),
+        "PostToolUse" => {
+            let response = payload.get("tool_response");
+            let output = match response.has("stdout") {
+                true => format!("{}\n{}", response.text("stdout"), response.text("stderr")).into(),
+                false => json::content(if response.get("file").has("content") {
+                    response.get("file").get("content")
+                } else {
+                    response
+                }),
+            };
+            Moment::AfterCalls(vec![answered(payload, output, (!response.is_string()).then_some(false))])
+        }
+        "PostToolUseFailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
+            Moment::AfterCalls(vec![answered(payload, payload.text("error").into(), Some(true))])
+        }
+        // The only event for a call that was refused before it ran. The others here were counted already.
+        "PostToolBatch" => {
+            let refused = |call: &'a Json<'a>| {
+                let output = json::content(call.get("tool_response"));
+                let failed = output.starts_with("<tool_use_error>")
+                    || crate::evidence::stuck::reads_as_failure(&crate::text::clip::head(&output, 200).to_lowercase());
+                answered(call, output, failed.then_some(true))
+            };
+            Moment::AfterCalls(payload.items("tool_calls").iter().map(refused).collect())
+        }
+        "PreCompact" => Moment::BeforeCompaction,
+        "Stop" => Moment::Stop(None),
+        _ => Moment::Other,
+    };
+    HookEvent::of(payload, moment)
+}
+
+/// Codex takes the same replies, except that nothing halts it.
+pub(super) fn render_reply(event: &HookEvent, reply: Reply) -> Option<Value> {
+    let denial = |reason| json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
+    Some(match reply {
+        Reply::NoOpinion => return None,
+        Reply::Context(text) => hook::context(event, &text),
+        Reply::Deny(reason) => json!({ "hookSpecificOutput": denial(reason) }),
+        // A halt alone would let this call run.
+        Reply::Halt(reason) if event.name == "PreToolUse" => {
+            let mut halt = hook::halt(&reason);
+            halt["hookSpecificOutput"] = denial(reason);
+            halt
+        }
+        // It would be ignored here; the batch event follows, and takes it.
+        Reply::Halt(_) if event.name == "PostToolUseFailure" => return None,
+        Reply::Halt(reason) => hook::halt(&reason),
+        Reply::SendBack(reason) => json!({ "decision": "block", "reason": reason }),
+    })
 }

@@ -1,8 +1,9 @@
 //! Codex CLI.
 
 use super::event::Trouble;
+use super::hook::{Hooks, Layout};
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, messages, reader::Reading};
+use super::{Agent, Reported, claude, messages, reader::Reading};
 use crate::evidence::step::Step;
 use std::borrow::Cow;
 
@@ -18,6 +19,19 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    hooks: Hooks {
+        parse: claude::parse_hook,
+        render: claude::render_reply,
+        can_halt: false,
+        layout: Layout::Grouped(1),
+        project_file: ".codex/hooks.json",
+        user_file: ("CODEX_HOME", ".codex", "hooks.json"),
+        events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop"],
+        stop_event: "Stop",
+        trust_step: Some(
+            "start codex here, trust the project, and approve the hooks with /hooks, again after each change; until then it skips them silently",
+        ),
+    },
 };
 
 fn read(line: &Json, reading: &mut Reading) -> bool {

@@ -1,10 +1,12 @@
 //! cursor-agent, from its documented formats.
 
 use super::event::Trouble;
+use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, claude, reader::Reading};
 use crate::evidence::step::Step;
 use crate::policy::Reason;
+use serde_json::{Value, json};
 use std::borrow::Cow;
 
 pub static AGENT: Agent = Agent {
@@ -19,6 +21,26 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    hooks: Hooks {
+        parse: parse_hook,
+        render: render_reply,
+        can_halt: false,
+        layout: Layout::Flat,
+        project_file: ".cursor/hooks.json",
+        user_file: ("CURSOR_CONFIG_DIR", ".cursor", "hooks.json"),
+        // One name that Cursor does not know would void the whole file.
+        events: &[
+            "sessionStart",
+            "beforeSubmitPrompt",
+            "preToolUse",
+            "postToolUse",
+            "postToolUseFailure",
+            "preCompact",
+            "stop",
+        ],
+        stop_event: "stop",
+        trust_step: Some("trust this workspace in Cursor, or pass --trust to cursor-agent"),
+    },
 };
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
@@ -90,5 +112,46 @@ fn transcript_line(line: &Json, reading: &mut Reading) {
             }
             _ => reading.text(text),
         }
+    }
+}
+
+fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
+    let answered = |output: String, failed| {
+        Moment::AfterCalls(vec![Step { output: Some(output.into()), failed: Some(failed), ..hook::call(payload) }])
+    };
+    let moment = match &*payload.text("hook_event_name").to_ascii_lowercase() {
+        "sessionstart" => Moment::SessionStart,
+        "beforesubmitprompt" | "userpromptsubmit" => Moment::Prompt(payload.text("prompt")),
+        "pretooluse" => Moment::BeforeCall(hook::call(payload)),
+        "posttooluse" => {
+            let result: Json = serde_json::from_str(payload.text("tool_output")).unwrap_or_default();
+            let output = result.get("output").as_str().unwrap_or(payload.text("tool_output"));
+            answered(output.into(), result.get("exitCode").as_i64().is_some_and(|code| code != 0))
+        }
+        "posttoolusefailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
+            answered(payload.text("error_message").into(), true)
+        }
+        "precompact" => Moment::BeforeCompaction,
+        "stop" if payload.text("status") != "aborted" => Moment::Stop(Some(format!(
+            "{} {}",
+            payload.text("generation_id"),
+            json::compact(payload.get("loop_count"))
+        ))),
+        _ => Moment::Other,
+    };
+    HookEvent::of(payload, moment)
+}
+
+fn render_reply(event: &HookEvent, reply: Reply) -> Option<Value> {
+    match reply {
+        Reply::NoOpinion | Reply::Halt(_) => None,
+        Reply::Context(text) if !matches!(event.moment, Moment::BeforeCall(_)) => {
+            Some(json!({ "additional_context": text }))
+        }
+        // The model is shown `user_message`.
+        Reply::Context(reason) | Reply::Deny(reason) => {
+            Some(json!({ "permission": "deny", "user_message": reason, "agent_message": reason }))
+        }
+        Reply::SendBack(reason) => Some(json!({ "followup_message": reason })),
     }
 }

@@ -1,10 +1,12 @@
 //! Gemini CLI.
 
 use super::event::Trouble;
+use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, reader::Reading};
 use crate::evidence::step::Step;
 use crate::policy::Reason;
+use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {
     name: "gemini",
@@ -18,6 +20,19 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    hooks: Hooks {
+        parse: parse_hook,
+        render: render_reply,
+        can_halt: true,
+        layout: Layout::Grouped(1000),
+        project_file: ".gemini/settings.json",
+        user_file: ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
+        events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress", "AfterAgent"],
+        stop_event: "AfterAgent",
+        trust_step: Some(
+            "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; --skip-trust runs without hooks",
+        ),
+    },
 };
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
@@ -108,4 +123,35 @@ fn unframed(result: &str) -> (&str, bool) {
         text = before;
     }
     (if text == "(empty)" { "" } else { text }, failed)
+}
+
+fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
+    let moment = match payload.text("hook_event_name") {
+        "SessionStart" => hook::session_start(payload),
+        "BeforeAgent" => Moment::Prompt(payload.text("prompt")),
+        "BeforeTool" => Moment::BeforeCall(hook::call(payload)),
+        "AfterTool" => {
+            let response = payload.get("tool_response");
+            let content = json::content(response.get("llmContent"));
+            let (output, exited_badly) = unframed(&content);
+            let (output, failed) = (Some(output.to_owned().into()), Some(exited_badly || response.has("error")));
+            Moment::AfterCalls(vec![Step { output, failed, ..hook::call(payload) }])
+        }
+        "PreCompress" => Moment::BeforeCompaction,
+        "AfterAgent" => Moment::Stop(None),
+        _ => Moment::Other,
+    };
+    HookEvent::of(payload, moment)
+}
+
+fn render_reply(event: &HookEvent, reply: Reply) -> Option<Value> {
+    match reply {
+        Reply::NoOpinion => None,
+        // Context is lost before a call, and a denial is the one way to be heard there.
+        Reply::Context(text) if event.name != "BeforeTool" => Some(hook::context(event, &text)),
+        Reply::Context(reason) | Reply::Deny(reason) | Reply::SendBack(reason) => {
+            Some(json!({ "decision": "deny", "reason": reason }))
+        }
+        Reply::Halt(reason) => Some(hook::halt(&reason)),
+    }
 }

@@ -6,13 +6,14 @@ mod cursor;
 pub mod event;
 pub mod file;
 mod gemini;
+pub mod hook;
 mod json;
 mod messages;
 mod neutral;
 mod opencode;
 pub mod reader;
 
-use json::Json;
+pub use json::Json;
 use reader::Reading;
 use std::{ffi::OsString, path::Path};
 
@@ -40,6 +41,7 @@ pub struct Agent {
     resume_latest: &'static str,
     pub tokens: Reported,
     pub cost: Reported,
+    pub hooks: hook::Hooks,
     /// Reads a line of its stream or transcript, and says whether the line was its own.
     read: fn(&Json, &mut Reading) -> bool,
 }
@@ -49,6 +51,11 @@ pub static AGENTS: [&Agent; 5] = [&cursor::AGENT, &claude::AGENT, &codex::AGENT,
 
 pub fn named(name: &str) -> Option<&'static Agent> {
     AGENTS.into_iter().find(|agent| agent.name == name || agent.programs.contains(&name))
+}
+
+/// Cursor also runs the hooks that were installed for Claude Code, with its own payloads.
+pub fn sender(payload: &Json) -> Option<&'static Agent> {
+    (!payload.get("cursor_version").is_null()).then_some(&cursor::AGENT)
 }
 
 /// The agent that a command line starts, if it is one that we know.

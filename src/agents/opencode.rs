@@ -1,9 +1,11 @@
 //! OpenCode 1.x.
 
 use super::event::Trouble;
+use super::hook::{HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, reader::Reading};
 use crate::evidence::step::Step;
+use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
@@ -17,6 +19,17 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::Live,
     read,
+    hooks: Hooks {
+        parse: parse_hook,
+        render: render_reply,
+        can_halt: true,
+        layout: Layout::Plugin(include_str!("opencode-plugin.js")),
+        project_file: ".opencode/plugins/jev.js",
+        user_file: ("XDG_CONFIG_HOME", ".config", "opencode/plugins/jev.js"),
+        events: &[],
+        stop_event: "session.idle",
+        trust_step: None,
+    },
 };
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
@@ -76,4 +89,45 @@ fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
         at: state.get("time").get("end").as_i64(),
         ..Step::default()
     })
+}
+
+/// What our plugin passes on: a hook's two arguments, or an event.
+fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
+    let (input, output, properties) = (payload.get("input"), payload.get("output"), payload.get("properties"));
+    let (name, tool) = (payload.first_text(&["hook", "type"]).unwrap_or(""), input.text("tool"));
+    let call = |arguments| Step {
+        id: Some(input.text("callID").into()),
+        tool: tool.into(),
+        input: json::input(tool, arguments),
+        ..Step::default()
+    };
+    let moment = match name {
+        "session.created" => Moment::SessionStart,
+        "chat.message" => Moment::Prompt(output.get("parts").get(0).text("text")),
+        "tool.execute.before" => Moment::BeforeCall(call(output.get("args"))),
+        "tool.execute.after" => {
+            let failed = Some(output.get("metadata").get("exit").as_i64().is_some_and(|code| code != 0));
+            let result = json::content(output.get(if output.has("output") { "output" } else { "content" }));
+            Moment::AfterCalls(vec![Step { output: Some(result), failed, ..call(input.get("args")) }])
+        }
+        "message.part.updated" => {
+            tool_step(properties.get("part")).map_or(Moment::Other, |step| Moment::AfterCalls(vec![step]))
+        }
+        "experimental.session.compacting" => Moment::AfterCompaction,
+        "session.idle" => Moment::Stop(None),
+        _ => Moment::Other,
+    };
+    let session =
+        [input, properties, properties.get("part")].into_iter().find_map(|part| part.first_text(&["sessionID"]));
+    HookEvent { name, session: session.unwrap_or(""), ..HookEvent::of(payload, moment) }
+}
+
+fn render_reply(_: &HookEvent, reply: Reply) -> Option<Value> {
+    match reply {
+        Reply::NoOpinion => None,
+        Reply::Context(text) => Some(json!({ "context": text })),
+        Reply::Deny(reason) => Some(json!({ "deny": reason })),
+        Reply::Halt(reason) => Some(json!({ "halt": reason })),
+        Reply::SendBack(reason) => Some(json!({ "sendBack": reason })),
+    }
 }

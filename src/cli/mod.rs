@@ -1,8 +1,13 @@
 //! The front ends: parse, call one function, print.
 
+mod add;
+mod add_hooks;
 mod approve;
+mod doctor;
 mod holds;
+mod hook;
 mod log;
+mod remove;
 pub mod router;
 mod run;
 mod scan;
@@ -76,6 +81,14 @@ enum Command {
     Scan(scan::Arguments),
     /// Link AGENT-jev to the wrap, or remove that link
     Shim(shim::Arguments),
+    /// Answer one of an agent's hook events, read from stdin
+    Hook(hook::Arguments),
+    /// Put jev into an agent's settings
+    Add(add::Arguments),
+    /// Take jev's entries out of an agent's settings
+    Remove(remove::Arguments),
+    /// Check the set-up, offline, and name the fix for each problem
+    Doctor(doctor::Arguments),
     /// List the holds that wait for a person
     Holds(holds::Arguments),
     /// Close a hold, and let the session's next launch through
@@ -87,7 +100,16 @@ enum Command {
 }
 
 pub fn jev() -> Result<ExitCode> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help" || word == "-h") {
+        hook::run(&words[1..]);
+        return Ok(0);
+    }
     match Jev::try_parse()?.command {
+        Command::Hook(_) => unreachable!("answered above"),
+        Command::Add(arguments) => add::run(&arguments),
+        Command::Remove(arguments) => remove::run(&arguments),
+        Command::Doctor(arguments) => return doctor::run(&arguments),
         Command::Run(arguments) => return run::run(*arguments),
         Command::Scan(arguments) => scan::run(&arguments),
         Command::Shim(arguments) => shim::run(&arguments),

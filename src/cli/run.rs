@@ -133,8 +133,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         first_wait: limits.retry_wait,
         total_wait: limits.max_wait,
     };
-    let verifier =
-        arguments.verify.map(|command| Verifier { command, timeout: arguments.verify_timeout, base: arguments.base });
+    let verifier = arguments.verify.map(|command| Verifier {
+        command,
+        folder: gate.settings.cwd.clone().unwrap_or_default(),
+        timeout: arguments.verify_timeout,
+        base: arguments.base,
+    });
     let exit = gate::run::run(&gate, &Plan { launch, target, is_interactive, read_only, repeat, verifier, limits })?;
     if let Exit::Signal(signal) = exit {
         signals::die_by(signal);

@@ -49,6 +49,8 @@ pub struct File {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectEntry {
+    pub verify: Option<String>,
+    pub verify_timeout_s: Option<u32>,
     pub mode: Option<Mode>,
 }
 

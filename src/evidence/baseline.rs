@@ -30,8 +30,8 @@ fn hash_of(version: &Version) -> u64 {
 }
 
 impl Baseline {
-    pub fn at_revision(root: &Path, revision: &str) -> Result<Self> {
-        Ok(Self { tree: changes::base_tree(root, Some(revision))?, uncommitted: BTreeMap::new() })
+    pub fn at_revision(root: &Path, revision: Option<&str>) -> Result<Self> {
+        Ok(Self { tree: changes::base_tree(root, revision)?, uncommitted: BTreeMap::new() })
     }
 
     pub fn now(root: &Path) -> Result<Self> {

@@ -54,11 +54,13 @@ impl Digest {
     }
 
     pub fn trail(self, trail: &Trail) -> Self {
-        let list = |entries: &VecDeque<Clean>| entries.iter().map(|entry| format!("\n- {entry}")).collect::<String>();
         let steps = (trail.steps > 0).then(|| format!("{}, of which {} failed", trail.steps, trail.failures));
-        self.fact("Steps", steps.unwrap_or_default())
-            .fact("Latest steps", list(&trail.latest))
-            .fact("Latest failures", list(&trail.latest_failures))
+        self.fact("Steps", steps.unwrap_or_default()).latest(trail)
+    }
+
+    pub fn latest(self, trail: &Trail) -> Self {
+        let list = |entries: &VecDeque<Clean>| entries.iter().map(|entry| format!("\n- {entry}")).collect::<String>();
+        self.fact("Latest steps", list(&trail.latest)).fact("Latest failures", list(&trail.latest_failures))
     }
 
     /// `None` where changes cannot be measured.

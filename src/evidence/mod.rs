@@ -5,6 +5,7 @@ pub mod changes;
 pub mod diff;
 pub mod digest;
 pub mod flags;
+pub mod gate_commands;
 pub mod git;
 pub mod scripts;
 pub mod step;

@@ -4,6 +4,7 @@ pub mod approval;
 pub mod check;
 pub mod consult;
 pub mod facts;
+pub mod hook;
 pub mod launch;
 mod notify;
 mod outside;

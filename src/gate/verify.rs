@@ -22,6 +22,7 @@ const ACCEPTED: &str = "accepted";
 #[derive(Clone)]
 pub struct Verifier {
     pub command: String,
+    pub folder: std::path::PathBuf,
     pub timeout: Duration,
     pub base: Option<String>,
 }
@@ -62,20 +63,34 @@ impl Verifier {
     }
 
     pub fn begin(&self, gate: &Gate, session: Option<i64>, was_green: bool) -> Start {
-        let baseline = gate.settings.worktree.as_deref().and_then(|root| gate.tolerate(Baseline::now(root)));
+        self.begin_with(gate, session, was_green, Baseline::now)
+    }
+
+    /// For a session whose start was missed: everything uncommitted counts as the agent's.
+    pub fn begin_at_head(&self, gate: &Gate, session: Option<i64>) -> Start {
+        self.begin_with(gate, session, false, |root| Baseline::at_revision(root, None))
+    }
+
+    fn begin_with(
+        &self,
+        gate: &Gate,
+        session: Option<i64>,
+        was_green: bool,
+        take: fn(&std::path::Path) -> Result<Baseline>,
+    ) -> Start {
+        let baseline = gate.settings.worktree.as_deref().and_then(|root| gate.tolerate(take(root)));
         let start = Start { baseline, scripts: self.scripts(gate), was_green };
         session.and_then(|session| gate.write(|tables| tables.remember(session, START, &start)));
         start
     }
 
     fn scripts(&self, gate: &Gate) -> BTreeMap<String, u64> {
-        let (Some(folder), Ok(root)) = (&gate.settings.cwd, gate.settings.root()) else { return BTreeMap::new() };
-        scripts::fingerprints(&self.command, folder, root)
+        scripts::fingerprints(&self.command, &self.folder, gate.settings.worktree.as_ref().unwrap_or(&self.folder))
     }
 
-    pub fn run(&self, gate: &Gate) -> CheckRun {
+    pub fn run(&self) -> CheckRun {
         let label = Clean::new(&self.command).one_line(80);
-        let (ending, output) = match self.execute(gate) {
+        let (ending, output) = match self.execute() {
             Ok((Some(Exit::Code(0)), output)) => (None, output),
             Ok((Some(exit), output)) => (Some(format!("failed with status {}", exit.status())), output),
             Ok((None, output)) => {
@@ -93,10 +108,10 @@ impl Verifier {
     }
 
     /// How it ended (`None` for a timeout), and the end of its output.
-    fn execute(&self, gate: &Gate) -> Result<(Option<Exit>, Vec<u8>)> {
+    fn execute(&self) -> Result<(Option<Exit>, Vec<u8>)> {
         let (reader, writer) = std::io::pipe()?;
         let mut command = shell(&self.command);
-        command.current_dir(gate.settings.cwd.as_deref().context("the working directory is gone")?);
+        command.current_dir(&self.folder);
         command.stdin(std::process::Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut tree = Tree::spawn(signals::hand_back(&mut command), true)?;
         drop(command);
@@ -137,7 +152,9 @@ impl Verifier {
             let changes = || start.baseline.as_ref().context("the session's start is not on record")?.changes(root);
             let has_work = |files: &[FileChange]| files.iter().any(|file| !is_ours(file.path()));
             let reviewed = || match &self.base {
-                Some(revision) => Ok((has_work(&changes()?), Baseline::at_revision(root, revision)?.changes(root)?)),
+                Some(revision) => {
+                    Ok((has_work(&changes()?), Baseline::at_revision(root, Some(revision))?.changes(root)?))
+                }
                 None => changes().map(|files| (has_work(&files), files)),
             };
             let (has_changes, files) = reviewed().unwrap_or_else(|error: anyhow::Error| {

@@ -60,6 +60,10 @@ impl Judge {
         Self::new(selection, &settings.user, settings)
     }
 
+    pub fn names(&self) -> Vec<&'static str> {
+        self.hops.iter().map(|hop| hop.row.name).collect()
+    }
+
     /// `build` fits the request to whichever provider is about to be asked.
     pub fn ask(&self, ledger: &Ledger, build: impl Fn(&Capacity) -> Request) -> Result<Reply, Failure> {
         let mut last_failure: Option<Failure> = None;

@@ -72,10 +72,10 @@ impl Database {
     }
 }
 
-/// Waits about five seconds in all, in short naps: SQLite's own back-off starves a writer among many.
+/// Waits about three seconds in all, in short naps: SQLite's own back-off starves a writer among many.
 fn wait_for_lock(attempts: i32) -> bool {
     std::thread::sleep(Duration::from_micros(if attempts < 20 { 200 } else { 2000 }));
-    attempts < 2400
+    attempts < 1400
 }
 
 fn open(path: &Path, schema: &Schema) -> Result<Connection> {

@@ -20,6 +20,7 @@ pub enum Kind {
     /// A finding during or after a launch.
     Watch,
     Execution,
+    Hook,
     Check,
     Approval,
 }

@@ -88,6 +88,26 @@ impl Tables<'_> {
         self.remember_bytes(session, topic, &serde_json::to_vec(&CleanJson::of(value))?)
     }
 
+    pub fn recall_hashes<T: DeserializeOwned>(&self, session: i64, topic: &str) -> Result<Option<T>> {
+        Ok(self.recall_bytes(session, topic)?.and_then(|bytes| postcard::from_bytes(&bytes).ok()))
+    }
+
+    /// For state that holds no text, and so is not redacted.
+    pub fn remember_hashes(&self, session: i64, topic: &str, value: &impl Serialize) -> Result<()> {
+        let mut bytes = postcard::to_stdvec(value)?;
+        // While a row keeps its size, SQLite writes only the pages that differ.
+        bytes.resize(bytes.len().next_multiple_of(1024), 0);
+        self.remember_bytes(session, topic, &bytes)
+    }
+
+    pub fn forget(&self, session: i64, topic_prefix: &str) -> Result<()> {
+        self.0.execute(
+            "DELETE FROM memories WHERE session = ? AND topic LIKE ? || '%'",
+            params![session, topic_prefix],
+        )?;
+        Ok(())
+    }
+
     fn recall_bytes(&self, session: i64, topic: &str) -> Result<Option<Vec<u8>>> {
         let mut statement = self.0.prepare_cached("SELECT value FROM memories WHERE session = ? AND topic = ?")?;
         Ok(statement.query_row(params![session, topic], |row| row.get(0)).optional()?)

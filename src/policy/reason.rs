@@ -24,6 +24,7 @@ pub enum Reason {
     IdleLaunches,
     Repeating,
     Stuck,
+    SelfApproval,
     Silent,
     Limit,
     // From the agent's own events.

@@ -28,3 +28,18 @@ pub fn own_output_files() -> Vec<FileId> {
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
+
+/// Replaces a file's content in one step. A link is followed, and an existing file keeps its permissions.
+pub fn replace(path: &Path, content: &[u8], mode_if_new: u32) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut draft = tempfile::Builder::new()
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(mode_if_new))
+        .tempfile_in(folder)?;
+    if let Ok(existing) = path.metadata() {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    io::Write::write_all(&mut draft, content)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

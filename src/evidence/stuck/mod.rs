@@ -86,7 +86,7 @@ impl Detector {
             known_lines: print.lines.iter().filter(|&&line| self.lines.saw(line)).count(),
         };
         let (by_rules, found) = self.rules.observe(&print, &novelty, step.at);
-        let sign = Sign::of(&print, &novelty);
+        let sign = Sign::of(&print, &novelty, matches!(found, rules::Loop::Waiting { .. }));
         let by_score = fitted::WEIGHTS.level(self.stall.observe(sign, &fitted::WEIGHTS));
         let is_first_warning = self.episode == 0 && by_rules.max(by_score) > Level::Ok;
         // A stop never comes unannounced.

@@ -40,8 +40,8 @@ pub struct Sign {
 }
 
 impl Sign {
-    pub(super) fn of(print: &Print, novelty: &Novelty) -> Self {
-        let (lines, is_edit, is_wait) = (print.lines.len(), print.edited_file.is_some(), print.wait_ms.is_some());
+    pub(super) fn of(print: &Print, novelty: &Novelty, is_wait: bool) -> Self {
+        let (lines, is_edit) = (print.lines.len(), print.edited_file.is_some());
         // A tool's short acknowledgement of a new call is always the same, and says nothing of the work.
         let is_acknowledgement = !print.failed && (is_edit || !novelty.call_is_known && lines <= 2);
         let changed = novelty.known_lines < lines || print.failed && !novelty.is_repeat;

@@ -187,7 +187,7 @@ impl Run<'_> {
         let (verifier, start) = plan.verifier.as_ref().zip(self.start.clone())?;
         // Before the command runs, which could undo an edit of itself.
         let inspection = verifier.inspect(gate, judged.session, &start);
-        let check = verifier.run(gate);
+        let check = verifier.run();
         launch::discount_check(gate, judged.session, left);
         let findings: String = inspection.findings.iter().take(5).map(|finding| format!("\n- {}", finding.1)).collect();
         let digest = Digest::default()

@@ -124,7 +124,7 @@ impl Run<'_> {
     fn verify_before_the_first_launch(&mut self, judged: &mut Judged) {
         let Some(verifier) = self.plan.verifier.as_ref().filter(|_| self.start.is_none()) else { return };
         self.start = verifier.recall_start(self.gate, judged.session).or_else(|| {
-            let check = verifier.run(self.gate);
+            let check = verifier.run();
             if signals::received().is_some() {
                 return None;
             }

@@ -31,3 +31,30 @@ pub fn listing(number: usize) -> String {
         })
         .collect()
 }
+
+/// A Claude Code tool event for a call that no other `number` gives.
+pub fn hook_event(name: &str, session: &str, number: usize) -> String {
+    let input = json!({ "command": format!("cat -n src/module_{number}.rs") });
+    let response = (name == "PostToolUse").then(|| json!({ "stdout": listing(number), "stderr": "" }));
+    let id = format!("call_{number}");
+    json!({ "session_id": session, "hook_event_name": name, "tool_name": "Bash", "tool_input": input, "tool_use_id": id, "tool_response": response }).to_string()
+}
+
+/// Runs 32 hooks at a time on a new ledger, four to a session, and returns how many steps it then holds.
+pub fn hook_storm(sandbox: &super::Sandbox, events_each: usize) -> u32 {
+    use super::Run;
+    std::thread::scope(|scope| {
+        for worker in 0..32 {
+            scope.spawn(move || {
+                for number in worker * events_each..(worker + 1) * events_each {
+                    let event = hook_event("PostToolUse", &format!("s{}", worker / 4), number);
+                    let ended = sandbox.jev(&["hook", "claude", "--mode", "guard"]).fed(event).exits(0);
+                    assert_eq!(ended.out + &ended.err, "");
+                }
+            });
+        }
+    });
+    assert_eq!(std::fs::read_to_string(sandbox.state("hook-fault.json")).ok(), None);
+    let ledger = rusqlite::Connection::open(sandbox.state("ledger.sqlite")).unwrap();
+    ledger.query_row("SELECT count(*) FROM steps", [], |row| row.get(0)).unwrap()
+}

@@ -1,0 +1,140 @@
+//! Offline checks, each with the fix for what it finds.
+
+use super::hooks;
+use crate::agents::{AGENTS, Agent};
+use crate::config::Settings;
+use crate::gate::hook::{Firing, fault, firing_key};
+use crate::judge::Judge;
+use crate::ledger::Ledger;
+use crate::policy::{Mode, name_of};
+use crate::report::local_time;
+use crate::system;
+use crate::text::{Clean, counted};
+use anyhow::Result;
+use serde::Serialize;
+
+/// An older fault has probably been dealt with.
+const FAULT_AGE_MS: i64 = 7 * 24 * 60 * 60 * 1000;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Warning,
+    Error,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: Clean,
+}
+
+fn check(name: &str, status: Status, detail: impl AsRef<str>) -> Check {
+    Check { name: name.into(), status, detail: Clean::new(detail) }
+}
+
+fn attempt(name: &str, result: Result<(Status, String)>) -> Check {
+    let (status, detail) = result.unwrap_or_else(|error| (Status::Error, format!("{error:#}")));
+    check(name, status, detail)
+}
+
+pub fn examine(settings: &Settings, ledger: &Ledger) -> Vec<Check> {
+    let mut checks =
+        vec![config(settings), attempt("gate-model", gate_model(settings)), attempt("ledger", ledger_state(ledger))];
+    let has_git = which::which_in("git", settings.env.os("PATH"), ".").is_ok();
+    checks.extend(
+        (!has_git)
+            .then(|| check("git", Status::Warning, "git is not on PATH, so progress is not measured; install it")),
+    );
+    for agent in AGENTS {
+        let found = agent_state(agent, settings, ledger).transpose();
+        checks.extend(found.map(|found| attempt(&format!("agent:{}", agent.name), found)));
+    }
+    if let Some((fault, path)) =
+        fault::last(settings.env).filter(|fault| system::now() - fault.at < FAULT_AGE_MS).zip(fault::path(settings.env))
+    {
+        let detail = format!(
+            "at {} a hook met a fault: {}; once that is mended, delete {}",
+            local_time(fault.at),
+            fault.message,
+            path.display()
+        );
+        checks.push(check("hook-fault", Status::Warning, detail));
+    }
+    checks
+}
+
+fn config(settings: &Settings) -> Check {
+    if !settings.problems.is_empty() {
+        return check(
+            "config",
+            Status::Error,
+            settings.problems.iter().map(|problem| format!("{problem:#}")).collect::<Vec<_>>().join("; "),
+        );
+    }
+    let files = [settings.project_file.clone(), settings.env.user_config().filter(|path| path.exists())];
+    let files: Vec<String> = files.iter().flatten().map(|path| path.display().to_string()).collect();
+    match files.is_empty() {
+        true => {
+            check("config", Status::Warning, "there is no config file, so the defaults apply; `jev init` writes one")
+        }
+        false => check("config", Status::Ok, files.join(", ")),
+    }
+}
+
+fn gate_model(settings: &Settings) -> Result<(Status, String)> {
+    Ok(match Judge::for_gate(settings)? {
+        Some(judge) => (Status::Ok, format!("{}; any key it needs is set", judge.names().join(", "))),
+        None if settings.mode(Mode::Shadow) == Mode::Active => {
+            (Status::Error, "active mode holds every launch without a model; set TYPESAFE_API_KEY, or use guard".into())
+        }
+        None => (Status::Ok, "none: the gate works from evidence alone (TYPESAFE_API_KEY is not set)".into()),
+    })
+}
+
+fn ledger_state(ledger: &Ledger) -> Result<(Status, String)> {
+    let holds = ledger.write(|tables| tables.holds())?.len();
+    let path = ledger.database().path()?.display();
+    Ok(match holds {
+        0 => (Status::Ok, format!("{path}, no open hold")),
+        _ => (Status::Warning, format!("{path}, {}; see `jev holds`", counted(holds as u64, "open hold"))),
+    })
+}
+
+/// `None` for an agent that is neither on PATH nor set up.
+fn agent_state(agent: &Agent, settings: &Settings, ledger: &Ledger) -> Result<Option<(Status, String)>> {
+    let is_on_path = |program: &str| which::which_in(program, settings.env.os("PATH"), ".").is_ok();
+    let add = format!("jev add {} --hooks", agent.name);
+    let mut found = None;
+    for path in [true, false].into_iter().filter_map(|for_user| hooks::settings_file(agent, settings, for_user).ok()) {
+        found = hooks::installed(agent, &path)?.map(|installed| (installed, path)).or(found);
+    }
+    let Some((installed, path)) = found else {
+        return Ok(is_on_path(agent.programs[0])
+            .then(|| (Status::Warning, format!("hooks are not installed; run `{add} --mode guard`"))));
+    };
+    let program = installed.words.first().map_or("", String::as_str);
+    if !is_on_path(program) {
+        return Ok(Some((
+            Status::Error,
+            format!("{} calls {program}, which is not there; run `{add}` again", path.display()),
+        )));
+    }
+    let (mode, source) =
+        installed.mode().map_or_else(|| settings.mode_and_source(Mode::Shadow), |mode| (mode, "the hook's command"));
+    let firing: Option<Firing> = ledger.read(|tables| tables.note(&firing_key(agent, settings.root()?))).ok().flatten();
+    let fired =
+        firing.as_ref().map_or("never fired here".into(), |firing| format!("last fired {}", local_time(firing.at)));
+    let problems = [
+        (!installed.missing_events.is_empty())
+            .then(|| format!("it lacks {}: run `{add}` again", installed.missing_events.join(", "))),
+        (mode == Mode::Shadow).then(|| format!("nothing is stopped in shadow: run `{add} --mode guard`")),
+        firing.is_none().then(|| agent.hooks.trust_step.unwrap_or("start the agent in this project").to_owned()),
+        settings.env.is_on("JEV_BYPASS").then(|| "JEV_BYPASS turns the hooks off: unset it".into()),
+    ];
+    let problems: String = problems.into_iter().flatten().map(|problem| format!("; {problem}")).collect();
+    let status = if problems.is_empty() { Status::Ok } else { Status::Warning };
+    Ok(Some((status, format!("hooks in {}, mode {} from {source}, {fired}{problems}", path.display(), name_of(mode)))))
+}

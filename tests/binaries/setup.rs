@@ -1,0 +1,85 @@
+use crate::support::*;
+use serde_json::{Value, json};
+
+const FILES: [(&str, &str); 5] = [
+    ("claude", ".claude/settings.json"),
+    ("codex", ".codex/hooks.json"),
+    ("cursor", ".cursor/hooks.json"),
+    ("gemini", ".gemini/settings.json"),
+    ("opencode", ".opencode/plugins/jev.js"),
+];
+
+#[test]
+fn adding_is_idempotent_and_removing_leaves_nothing() {
+    for (agent, file) in FILES {
+        let sandbox = Sandbox::new();
+        sandbox
+            .jev(&["add", agent, "--hooks", "--dry-run"])
+            .ends(0)
+            .prints("Would change")
+            .prints("nothing will be stopped yet");
+        assert_eq!(sandbox.sh("ls -A"), "");
+        sandbox.jev(&["add", agent, "--hooks", "--mode", "guard"]).ends(0);
+        assert!(sandbox.read(file).contains("guard"));
+        sandbox.jev(&["add", agent, "--hooks"]).ends(0).prints("Nothing to change").prints("mode is guard");
+        sandbox.jev(&["remove", agent]).ends(0);
+        assert_eq!(sandbox.sh("ls -A . \"$HOME\""), format!(".:\n\n{}:\n", sandbox.home.display()));
+    }
+}
+
+#[test]
+fn everything_else_in_the_file_is_kept_byte_for_byte() {
+    let theirs = "{\r\n\t// mine\r\n\t\"zeta\": 1.50,\r\n\t\"hooks\": {\r\n\t\t\"AfterTool\": [\r\n\t\t\t{ \"hooks\": [{ \"command\": \"echo jev hook\" }] }\r\n\t\t]\r\n\t},\r\n\t\"alpha\": []\r\n}";
+    let sandbox = Sandbox::new();
+    sandbox.write("dotfiles/gemini.json", theirs);
+    sandbox.sh("mkdir .gemini; chmod 600 dotfiles/*; ln -s ../dotfiles/gemini.json .gemini/settings.json");
+    sandbox.jev(&["add", "gemini", "--hooks"]).ends(0).prints("trust");
+    assert!(sandbox.read("dotfiles/gemini.json").contains("\"timeout\": 600000"));
+    sandbox.jev(&["remove", "gemini"]).ends(0);
+    assert_eq!(sandbox.read("dotfiles/gemini.json"), theirs);
+    assert!(sandbox.sh("ls -l dotfiles/gemini.json").starts_with("-rw-------"));
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_refused_untouched() {
+    for (broken, words) in
+        [("{\n\"a\": 1,\n\"b\" 2\n}", "line 3"), ("{\"hooks\": []}", "unexpected type"), ("[]", "not a JSON object")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(".claude/settings.json", broken);
+        sandbox.jev(&["add", "claude", "--hooks", "--verify", "true"]).ends(1).says(words);
+        assert_eq!((&*sandbox.read(".claude/settings.json"), sandbox.home.join(".config").exists()), (broken, false));
+    }
+}
+
+#[test]
+fn the_verify_command_and_user_hooks_stay_out_of_the_project() {
+    let sandbox = Sandbox::new();
+    sandbox.jev(&["add", "codex", "--hooks", "--user", "--verify", "make test"]).ends(0).prints("/hooks");
+    let config: Value = serde_json::from_str(&sandbox.read(sandbox.home.join(".config/jev/config.json"))).unwrap();
+    assert_eq!(config, json!({ "projects": { sandbox.project.to_str().unwrap(): { "verify": "make test" } } }));
+    assert!(sandbox.home.join(".codex/hooks.json").exists() && sandbox.sh("ls -A").is_empty());
+}
+
+#[test]
+fn the_doctor_names_each_problem_and_its_fix() {
+    let sandbox = Sandbox::new();
+    let check = |name: &str, code| {
+        let report = sandbox.jev(&["doctor", "--json"]).ends(code).json();
+        report["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap().to_string()
+    };
+    assert!(check("agent:cursor", 0).contains("jev add cursor --hooks"));
+    sandbox.jev(&["add", "claude", "--hooks"]).ends(0);
+    assert!(check("agent:claude", 0).contains("mode shadow from the default, never fired"));
+    sandbox.jev(&["add", "claude", "--hooks", "--mode", "guard"]).ends(0);
+    sandbox.jev(&["hook", "claude"]).fed(r#"{"session_id":"s","hook_event_name":"SessionStart"}"#).exits(0);
+    assert!(
+        ["\"ok\"", "guard from the hook's command", "last fired"]
+            .iter()
+            .all(|words| check("agent:claude", 0).contains(words))
+    );
+    sandbox.jev(&["add", "claude", "--hooks", "--command", "/gone/jev"]).ends(0);
+    assert!(check("agent:claude", 1).contains("not there"));
+    sandbox.user_config(json!({ "mood": 1 }));
+    assert!(check("config", 1).contains("mood"));
+}
