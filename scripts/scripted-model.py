@@ -32,6 +32,7 @@ Example:
 import argparse
 import json
 import threading
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Callable, Iterable, Iterator, NamedTuple, Sequence
 
@@ -192,7 +193,8 @@ class Handler(BaseHTTPRequestHandler):
         if body is None:
             self.send_json({"error": {"message": "expected a JSON object"}}, 400)
         elif script.options.fail:
-            error = {"type": "api_error", "code": script.options.fail, "message": "Refused."}
+            phrase = HTTPStatus(script.options.fail).phrase
+            error = {"type": "api_error", "code": script.options.fail, "message": phrase}
             self.send_json({"type": "error", "error": error}, script.options.fail)
         elif path.endswith("/count_tokens"):
             self.send_json({"input_tokens": script.options.input_tokens})

@@ -32,7 +32,8 @@ END
     client=(gemini -p go -o stream-json --yolo -m gemini-2.5-flash)
     ;;
   opencode)
-    echo '{"model":"anthropic/claude-sonnet-4-5","share":"disabled","provider":{"anthropic":
+    echo '{"'\$'schema":"https://opencode.ai/config.json",
+      "model":"anthropic/claude-sonnet-4-5","share":"disabled","provider":{"anthropic":
       {"options":{"baseURL":"'"$url"'/v1","apiKey":"dummy"}}}}' >opencode.json
     variables=(OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1
       npm_config_offline=true)

@@ -46,6 +46,15 @@ pub(super) struct Arguments {
     /// Exit 2 if any finding is blocking
     #[arg(long, requires = "check")]
     strict: bool,
+    /// With --check: ask no model, even if a key is set
+    #[arg(long, requires = "check")]
+    offline: bool,
+    /// With --check: how to print the report
+    #[arg(long, requires = "check", value_parser = ["json", "text"])]
+    format: Option<String>,
+    /// Review what is staged, not the worktree
+    #[arg(long, conflicts_with_all = ["diff_file", "base"])]
+    staged: bool,
     /// A unified diff, instead of git; - is stdin [env: JEV_DIFF_FILE]
     #[arg(long, visible_alias = "diff", value_name = "FILE")]
     diff_file: Option<PathBuf>,
@@ -63,6 +72,7 @@ impl Arguments {
             file.map(DiffSource::File).or(base.filter(|base| !base.is_empty()).map(DiffSource::Base))
         };
         from(self.diff_file.clone(), self.base.clone())
+            .or(self.staged.then_some(DiffSource::Staged))
             .or_else(|| from(env.path("JEV_DIFF_FILE"), env.text("JEV_BASE")))
             .unwrap_or(DiffSource::Worktree)
     }
@@ -85,14 +95,13 @@ pub fn run() -> Result<ExitCode> {
     let launch = Launch { kind: Kind::Router, intent, digest, can_be_idle: !arguments.read_only, ..Launch::default() };
     if env.is_on("JEV_BYPASS") {
         let mode = arguments.mode.or(env.parsed("JEV_MODE").ok().flatten()).unwrap_or(Mode::Shadow);
-        return answer(&verdict_json::bypass(mode, &launch.asked()), false);
+        return answer(super::print_json(&verdict_json::bypass(mode, &launch.asked())), false);
     }
     decide(&open_gate()?, &arguments, launch)
 }
 
 /// A reader that has gone away must not turn a hold into exit 0.
-fn answer(json: &impl serde::Serialize, is_held: bool) -> Result<ExitCode> {
-    let printed = super::print_json(json);
+fn answer(printed: Result<()>, is_held: bool) -> Result<ExitCode> {
     if is_held { Ok(HELD) } else { printed.map(|()| 0) }
 }
 
@@ -108,7 +117,7 @@ fn decide(gate: &Gate, arguments: &Arguments, mut launch: Launch) -> Result<Exit
     let judged = launch::judge(gate, &launch);
     let is_held = judged.verdict.decision.blocked;
     gate.settle_faults(is_held)?;
-    let code = answer(&CleanJson::new(verdict_json::of(&judged.verdict, &judged.facts)), is_held);
+    let code = answer(super::print_json(&CleanJson::new(verdict_json::of(&judged.verdict, &judged.facts))), is_held);
     if is_held {
         judged.verdict.announce_hold(gate, launch.kind, judged.session.is_some());
     }
@@ -116,14 +125,25 @@ fn decide(gate: &Gate, arguments: &Arguments, mut launch: Launch) -> Result<Exit
 }
 
 fn review(gate: &Gate, arguments: &Arguments, intent: &Clean) -> Result<ExitCode> {
+    let as_text = arguments.format.as_deref() == Some("text");
     let files = arguments.diff_source(gate.settings.env).read(&gate.settings).inspect_err(|error| {
+        if as_text {
+            return;
+        }
         let _ = super::print_json(&CleanJson::new(json!({
             "ok": false, "mode": gate.mode, "workflow": "check", "approval": false, "emptyFindingsAreNotApproval": true,
             "intent": intent, "error": format!("{error:#}"), "blocked": gate.mode == Mode::Active,
         })));
     })?;
-    let report = check::run(gate, intent, &files, arguments.strict);
+    let report = check::run(gate, intent, &files, arguments.strict, arguments.offline);
     let is_held = report.is_held || arguments.strict && report.has_blocking;
     gate.settle_faults(is_held)?;
-    answer(&report.json, is_held)
+    answer(
+        if as_text {
+            super::print(crate::report::check::to_text(&report.json))
+        } else {
+            super::print_json(&report.json)
+        },
+        is_held,
+    )
 }

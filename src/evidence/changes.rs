@@ -2,6 +2,7 @@
 
 use super::diff::FileChange;
 use super::git::{self, Git};
+use super::hidden;
 use crate::text::input::{self, MB};
 use anyhow::Result;
 use std::{collections::BTreeMap, fs, path::Path};
@@ -54,25 +55,52 @@ pub fn base_tree(root: &Path, base: Option<&str>) -> Result<String> {
 /// Both versions of every path that may differ between `tree` and the worktree, untracked files included.
 pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Version)>> {
     let untracked = Git::start(root, &["ls-files", "-z", "--others", "--exclude-standard"], None)?;
-    let raw = git::run(root, &["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", tree])?;
-    let tracked: Vec<_> = git::raw_changes(&raw).collect();
-    let has_blob = |entry: git::Entry| entry.exists() && !entry.is_submodule();
-    let blobs: Vec<&str> = tracked.iter().filter(|change| has_blob(change.1)).map(|change| change.1.id).collect();
-    let mut blobs = git::objects(root, &blobs)?.into_iter();
-    let mut versions = BTreeMap::new();
-    for (path, old, _) in tracked {
-        let old = old.exists().then(|| match has_blob(old) {
-            true => blobs.next().flatten().map_or(Err("its old version is missing"), |bytes| text_of(&bytes)),
-            false => Err("it is a submodule"),
-        });
-        versions.insert(path.to_string_lossy().into_owned(), (old, read_version(&root.join(path))));
-    }
-    for path in git::records(&untracked.output()?).map(git::path) {
+    let ignored =
+        Git::start(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], None)?;
+    let listed = Git::start(root, &["ls-files", "-z", "-v"], None)?;
+    let mut versions = tracked_versions(root, tree, false)?;
+    let (untracked, listed) = (untracked.output()?, listed.output()?);
+    let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, tree)?;
+    for path in git::records(&untracked).map(git::path).chain(newly_ignored.iter().map(|path| &**path)) {
         versions.entry(path.to_string_lossy().into_owned()).or_insert_with(|| (None, read_version(&root.join(path))));
+    }
+    let unwatched: Vec<_> =
+        hidden::unwatched(&listed, root).filter_map(Path::to_str).filter(|path| !path.contains('\n')).collect();
+    let names: Vec<String> = unwatched.iter().map(|path| format!("{tree}:{path}")).collect();
+    for (path, old) in
+        unwatched.into_iter().zip(git::objects(root, &names.iter().map(String::as_str).collect::<Vec<_>>())?)
+    {
+        versions.insert(path.into(), (old.map(|bytes| text_of(&bytes)), read_version(&root.join(path))));
     }
     Ok(versions)
 }
 
-pub fn since(root: &Path, tree: &str) -> Result<Vec<FileChange>> {
-    Ok(versions(root, tree)?.into_iter().filter_map(|(path, (old, new))| compare(&path, old, new)).collect())
+fn tracked_versions(root: &Path, tree: &str, staged: bool) -> Result<BTreeMap<String, (Version, Version)>> {
+    let place = if staged { "--cached" } else { "--ignore-submodules=none" };
+    let raw = git::run(root, &["diff-index", "--raw", "-z", "--no-renames", place, tree])?;
+    let tracked: Vec<_> = git::raw_changes(&raw).collect();
+    let has_blob = |entry: git::Entry| entry.exists() && !entry.is_submodule();
+    let stored = tracked.iter().flat_map(|&(_, old, new)| [Some(old), staged.then_some(new)]).flatten();
+    let mut blobs =
+        git::objects(root, &stored.filter(|&entry| has_blob(entry)).map(|entry| entry.id).collect::<Vec<_>>())?
+            .into_iter();
+    let mut read_blob = |entry: git::Entry| {
+        entry.exists().then(|| match has_blob(entry) {
+            true => blobs.next().flatten().map_or(Err("git lacks its content"), |bytes| text_of(&bytes)),
+            false => Err("it is a submodule"),
+        })
+    };
+    let sides = |(path, old, new): (&Path, _, _)| {
+        (
+            path.to_string_lossy().into_owned(),
+            (read_blob(old), if staged { read_blob(new) } else { read_version(&root.join(path)) }),
+        )
+    };
+    Ok(tracked.into_iter().map(sides).collect())
+}
+
+/// Between `tree` and the worktree, or the index if `staged`.
+pub fn since(root: &Path, tree: &str, staged: bool) -> Result<Vec<FileChange>> {
+    let versions = if staged { tracked_versions(root, tree, true) } else { versions(root, tree) };
+    Ok(versions?.into_iter().filter_map(|(path, (old, new))| compare(&path, old, new)).collect())
 }

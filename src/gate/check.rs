@@ -14,9 +14,11 @@ use std::time::Instant;
 
 const CONCURRENT_REQUESTS: usize = 16;
 const FINDINGS_IN_A_RECEIPT: usize = 50;
-const CAVEATS: [&str; 3] = [
+const NAMED_FILES: usize = 20;
+const CAVEATS: [&str; 4] = [
     "An empty list of findings is no approval of the change.",
     "No test was run.",
+    "The strength of new tests, changed expected values and removed table rows are not judged.",
     "Whether the change is correct is unknown.",
 ];
 
@@ -44,9 +46,9 @@ struct Sections {
     cost_usd: Option<f64>,
 }
 
-pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool) -> Report {
+pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool, offline: bool) -> Report {
     let started = Instant::now();
-    let judge = Judge::for_gate(&gate.settings);
+    let judge = if offline { Ok(None) } else { Judge::for_gate(&gate.settings) };
     let missing_key = matches!(judge, Ok(None));
     let mut sections = Sections { not_checked: CAVEATS.map(String::from).into(), ..Sections::default() };
     let has_blocking = add_flags(files, &mut sections);
@@ -64,7 +66,7 @@ pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool) -> R
         _ if missing_key || sections.failed > 0 => "incomplete",
         _ => "complete",
     };
-    let (id, is_held) = (system::new_id(), missing_key && gate.mode == Mode::Active);
+    let (id, is_held) = (system::new_id(), missing_key && !offline && gate.mode == Mode::Active);
     let mut json = json!({
         "ok": !is_held, "mode": gate.mode, "workflow": "check", "approval": false, "emptyFindingsAreNotApproval": true,
         "intent": intent, "missingKey": missing_key, "correlationId": id,
@@ -125,6 +127,13 @@ fn add_flags(files: &[FileChange], sections: &mut Sections) -> bool {
     let unread =
         files.iter().filter_map(|file| Some(format!("{}: not examined, since {}.", file.path(), file.unread?)));
     sections.not_checked.extend(unread);
+    let foreign: Vec<&str> =
+        files.iter().map(FileChange::path).filter(|path| flags::is_in_another_language(path)).collect();
+    if !foreign.is_empty() {
+        let (count, named) =
+            (counted(foreign.len() as u64, "file"), foreign[..foreign.len().min(NAMED_FILES)].join(", "));
+        sections.not_checked.push(format!("In other languages, assertions are only counted ({count}): {named}."));
+    }
     flags.iter().any(|flag| flag.blocking)
 }
 

@@ -14,6 +14,7 @@ const MAX_DIFF_BYTES: u64 = 256 * MB;
 pub enum DiffSource {
     File(PathBuf),
     Base(String),
+    Staged,
     Worktree,
 }
 
@@ -22,6 +23,7 @@ impl DiffSource {
         match self {
             Self::File(_) => "file".into(),
             Self::Base(revision) => format!("git-diff:{revision}"),
+            Self::Staged => "git-staged".into(),
             Self::Worktree => "git-worktree".into(),
         }
     }
@@ -29,14 +31,19 @@ impl DiffSource {
     pub fn read(&self, settings: &Settings) -> Result<Vec<FileChange>> {
         let base = match self {
             Self::File(path) => {
-                return diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
-                    .with_context(|| format!("cannot use {}", path.display()));
+                let mut files = diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
+                    .with_context(|| format!("cannot use {}", path.display()))?;
+                settings
+                    .root()
+                    .into_iter()
+                    .for_each(|root| diff::whole_files(&mut files, root, settings.worktree.is_some()));
+                return Ok(files);
             }
             Self::Base(revision) => Some(revision.as_str()),
-            Self::Worktree => None,
+            Self::Staged | Self::Worktree => None,
         };
         let root = settings.worktree.as_deref().context("this is not a git worktree; pass --repo or --diff-file")?;
-        changes::since(root, &changes::base_tree(root, base)?)
+        changes::since(root, &changes::base_tree(root, base)?, matches!(self, Self::Staged))
     }
 }
 

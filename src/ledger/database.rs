@@ -78,7 +78,20 @@ fn wait_for_lock(attempts: i32) -> bool {
     attempts < 1400
 }
 
+/// SQLite sets up pools of memory for a long life. Touching them costs a short process more than they save it.
+fn configure_for_short_lives() {
+    use rusqlite::ffi::{SQLITE_CONFIG_LOOKASIDE, SQLITE_CONFIG_MEMSTATUS, SQLITE_CONFIG_PAGECACHE, sqlite3_config};
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the arguments are those that each option documents, and no connection is open yet.
+    ONCE.call_once(|| unsafe {
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+        sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
+        sqlite3_config(SQLITE_CONFIG_PAGECACHE, std::ptr::null_mut::<u8>(), 0, 0);
+    });
+}
+
 fn open(path: &Path, schema: &Schema) -> Result<Connection> {
+    configure_for_short_lives();
     if !path.exists() {
         create_private_folder(path.parent().unwrap_or(path))?;
         fs::OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;

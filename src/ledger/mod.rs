@@ -20,7 +20,7 @@ use std::path::PathBuf;
 const SCHEMA: Schema = Schema {
     // Every short process reads the whole write-ahead log when it opens it, so small pages open faster.
     page_size: 1024,
-    max_wal_bytes: 512 * 1024,
+    max_wal_bytes: 128 * 1024,
     migrations: &[include_str!("migrations/0001_receipts.sql"), include_str!("migrations/0002_steps.sql")],
 };
 

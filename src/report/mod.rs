@@ -1,5 +1,6 @@
 //! Receipts, as people read them.
 
+pub mod check;
 pub mod story;
 
 use crate::gate::verdict::short_id;

@@ -10,6 +10,11 @@ pub mod tree;
 
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
+// The unwinder, linked in: loading it as libgcc_s takes a tenth of a launch.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 /// Milliseconds since 1970.
 pub type Millis = i64;
 

@@ -3,7 +3,10 @@
 mod parse;
 mod paths;
 
+mod restore;
+
 pub use parse::parse;
+pub use restore::whole_files;
 use std::time::Duration;
 
 #[derive(Debug, Default)]
@@ -40,6 +43,15 @@ impl Hunk {
         self.lines().filter(move |line| line.0 == mark).map(|line| line.1)
     }
 
+    /// Each line's numbers in the old and the new version, its mark and its text.
+    pub fn numbered(&self) -> impl Iterator<Item = (u32, u32, u8, &str)> {
+        self.lines().scan((self.old_start, self.new_start), |(old, new), (mark, text)| {
+            let line = (*old, *new, mark, text);
+            (*old, *new) = (old.saturating_add(u32::from(mark != b'+')), new.saturating_add(u32::from(mark != b'-')));
+            Some(line)
+        })
+    }
+
     fn push(&mut self, mark: u8, text: &str) {
         self.body.push(mark as char);
         self.body.push_str(text.trim_end_matches(['\n', '\r']));
@@ -54,6 +66,25 @@ impl FileChange {
 
     pub fn is_deleted(&self) -> bool {
         self.new_path.is_none() && self.old_path.is_some()
+    }
+
+    /// The numbers of the lines that the change adds, in order.
+    pub fn added_lines(&self) -> Vec<u32> {
+        self.hunks.iter().flat_map(Hunk::numbered).filter(|line| line.2 == b'+').map(|line| line.1).collect()
+    }
+
+    /// The hunk nearest before a line of the new or the old version, and that line's place in the new one.
+    pub fn locate(&self, line: u32, is_new: bool) -> (Option<usize>, u32) {
+        let after = self.hunks.partition_point(|hunk| line >= if is_new { hunk.new_start } else { hunk.old_start });
+        let hunk = (!self.hunks.is_empty()).then(|| after.saturating_sub(1));
+        let moved = || {
+            self.hunks[hunk?]
+                .numbered()
+                .take(10_000)
+                .find(|numbered| numbered.0 == line && numbered.2 != b'+')
+                .map(|numbered| numbered.1)
+        };
+        (hunk, if is_new || self.is_deleted() { line } else { moved().unwrap_or(line) })
     }
 
     /// Compares two versions of a file, where `None` is an absent one.
