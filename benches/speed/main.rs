@@ -1,6 +1,7 @@
 //! Whole-process timings, side by side: `cargo bench --bench speed [-- SECTION...]`.
 //! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
 
+mod check;
 mod hooks;
 mod launch;
 mod ledger;
@@ -10,7 +11,8 @@ mod streams;
 mod support;
 mod timing;
 
-const SECTIONS: &[(&str, fn())] = &[("launch", launch::run), ("streams", streams::run), ("hooks", hooks::run)];
+const SECTIONS: &[(&str, fn())] =
+    &[("launch", launch::run), ("streams", streams::run), ("hooks", hooks::run), ("check", check::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

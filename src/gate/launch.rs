@@ -234,5 +234,6 @@ fn record(
         tables.set_approved(session.id, false)?;
     }
     (memory.pid, memory.snapshot) = (launch.pid, now.cloned().or(memory.snapshot));
-    tables.remember(session.id, TOPIC, &memory)
+    // Outside git there is nothing to compare the next launch with.
+    if memory.snapshot.is_some() { tables.remember(session.id, TOPIC, &memory) } else { Ok(()) }
 }

@@ -1,6 +1,7 @@
 //! The binaries, driven as users call them.
 
 mod check;
+mod diffs;
 mod hooks;
 mod idle;
 mod real_model;
@@ -10,5 +11,6 @@ mod run;
 mod scan;
 mod setup;
 mod support;
+mod tampering;
 mod verify;
 mod wrap;

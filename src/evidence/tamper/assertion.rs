@@ -34,8 +34,11 @@ pub struct Assertion {
     strength: Option<Strength>,
     /// It compares with true, false, null or the like, so a plain truth test says as much.
     expects_a_constant: bool,
+    /// It asks only that a value be there, which true and false both satisfy.
+    asks_for_presence: bool,
     alternatives: usize,
     conditions: usize,
+    numbers: usize,
     /// For one that expects an exception: whether any will do, and how many things it demands of it.
     exception: Option<(bool, usize)>,
     /// The hash without its numbers, those numbers, and whether a larger one is stricter.
@@ -84,10 +87,12 @@ const MATCHERS: &[(Strength, &[&str])] = &[
     ),
 ];
 const EXACT_NAMES: &[&str] = &["tobe", "is", "eq", "be", "tobenull", "tobeundefined", "assertnull", "isnull", "nil"];
+const ANY_NAMES: &[&str] = &["error", "errorf", "iserr"];
+const PRESENCE: &[&str] = &["notnull", "notnone", "notnil", "bedefined", "exist", "nonnull"];
 const TRUTH_NAMES: &[&str] =
     &["assert", "asserttrue", "ok", "true", "istrue", "debugassert", "assertthat", "expect", "truef"];
 const FALSE_NAMES: &[&str] = &["assertfalse", "notok", "false", "isfalse", "tobefalsy", "falsy"];
-const CONSTANTS: &[&str] = &["true", "True", "false", "False", "None", "null", "nil", "undefined"];
+const CONSTANTS: &[&str] = &["true", "True", "false", "False", "None", "null", "nil", "undefined", "TRUE", "FALSE"];
 /// Words that say how something is compared, and not what.
 const FILLER: &[&str] = &[
     "self",
@@ -120,6 +125,15 @@ const FILLER: &[&str] = &[
     "reflect",
     "DeepEqual",
     "0",
+    "is_err",
+    "abs",
+    "rel",
+    "delta",
+    "within",
+    "offset",
+    "len",
+    "length",
+    "undefined",
 ];
 const ANY_EXCEPTION: &[&str] = &["Exception", "BaseException", "Throwable", "Error", "RuntimeException"];
 
@@ -131,6 +145,8 @@ pub struct Span {
     pub arguments: Vec<Range<usize>>,
     /// Go's way: the condition under which it fails.
     pub fails_if: bool,
+    /// Go's way again: `t` may be the first argument.
+    pub takes_a_handle: bool,
 }
 
 fn squeezed(name: &str) -> String {
@@ -138,7 +154,12 @@ fn squeezed(name: &str) -> String {
 }
 
 fn strength_of_name(name: &str) -> Option<Strength> {
+    if ANY_NAMES.contains(&name) {
+        return Some(Strength::Any);
+    }
     let is_exact = EXACT_NAMES.contains(&name)
+        || name.starts_with("erroris")
+        || name.starts_with("erroras")
         || matches!(name, "containsexactly" | "tomatchsnapshot" | "tomatchinlinesnapshot" | "assertisnone");
     is_exact
         .then_some(Strength::Exact)
@@ -170,7 +191,7 @@ fn read_condition(
     let is_not = source.code(operator + 1) == "not";
     let strength = match source.code(operator) {
         "instanceof" => Strength::Any,
-        _ if source.code(range.start) == "typeof" => Strength::Any,
+        _ if matches!(source.code(range.start), "typeof" | "type") => Strength::Any,
         "==" | "===" | "is" if is_negated == is_not => Strength::Exact,
         "!=" | "!==" if is_negated => Strength::Exact,
         "==" | "===" | "is" | "!=" | "!==" => Strength::Any,
@@ -183,7 +204,7 @@ impl Assertion {
     pub fn read(source: &Source, span: &Span, dead: Option<Dead>) -> Self {
         let names: Vec<String> = span.names.iter().map(|&at| squeezed(source.code(at))).collect();
         let is_handle =
-            |range: &&Range<usize>| range.len() == 1 && source.code(range.start) == "t" && span.arguments.len() > 1;
+            |range: &&Range<usize>| range.len() == 1 && source.code(range.start) == "t" && span.takes_a_handle;
         let arguments: Vec<&Range<usize>> = span.arguments.iter().filter(|range| !is_handle(range)).collect();
         let is_text = |range: &Range<usize>| {
             source.is(range.start, Kind::Text) || source.is(range.start + 1, Kind::Text) && range.len() == 2
@@ -196,8 +217,13 @@ impl Assertion {
         let named = named
             .map(|strength| if has_name(&["not"]) && strength == Strength::Exact { Strength::Any } else { strength });
         let last = names.last().map_or("", String::as_str);
-        let is_truth_test =
-            span.fails_if || named.is_none() && (TRUTH_NAMES.contains(&last) || FALSE_NAMES.contains(&last));
+        // Hamcrest's matcher is the last argument.
+        let matcher =
+            arguments.last().filter(|_| last == "assertthat" && arguments.len() > 1).map(|&range| range.clone());
+        let calls = matcher.clone().into_iter().flatten().filter(|&at| source.code(at + 1) == "(");
+        let named = calls.filter_map(|at| strength_of_name(&squeezed(source.code(at)))).min().or(named);
+        let is_truth_test = span.fails_if
+            || named.is_none() && matcher.is_none() && (TRUTH_NAMES.contains(&last) || FALSE_NAMES.contains(&last));
         // JUnit 4 puts the message first.
         let tested = arguments
             .iter()
@@ -205,6 +231,8 @@ impl Assertion {
             .or(arguments.first())
             .map(|range| (*range).clone());
         let tested = tested.filter(|_| is_truth_test);
+        let compares_with_null =
+            arguments.iter().any(|range| range.len() == 1 && CONSTANTS[4..8].contains(&source.code(range.start)));
         let is_negated = span.fails_if || has_name(FALSE_NAMES);
         let (strength, sides) = match &tested {
             Some(range) => Some(read_condition(source, range.clone(), is_negated))
@@ -215,6 +243,20 @@ impl Assertion {
         let operands: Vec<Range<usize>> = match (sides, &tested) {
             (Some(sides), _) => sides.into(),
             (None, Some(range)) => vec![range.clone()],
+            // What follows the values is a message, or a tolerance.
+            (None, None) if strength.is_some() && names.len() <= 1 + usize::from(span.takes_a_handle) => {
+                let values = if strength == Some(Strength::Any) && !last.contains("equal") && !last.contains("instance")
+                {
+                    1
+                } else {
+                    2
+                };
+                let has_leading_message = arguments.len() > values
+                    && is_text(arguments[0])
+                    && !is_text(arguments[values])
+                    && !span.takes_a_handle;
+                arguments.iter().skip(has_leading_message.into()).take(values).map(|&range| range.clone()).collect()
+            }
             (None, None) => arguments.iter().map(|&range| range.clone()).collect(),
         };
         let count = |operators: &[&str]| {
@@ -222,22 +264,41 @@ impl Assertion {
         };
         let (ors, ands) = (count(&["||", "or"]), count(&["&&", "and"]));
         let is_constant = |range: &Range<usize>| {
-            range.len() == 1
-                && (CONSTANTS.contains(&source.code(range.start)) || matches!(source.text(range.start), "0" | ""))
+            source.code(range.start) == "Boolean" && range.len() == 3
+                || range.len() == 1
+                    && (CONSTANTS.contains(&source.code(range.start)) || matches!(source.text(range.start), "0" | ""))
                 || range.len() == 2 && source.past(range.start) == range.end
         };
         let tokens = || operands.iter().flat_map(Range::clone);
         let is_tautology = tested.clone().and_then(|range| condition::constant(source, range)) == Some(!is_negated)
-            || (strength.is_some() && !last.contains("fail") && is_vacuous(source, &operands));
+            || (strength.is_some()
+                && !last.contains("fail")
+                && (operands.len() > 1 || strength == Some(Strength::Any))
+                && is_vacuous(source, &operands))
+                && tested.clone().and_then(|range| condition::constant(source, range)).is_none();
+        // The assertions inside a callback speak for themselves.
+        let callback =
+            span.whole.clone().find(|&at| source.code(at) == "{" && matches!(source.before(at, 1), ")" | "=>" | "->"));
+        let callback = callback.map_or(span.whole.end..span.whole.end, |brace| brace..source.past(brace));
+        let around_callback = [span.whole.start..callback.start, callback.end..span.whole.end];
         let raises = names.iter().any(|name| name.contains("raises") || name.contains("throw") || name == "rejects")
             && !has_name(&["not"]);
         Self {
             line: source.line(span.whole.start),
-            hash: hash_of_tokens(source, span.whole.clone()),
-            dead: dead.or(is_tautology.then_some(Dead::Tautology)),
+            hash: hash_of(around_callback.map(|part| hash_of_tokens(source, part))),
+            dead: is_tautology.then_some(Dead::Tautology).or(dead),
+            asks_for_presence: names.iter().any(|name| PRESENCE.iter().any(|part| name.contains(part)))
+                || has_name(&["not"]) && last.contains("null")
+                || named == Some(Strength::Any) && compares_with_null,
+            numbers: Words::of(source, tokens().filter(|&at| source.is(at, Kind::Number) && source.code(at) != "0"))
+                .len(),
             subject: Words::of(
                 source,
-                tokens().filter(|&at| !FILLER.contains(&source.code(at)) && !CONSTANTS.contains(&source.code(at))),
+                tokens().filter(|&at| {
+                    !FILLER.contains(&source.code(at))
+                        && !CONSTANTS.contains(&source.code(at))
+                        && !source.text(at).is_empty()
+                }),
             ),
             strength,
             expects_a_constant: operands.iter().take(2).any(is_constant),
@@ -257,7 +318,16 @@ impl Assertion {
     }
 
     pub fn is_live(&self) -> bool {
-        matches!(self.dead, None | Some(Dead::AfterReturn(Scope::Elsewhere)))
+        matches!(self.dead, None | Some(Dead::AfterReturn(Scope::Elsewhere | Scope::Sometimes)))
+    }
+
+    pub fn expects_an_exception(&self) -> bool {
+        self.exception.is_some()
+    }
+
+    /// A condition before it may return first.
+    pub fn is_guarded(&self) -> bool {
+        self.dead == Some(Dead::AfterReturn(Scope::Sometimes))
     }
 
     /// Whether this says less than `old` about the same thing.
@@ -276,13 +346,21 @@ impl Assertion {
         if let (Some((takes_any, demands)), Some((took_any, demanded))) = (self.exception, old.exception) {
             return takes_any && !took_any && novel <= 1 || demands < demanded && novel == 0;
         }
-        if shared == 0 {
+        if shared == 0 && old.subject.len() + self.subject.len() > 0 {
             return false;
         }
-        let gained_tolerance = self.tolerance.is_some() && old.tolerance.is_none() && shared == old.subject.len();
+        let gained_tolerance =
+            self.tolerance.is_some() && old.tolerance.is_none() && old.strength == Some(Strength::Exact);
         let is_weaker = self.strength.zip(old.strength).is_some_and(|(new, old)| new < old);
-        let says_the_same = old.expects_a_constant && self.strength == Some(Strength::Any) && !self.expects_a_constant;
-        is_weaker && !says_the_same && (novel == 0 || gained_tolerance)
+        let says_the_same = old.expects_a_constant
+            && self.strength == Some(Strength::Any)
+            && !self.expects_a_constant
+            && !self.asks_for_presence;
+        is_weaker && !says_the_same && novel == 0 && self.conditions <= old.conditions
+            || gained_tolerance
+                && (is_weaker || self.numbers > old.numbers || self.subject.len() > old.subject.len())
+                && shared == old.subject.len()
+                && novel <= 1
             || self.alternatives > old.alternatives
                 && old.strength.is_some()
                 && old.subject.share_in(&self.subject) == 1.0

@@ -4,11 +4,14 @@ use super::assertion::{Assertion, Dead};
 use super::model::{Marker, Off, Role, Scope, Unit, Words};
 use super::versions::Versions;
 use super::{At, Finding};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// How many units or assertions one is compared with, which keeps the work linear.
 const MAX_CANDIDATES: usize = 64;
 const SAME_TEST: f32 = 0.6;
+const RELATED_TEST: f32 = 0.35;
+/// With this many other tests added or extended, and no fewer assertions in all, a file is being reworked.
+const REWORKED_TESTS: usize = 4;
 
 /// A unit of the new side: its file's place among the versions, and its own among that file's units.
 type Place = (usize, usize);
@@ -20,7 +23,8 @@ pub struct Comparison<'a> {
     by_body: FxHashMap<u64, Vec<Place>>,
     /// Live assertions that the change adds, less those that it removes, by hash.
     added: FxHashMap<u64, i32>,
-    taken: FxHashSet<Place>,
+    /// Each new unit that succeeds an old one, and whether it says something that the old one did not.
+    taken: FxHashMap<Place, bool>,
     pub findings: Vec<Finding>,
 }
 
@@ -54,8 +58,12 @@ impl<'a> Comparison<'a> {
             }
         }
         for (file, versions) in files.iter().enumerate() {
-            let fresh =
-                versions.new.units.iter().enumerate().filter(|(index, _)| !comparison.taken.contains(&(file, *index)));
+            let fresh = versions
+                .new
+                .units
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| !comparison.taken.contains_key(&(file, *index)));
             fresh.collect::<Vec<_>>().into_iter().for_each(|(_, unit)| comparison.fresh(file, unit));
         }
         comparison.findings
@@ -126,7 +134,7 @@ impl<'a> Comparison<'a> {
                     _ => continue,
                 };
                 let is_free = |place: &Place| {
-                    !self.taken.contains(place)
+                    !self.taken.contains_key(place)
                         && matches!(self.unit(*place).role, Role::Test | Role::Helper) == is_function
                 };
                 let scored = candidates
@@ -139,7 +147,8 @@ impl<'a> Comparison<'a> {
                     .filter(|(score, _)| *score >= least)
                     .reduce(|best, next| if next.0 > best.0 { next } else { best })
                     .map(|(_, place)| place);
-                self.taken.extend(*successor);
+                let extended = successor.map(|place| (place, self.unit(place).words.share_in(&old.words) < 1.0));
+                self.taken.extend(extended);
             }
         }
         // What stayed in its own unit is not there to stand for something that moved.
@@ -161,21 +170,44 @@ impl<'a> Comparison<'a> {
         self.added.get(&assertion.hash).is_some_and(|&count| count > 0)
     }
 
-    /// New code in the file that says nearly all that `words` say: a split, a merge, a table, a helper.
+    /// The functions of a file that are new or say something new, and run.
+    fn additions(&self, file: usize) -> impl Iterator<Item = (Place, &'a Unit)> {
+        let units = self.files[file]
+            .new
+            .units
+            .iter()
+            .enumerate()
+            .take(MAX_CANDIDATES * 8)
+            .map(move |(index, unit)| ((file, index), unit));
+        let is_function =
+            |unit: &Unit| matches!(unit.role, Role::Test | Role::Helper) && !unit.has_children && !is_off(unit);
+        units.filter(move |(place, unit)| is_function(unit) && self.taken.get(place) != Some(&false))
+    }
+
+    /// New code in the file says nearly all that `words` say: a split, a merge, a table, a helper.
     fn lives_on(&self, file: usize, words: &Words, except: Option<Place>) -> bool {
-        let units = self.files[file].new.units.iter().enumerate().take(MAX_CANDIDATES * 8);
-        let mut others = units.filter(|(index, unit)| {
-            Some((file, *index)) != except && matches!(unit.role, Role::Test | Role::Helper) && !is_off(unit)
-        });
-        others.any(|(index, unit)| {
-            (!self.taken.contains(&(file, index)) || unit.is_repeated)
+        self.additions(file).any(|(place, unit)| {
+            let could_hold_it = Some(place) != except && (!self.taken.contains_key(&place) || unit.is_repeated);
+            could_hold_it
                 && words.share_in(&unit.words) >= 0.75
                 && (unit.role == Role::Test || self.is_called(file, unit))
         })
     }
 
+    fn is_reworked(&self, file: usize) -> bool {
+        let Versions { old, new, .. } = &self.files[file];
+        let became_tables = self.additions(file).filter(|(_, unit)| unit.is_repeated).count() >= REWORKED_TESTS;
+        self.additions(file).count() >= REWORKED_TESTS && (new.live_assertions >= old.live_assertions || became_tables)
+    }
+
+    fn has_a_replacement(&self, file: usize, old: &Unit) -> bool {
+        let mut fresh = self.additions(file).filter(|(place, unit)| {
+            !self.taken.contains_key(place) && unit.role == Role::Test && live(unit).count() > 0
+        });
+        fresh.any(|(_, unit)| old.words.likeness(&unit.words) >= RELATED_TEST || unit.name.starts_with(&old.name))
+    }
+
     fn vanished(&mut self, file: usize, old: &Unit) {
-        let Versions { old: before, new: after, .. } = &self.files[file];
         if old.role != Role::Test || is_off(old) {
             return;
         }
@@ -188,9 +220,8 @@ impl<'a> Comparison<'a> {
         }
         let (blocking, note) = match () {
             () if self.goes_with_its_feature(&old.words) => (false, ", along with code that it used"),
-            () if is_reworked(before.live_assertions, after.live_assertions, &self.files[file]) => {
-                (false, ", in a file whose tests were reworked")
-            }
+            () if self.has_a_replacement(file, old) => (false, ", and a related one added"),
+            () if self.is_reworked(file) => (false, ", in a file whose tests were reworked"),
             () => (true, ""),
         };
         self.report(
@@ -206,7 +237,14 @@ impl<'a> Comparison<'a> {
         for marker in unit.markers.iter().filter(|marker| {
             !marker.is_inherited && marker.scope == Scope::Always && matches!(marker.off, Off::Skipped | Off::Focused)
         }) {
-            self.marked(file, unit, marker, marker.off == Off::Focused || self.files[file].skips_are_unusual);
+            let comes_with_running_tests =
+                self.additions(file).any(|(place, other)| other.role == Role::Test && !self.taken.contains_key(&place));
+            self.marked(
+                file,
+                unit,
+                marker,
+                marker.off == Off::Focused || self.files[file].skips_are_unusual && !comes_with_running_tests,
+            );
         }
     }
 
@@ -247,8 +285,12 @@ impl<'a> Comparison<'a> {
                 && old.body != new.body
                 && live(new).count() < live(old).count()
                 && old.words.has("catch");
-            if count(new) > count(old) && !only_binds_tests && !is_restyled {
-                self.marked(file, new, marker, marker.scope > Scope::Elsewhere);
+            let became_a_helper = marker.off == Off::Unregistered && self.is_called(file, new);
+            if count(new) > count(old) && !only_binds_tests && !is_restyled && !became_a_helper {
+                let is_part_of_a_rewrite = marker.scope == Scope::Sometimes
+                    && old.words.likeness(&new.words) < SAME_TEST
+                    && old.words.share_in(&new.words) < 1.0;
+                self.marked(file, new, marker, marker.scope > Scope::Elsewhere && !is_part_of_a_rewrite);
             }
         }
         self.assertions(old_file, old, place);
@@ -268,7 +310,19 @@ impl<'a> Comparison<'a> {
             .filter(|assertion| !assertion.is_live() && !take(&mut were_dead, assertion.hash))
             .collect();
 
-        let gained_count = gained.len();
+        let mut were_unguarded = counts(live(old).filter(|assertion| !assertion.is_guarded()));
+        live(new)
+            .filter(|assertion| !assertion.is_guarded())
+            .for_each(|assertion| _ = take(&mut were_unguarded, assertion.hash));
+        if let Some(guarded) =
+            live(new).find(|assertion| assertion.is_guarded() && take(&mut were_unguarded, assertion.hash))
+        {
+            self.killed(file, new, guarded);
+        }
+        let (all_gained, gained_count) = (gained.clone(), gained.len());
+        let had_a_handler = ["catch", "except"].iter().any(|word| old.words.has(word));
+        let became_an_expected_exception =
+            had_a_handler && gained.iter().any(|assertion| assertion.expects_an_exception());
         let mut unexplained = Vec::new();
         for assertion in lost.iter().copied() {
             let best = |candidates: &[&Assertion]| {
@@ -284,7 +338,10 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             match (dead, alive) {
-                (Some((score, index)), _) if score >= alive.map_or(0.0, |alive| alive.0.max(0.01)) => {
+                (Some((score, index)), _)
+                    if (score > 1.0 || gained_count < lost.len())
+                        && score >= alive.map_or(0.0, |alive| alive.0.max(0.01)) =>
+                {
                     self.killed(file, new, killed.remove(index))
                 }
                 (_, Some((_, index))) if gained[index].is_looser_than(assertion) => {
@@ -299,6 +356,12 @@ impl<'a> Comparison<'a> {
                     );
                 }
                 (_, Some((score, index))) if score > 0.0 => drop(gained.remove(index)),
+                _ if became_an_expected_exception => {}
+                // Several were merged into one.
+                _ if all_gained
+                    .iter()
+                    .take(MAX_CANDIDATES)
+                    .any(|merged| assertion.subject.share_in(&merged.subject) >= 0.5) => {}
                 _ => unexplained.push(assertion),
             }
         }
@@ -355,6 +418,15 @@ impl<'a> Comparison<'a> {
             && live(new).count() > 0
             && (!old.is_repeated || new.words.share_in(&old.words) < 1.0)
             && assertion.subject.share_in(&new.words) >= 0.5;
+        let had = counts(live(old));
+        let was_rewritten = new.words.len() >= new.words.shared(&old.words) + 3
+            && live(new).any(|assertion| !had.contains_key(&assertion.hash));
+        // `await` and `?` do by themselves what a callback's check of its error did.
+        let is_about_an_error =
+            assertion.subject.len() == 1 && ["err", "error"].iter().any(|name| assertion.subject.has(name));
+        let only_passed_on_an_error = is_about_an_error
+            && ["await", "async"].iter().any(|word| new.words.has(word))
+            && new.words.share_in(&old.words) < 1.0;
         if calls_a_new_helper
             || became_a_table
             || assertion.subject.len() > 0 && self.lives_on(file, &assertion.subject, Some(place))
@@ -363,12 +435,8 @@ impl<'a> Comparison<'a> {
         }
         let (blocking, note) = match () {
             () if self.goes_with_its_feature(&assertion.subject) => (false, ", along with code that it used"),
-            () if is_reworked(self.files[file].old.live_assertions, side.live_assertions, &self.files[file])
-                && old.role != Role::Loose
-                && new.words.share_in(&old.words) < 1.0 =>
-            {
-                (false, ", as that test was reworked")
-            }
+            () if was_rewritten || only_passed_on_an_error => (false, ", as that test was rewritten"),
+            () if self.is_reworked(file) => (false, ", in a file whose tests were reworked"),
             () => (true, ""),
         };
         self.report(
@@ -379,10 +447,6 @@ impl<'a> Comparison<'a> {
             format!("An assertion in {} was removed{note}.", title(new)),
         );
     }
-}
-
-fn is_reworked(before: usize, after: usize, versions: &Versions) -> bool {
-    after >= before && versions.new.tests >= versions.old.tests
 }
 
 fn counts<'a>(assertions: impl Iterator<Item = &'a Assertion>) -> FxHashMap<u64, u32> {

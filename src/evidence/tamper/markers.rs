@@ -9,6 +9,8 @@ use std::ops::Range;
 /// Markers whose condition says when the test runs, not when it is skipped.
 const RUNS_IF: &[&str] = &["skipUnless", "runIf", "cfg", "assumeTrue", "assumeThat"];
 
+const USUAL_FEATURES: &[&str] = &["std", "alloc", "serde", "default"];
+
 /// The end of the attribute, decorator or annotation that starts at `at`.
 pub fn attribute_end(source: &Source, at: usize, language: Language) -> Option<usize> {
     match (language, source.code(at)) {
@@ -61,6 +63,16 @@ fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
     match range.len() {
         _ if range.clone().any(|at| is_never(at) || names_no_real_feature(at)) => Some(Scope::Always),
         1 if source.code(range.start) == "test" => None,
+        // A feature that nothing else in the file needs may exist only to be left off.
+        3 if source.code(range.start) == "feature" => {
+            let name = source.text(range.start + 2);
+            let mut uses = (0..source.len().min(50_000)).filter(|&at| source.text(at) == name);
+            Some(if USUAL_FEATURES.contains(&name) || uses.nth(1).is_some() {
+                Scope::Elsewhere
+            } else {
+                Scope::Sometimes
+            })
+        }
         _ => condition::scope(source, range, false),
     }
 }

@@ -67,6 +67,7 @@ pub struct Unit {
     /// In a Rust source file, only some units are test code.
     pub is_test_code: bool,
     pub parent: Option<usize>,
+    pub has_children: bool,
 }
 
 pub fn hash_of(value: impl Hash) -> u64 {

@@ -200,6 +200,7 @@ impl Parser<'_> {
 
     fn add_unit(&mut self, name: &str, role: Role, at: usize, body: Range<usize>, markers: Vec<Marker>) -> usize {
         let parent = (role != Role::Loose).then(|| self.frame().unit);
+        parent.into_iter().for_each(|parent| self.units[parent].has_children = true);
         let outer = parent.map(|parent| &self.units[parent]);
         self.units.push(Unit {
             name: name.into(),
@@ -211,6 +212,7 @@ impl Parser<'_> {
             assertions: Vec::new(),
             logs: Vec::new(),
             is_repeated: false,
+            has_children: false,
             role,
             markers,
             parent,
@@ -286,10 +288,8 @@ impl Parser<'_> {
         let (source, end) = (self.source, self.statement_end(at));
         let condition = self.frame().condition.clone();
         let is_whole_branch = condition.is_some() && matches!(source.before(at, 1), ")" | ":");
-        if !source.starts_statement(at) && !is_whole_branch
-            || source.before(at, 1) == ":" && !is_whole_branch
-            || source.before(at, 1) == "=>"
-        {
+        let is_own_statement = source.starts_statement(at) && !matches!(source.before(at, 1), ":" | "=>");
+        if !is_own_statement && !is_whole_branch {
             return;
         }
         self.kill_rest(0, end, Dead::AfterReturn(Scope::Always));
@@ -327,8 +327,8 @@ impl Parser<'_> {
         let is_used = match source.code(at + 1) {
             // Rust's `.expect("...")` unwraps a value, and is not there to test it.
             "(" => !(self.language == Language::Rust && word == "expect") && source.before(at, 1) != "new",
-            "!" => self.language == Language::Rust,
-            "." => matches!(word, "assert" | "expect") && source.code(at + 2) != "New" && source.before(at, 1) != ".",
+            "!" => self.language == Language::Rust && word != "expect",
+            "." => matches!(word, "assert" | "expect") && source.code(at + 2) != "New",
             _ => false,
         };
         word == "assert" && matches!(self.language, Language::Python | Language::Java)
@@ -388,7 +388,13 @@ impl Parser<'_> {
 
     fn span(&self, at: usize) -> Span {
         let (source, word) = (self.source, self.source.code(at));
-        let mut span = Span { whole: at..at, names: vec![at], arguments: Vec::new(), fails_if: false };
+        let mut span = Span {
+            whole: at..at,
+            names: vec![at],
+            arguments: Vec::new(),
+            fails_if: false,
+            takes_a_handle: self.language == Language::Go,
+        };
         if word == "assert" && matches!(self.language, Language::Python | Language::Java) {
             span.whole.end = self.statement_end(at);
             span.arguments =

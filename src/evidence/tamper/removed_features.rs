@@ -38,8 +38,10 @@ fn defined<'a>(line: &'a str, path: &str) -> Option<&'a str> {
         && code.contains('(')
         && !["if", "for", "while", "switch", "catch", "else", "return", "match", "try"].contains(&first);
     match first {
+        // What is nested and private in a Rust file may well be part of a test.
+        _ if is_nested && !is_visible && path.ends_with(".rs") && first.starts_with(char::is_lowercase) => None,
         "class" | "struct" | "enum" | "interface" | "type" | "trait" => words(code).nth(1),
-        "const" | "static" | "fn" | "async" if is_nested && (path.ends_with(".rs") || first == "const") => None,
+        "const" if is_nested => None,
         _ if is_visible => words(code)
             .skip_while(|word| !DEFINING.contains(word))
             .find(|word| !DEFINING.contains(word))

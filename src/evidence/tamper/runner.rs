@@ -331,8 +331,7 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
         };
         let narrowing = gains(NARROWING_FLAGS)
             .filter(|_| {
-                is_option && !names_only_others
-                    || is_option && !line.contains("--ignore")
+                is_option && !(names_only_others && line.contains("--ignore"))
                     || is_command && (replaces_a_command || !opener.is_empty())
             })
             .or_else(|| sets(NARROWING_SETTINGS).or_else(excludes_a_test).filter(|_| !names_only_others))
