@@ -9,6 +9,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 if [[ -z ${JEV_ISOLATED:-} ]]; then
   [[ -x $folder/node_modules/.bin/claude ]] ||
     npm install --silent --prefix "$folder" @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai
+  [[ -d $folder/node_modules/@modelcontextprotocol/sdk ]] || npm install --silent --prefix "$folder" @modelcontextprotocol/sdk
   (cd "$checkout" && cargo build --quiet --locked --bins)
   JEV_ISOLATED=1 exec unshare -n "$checkout/scripts/real-agents.sh" "$folder" "$@"
 fi

@@ -1,5 +1,6 @@
 //! The library behind `jev`, `jev-router` and `cursor-agent-jev`. docs/architecture.md describes the layers.
 
+pub mod advice;
 pub mod agents;
 pub mod cli;
 pub mod config;
@@ -7,6 +8,7 @@ pub mod evidence;
 pub mod gate;
 pub mod judge;
 pub mod ledger;
+pub mod mcp;
 pub mod policy;
 pub mod report;
 pub mod setup;

@@ -4,6 +4,7 @@
 mod check;
 mod hooks;
 mod launch;
+mod layer;
 mod ledger;
 mod streams;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -11,8 +12,13 @@ mod streams;
 mod support;
 mod timing;
 
-const SECTIONS: &[(&str, fn())] =
-    &[("launch", launch::run), ("streams", streams::run), ("hooks", hooks::run), ("check", check::run)];
+const SECTIONS: &[(&str, fn())] = &[
+    ("launch", launch::run),
+    ("streams", streams::run),
+    ("hooks", hooks::run),
+    ("check", check::run),
+    ("layer", layer::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -29,6 +29,10 @@ pub fn floor(sandbox: &Sandbox) -> Case<'_> {
     case("env /bin/true", move |_| with_arguments(sandbox.command(&env), &[target.to_str().unwrap()]))
 }
 
+pub fn median(mut times: Vec<f64>) -> f64 {
+    jev::text::figures::percentile(&mut times, 50).unwrap()
+}
+
 pub fn peers() -> Option<PathBuf> {
     let folder = std::env::var_os("JEV_BENCH_PEERS").map(PathBuf::from);
     if folder.is_none() {

@@ -93,3 +93,25 @@ scenario_hooks_send_back_a_failing_check() {
   isolated jev holds
   must grep -q check_failed "$home/out"
 }
+
+scenario_mcp_sdk_calls_every_tool() {
+  only_for claude
+  cp "$checkout/scripts/mcp-sdk-client.mjs" "$folder/"
+  isolated node "$folder/mcp-sdk-client.mjs" "$checkout/examples"
+  must test "$status" = 0
+}
+
+scenario_mcp_route_is_called() {
+  local tool
+  case $agent in
+  claude) tool=mcp__jev__jev_route ;;
+  gemini) tool=mcp_jev_jev_route ;;
+  opencode) tool=jev_jev_route ;;
+  *) exit 77 ;;
+  esac
+  isolated jev add "$agent"
+  model --turns 1 --tool "$tool" "$(cat "$checkout/examples/route-request.json")"
+  agent_under env
+  must grep -q 'selected by bounded Jev decision' "$home/requests"
+  must grep -q routing_case .jev/replay/cases.jsonl
+}

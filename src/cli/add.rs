@@ -1,4 +1,4 @@
-use crate::config::{Env, Settings};
+use crate::config::Settings;
 use crate::policy::Mode;
 use crate::setup::change::Change;
 use anyhow::Result;
@@ -6,12 +6,18 @@ use std::{path::PathBuf, time::Duration};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// cursor, claude, codex, gemini or opencode
+    /// cursor, claude, codex, gemini or opencode; for the MCP entry also generic, omp or hermes
     #[arg(value_name = "AGENT")]
     pub harness: String,
-    /// Install the gate's hooks
-    #[arg(long, required = true)]
+    /// Install the gate's hooks, and not the MCP entry
+    #[arg(long)]
     pub hooks: bool,
+    /// The MCP server's provider
+    #[arg(long, conflicts_with = "hooks")]
+    provider: Option<crate::config::providers::Selection>,
+    /// Replace another server named jev
+    #[arg(long, conflicts_with = "hooks")]
+    force: bool,
     /// The hooks' mode: shadow, guard or active
     #[arg(long, requires = "hooks")]
     pub mode: Option<Mode>,
@@ -39,13 +45,40 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn program(&self, settings: &Settings, default: fn(Env) -> Result<String>) -> Result<String> {
-        self.command.clone().or_else(|| settings.env.text("JEV_COMMAND")).map_or_else(|| default(settings.env), Ok)
+    pub fn program(&self, settings: &Settings) -> Result<String> {
+        self.command
+            .clone()
+            .or_else(|| settings.env.text("JEV_COMMAND"))
+            .map_or_else(|| crate::setup::own_command(settings.env), Ok)
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    super::add_hooks::run(arguments, &Settings::load(arguments.project.as_deref())?)
+    let settings = Settings::load(arguments.project.as_deref())?;
+    if arguments.hooks {
+        return super::add_hooks::run(arguments, &settings);
+    }
+    let (harness, command) = (crate::setup::mcp_entry::named(&arguments.harness)?, arguments.program(&settings)?);
+    let provider = arguments.provider.map(|provider| provider.name());
+    let change = [harness.add(
+        project(&settings, arguments.project.is_some())?,
+        &command,
+        provider.as_deref(),
+        arguments.force,
+    )?];
+    carry_out(&change, arguments.dry_run, arguments.json)?;
+    if !arguments.json {
+        return harness.next_step.map_or(Ok(()), |step| super::print(format!("Next: {step}.")));
+    }
+    super::print_json(&serde_json::json!({
+        "ok": true, "harness": harness.name, "provider": provider, "destination": change[0].path.to_string_lossy(),
+        "mode": if harness.is_snippet() { "snippet" } else { "config" }, "command": command,
+    }))
+}
+
+/// The folder that was named, else the worktree's root.
+pub fn project(settings: &Settings, is_named: bool) -> Result<&std::path::Path> {
+    settings.cwd.as_deref().filter(|_| is_named).map_or_else(|| settings.root(), Ok)
 }
 
 /// Applies the changes, or shows them.

@@ -5,11 +5,11 @@ use crate::agents::{self, Agent};
 use crate::config::Settings;
 use crate::gate::hook::DEFAULT_VERIFY_TIMEOUT_S;
 use crate::policy::{Mode, name_of};
-use crate::setup::{self, hooks};
+use crate::setup::hooks;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-pub fn agent(name: &str) -> Result<&'static Agent> {
+fn agent(name: &str) -> Result<&'static Agent> {
     agents::named(name).with_context(|| format!("{name} has no hooks; use cursor, claude, codex, gemini or opencode"))
 }
 
@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         .filter_map(|(_, entry)| entry.verify_timeout_s)
         .chain(given_timeout)
         .fold(DEFAULT_VERIFY_TIMEOUT_S, u32::max);
-    let mut changes = vec![hooks::add(agent, &path, &arguments.program(settings, setup::own_command)?, mode, timeout)?];
+    let mut changes = vec![hooks::add(agent, &path, &arguments.program(settings)?, mode, timeout)?];
     let fields = [("verify", json!(arguments.verify)), ("verify_timeout_s", json!(given_timeout))];
     let fields: Vec<_> = fields.into_iter().filter(|(_, value)| !value.is_null()).collect();
     if !fields.is_empty() {

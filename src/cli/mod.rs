@@ -6,8 +6,13 @@ mod approve;
 mod doctor;
 mod holds;
 mod hook;
+mod init;
+mod layer;
 mod log;
+mod providers;
 mod remove;
+mod replay;
+mod report;
 pub mod router;
 mod run;
 mod scan;
@@ -89,6 +94,19 @@ enum Command {
     Remove(remove::Arguments),
     /// Check the set-up, offline, and name the fix for each problem
     Doctor(doctor::Arguments),
+    /// Write a project's .jev/config.json
+    #[command(alias = "install")]
+    Init(init::Arguments),
+    /// Show the providers' order, which variables are set, and cooldowns
+    Providers(providers::Arguments),
+    /// The decision layer: answer each JSON line on stdin
+    Cli(layer::Arguments),
+    /// The decision layer: serve MCP on stdio
+    Mcp(layer::McpArguments),
+    /// Decide recorded cases again, and list what differs
+    Replay(replay::Arguments),
+    /// Sum up what the gate saw and did
+    Report(report::Arguments),
     /// List the holds that wait for a person
     Holds(holds::Arguments),
     /// Close a hold, and let the session's next launch through
@@ -107,6 +125,12 @@ pub fn jev() -> Result<ExitCode> {
     }
     match Jev::try_parse()?.command {
         Command::Hook(_) => unreachable!("answered above"),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Providers(arguments) => return providers::run(&arguments),
+        Command::Cli(arguments) => layer::cli(&arguments),
+        Command::Mcp(arguments) => layer::mcp(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Add(arguments) => add::run(&arguments),
         Command::Remove(arguments) => remove::run(&arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),

@@ -24,6 +24,16 @@ impl Env {
         self.os(name).is_some_and(|value| value == "1" || value == "true")
     }
 
+    /// On, off, or not set. Anything else is an error, so that a misspelt "off" is not taken for on.
+    pub fn switch(self, name: &str) -> Result<Option<bool>> {
+        let read = |value: String| match &*value.to_ascii_lowercase() {
+            "1" | "true" | "on" | "yes" => Ok(true),
+            "0" | "false" | "off" | "no" => Ok(false),
+            _ => Err(anyhow!("{name}={value}: use 1 or 0")),
+        };
+        self.text(name).map(read).transpose()
+    }
+
     pub fn parsed<T: FromStr<Err: Display>>(self, name: &str) -> Result<Option<T>> {
         self.text(name).map(|value| value.parse().map_err(|error| anyhow!("{name}={value}: {error}"))).transpose()
     }

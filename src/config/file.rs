@@ -21,6 +21,9 @@ pub struct File {
     pub notify: Option<String>,
     pub projects: BTreeMap<PathBuf, ProjectEntry>,
 
+    pub replay_cases: Option<PathBuf>,
+    pub features: Features,
+    pub allowed_providers: Vec<super::providers::Provider>,
     pub provider: Option<Selection>,
     pub providers: BTreeMap<super::providers::Provider, VariableNames>,
     pub jev_provider: Option<ChainName>,
@@ -52,6 +55,14 @@ pub struct ProjectEntry {
     pub verify: Option<String>,
     pub verify_timeout_s: Option<u32>,
     pub mode: Option<Mode>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Features {
+    pub browser_fast_path: Option<bool>,
+    pub supervision: Option<bool>,
+    pub context_filter: Option<Value>,
 }
 
 pub(super) type Fields = Map<String, Value>;

@@ -12,6 +12,8 @@ use crate::policy::{Mode, idle};
 use anyhow::{Context, Result, anyhow};
 use std::{path::Path, path::PathBuf, time::Duration};
 
+pub const DEFAULT_REPLAY_FILE: &str = ".jev/replay/cases.jsonl";
+
 pub struct Settings {
     pub env: Env,
     /// `None` when the working directory was deleted.
@@ -93,6 +95,26 @@ impl Settings {
     /// A setting that the user's config keeps under the nearest enclosing project path.
     pub fn for_this_project<T>(&self, setting: impl Fn(&file::ProjectEntry) -> Option<T>) -> Option<T> {
         self.cwd.as_deref()?.ancestors().find_map(|folder| setting(self.user.projects.get(folder)?))
+    }
+
+    /// The folder that the project's config belongs to, else the working directory.
+    pub fn project_folder(&self) -> Result<&Path> {
+        let around_config = self
+            .project_file
+            .as_deref()
+            .filter(|_| self.env.os("JEV_CONFIG").is_none())
+            .and_then(|file| file.parent()?.parent());
+        around_config.or(self.cwd.as_deref()).map_or_else(|| self.root(), Ok)
+    }
+
+    /// The decision layer's log, and the folder that it must stay inside unless the user named it.
+    pub fn replay_file(&self) -> Result<(PathBuf, Option<&Path>)> {
+        if let Some(path) = self.env.path("JEV_REPLAY_CASES") {
+            return Ok((std::path::absolute(path)?, None));
+        }
+        let (folder, configured) = (self.project_folder()?, self.layered.replay_cases.as_deref());
+        let is_the_users = configured.is_some() && configured == self.user.replay_cases.as_deref();
+        Ok((folder.join(configured.unwrap_or(DEFAULT_REPLAY_FILE.as_ref())), (!is_the_users).then_some(folder)))
     }
 
     /// The worktree, or outside git the working directory.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
 use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Provider {
     Typesafe,
@@ -82,6 +82,19 @@ impl FromStr for ChainName {
             _ => return Err(format!("unknown provider mode {name:?}; use {MODES}")),
         };
         Ok(Self { mode, pins_clef })
+    }
+}
+
+impl Selection {
+    /// The canonical name; an alias is never shown, except where it also pins Clef.
+    pub fn name(self) -> String {
+        match self {
+            Self::Demo => "demo".into(),
+            Self::Alone(provider) => crate::policy::name_of(provider),
+            Self::Chain(ChainName { mode: Some(ChainMode::ApiOnly), pins_clef: true }) => "clef_api".into(),
+            Self::Chain(ChainName { pins_clef: true, .. }) => "clef_with_local_fallback".into(),
+            Self::Chain(name) => name.mode.map_or("auto".into(), crate::policy::name_of),
+        }
     }
 }
 

@@ -54,14 +54,14 @@ pub fn base_tree(root: &Path, base: Option<&str>) -> Result<String> {
 
 /// Both versions of every path that may differ between `tree` and the worktree, untracked files included.
 pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Version)>> {
-    let untracked = Git::start(root, &["ls-files", "-z", "--others", "--exclude-standard"], None)?;
     let ignored =
         Git::start(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], None)?;
-    let listed = Git::start(root, &["ls-files", "-z", "-v"], None)?;
+    let listed = Git::start(root, &["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"], None)?;
     let mut versions = tracked_versions(root, tree, false)?;
-    let (untracked, listed) = (untracked.output()?, listed.output()?);
+    let listed = listed.output()?;
+    let untracked = git::records(&listed).filter_map(|record| record.strip_prefix(b"? "));
     let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, tree)?;
-    for path in git::records(&untracked).map(git::path).chain(newly_ignored.iter().map(|path| &**path)) {
+    for path in untracked.map(git::path).chain(newly_ignored.iter().map(|path| &**path)) {
         versions.entry(path.to_string_lossy().into_owned()).or_insert_with(|| (None, read_version(&root.join(path))));
     }
     let unwatched: Vec<_> =
@@ -77,7 +77,7 @@ pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Ve
 
 fn tracked_versions(root: &Path, tree: &str, staged: bool) -> Result<BTreeMap<String, (Version, Version)>> {
     let place = if staged { "--cached" } else { "--ignore-submodules=none" };
-    let raw = git::run(root, &["diff-index", "--raw", "-z", "--no-renames", place, tree])?;
+    let raw = git::run(root, &["diff-index", "--raw", "-z", "--no-renames", place, tree, "--"])?;
     let tracked: Vec<_> = git::raw_changes(&raw).collect();
     let has_blob = |entry: git::Entry| entry.exists() && !entry.is_submodule();
     let stored = tracked.iter().flat_map(|&(_, old, new)| [Some(old), staged.then_some(new)]).flatten();
@@ -99,8 +99,11 @@ fn tracked_versions(root: &Path, tree: &str, staged: bool) -> Result<BTreeMap<St
     Ok(tracked.into_iter().map(sides).collect())
 }
 
-/// Between `tree` and the worktree, or the index if `staged`.
-pub fn since(root: &Path, tree: &str, staged: bool) -> Result<Vec<FileChange>> {
-    let versions = if staged { tracked_versions(root, tree, true) } else { versions(root, tree) };
+/// Between `base`, or HEAD, and the worktree; or the index, if `staged`.
+pub fn since(root: &Path, base: Option<&str>, staged: bool) -> Result<Vec<FileChange>> {
+    let from = |tree: &str| if staged { tracked_versions(root, tree, true) } else { versions(root, tree) };
+    // HEAD nearly always exists, so asking first would only cost a process.
+    let versions =
+        base.is_none().then(|| from("HEAD").ok()).flatten().map_or_else(|| from(&base_tree(root, base)?), Ok);
     Ok(versions?.into_iter().filter_map(|(path, (old, new))| compare(&path, old, new)).collect())
 }

@@ -43,7 +43,7 @@ impl DiffSource {
             Self::Staged | Self::Worktree => None,
         };
         let root = settings.worktree.as_deref().context("this is not a git worktree; pass --repo or --diff-file")?;
-        changes::since(root, &changes::base_tree(root, base)?, matches!(self, Self::Staged))
+        changes::since(root, base, matches!(self, Self::Staged))
     }
 }
 

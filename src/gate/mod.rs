@@ -96,7 +96,8 @@ impl Gate {
         let state = self.settings.env.state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
         let files =
             ["ledger", "recall"].iter().flat_map(|name| ["", "-wal", "-shm"].map(|end| format!("{name}.sqlite{end}")));
-        let paths = files.filter_map(|name| Some(state.as_ref()?.join(name))).collect();
+        let replay_file = self.settings.replay_file().ok().map(|(path, _)| path);
+        let paths = files.filter_map(|name| Some(state.as_ref()?.join(name))).chain(replay_file).collect();
         Ours { output_files: system::files::own_output_files(), paths }
     }
 }

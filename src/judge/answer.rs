@@ -31,7 +31,7 @@ pub struct ChoiceAnswer {
 }
 
 fn malformed(id: &str, fault: &str) -> Failure {
-    Failure::new(Cause::Malformed, format!("the answer to `{id}` {fault}"))
+    Failure::new(Cause::BadAnswer, format!("the answer to `{id}` {fault}"))
 }
 
 fn share(value: &Value) -> Option<f64> {

@@ -52,16 +52,33 @@ impl Judge {
     }
 
     /// The gate's and the check's model: the named one, else TypeSafe if its key is set.
-    pub fn for_gate(settings: &Settings) -> Result<Option<Self>, Failure> {
-        let selection = Self::named_selection(settings)?.unwrap_or_else(|| {
+    pub fn gate_selection(settings: &Settings) -> Result<Selection, Failure> {
+        Ok(Self::named_selection(settings)?.unwrap_or_else(|| {
             let has_key = route::missing_variables(Provider::Typesafe, &settings.user, settings.env).is_empty();
             if has_key { Selection::Alone(Provider::Typesafe) } else { Selection::Demo }
-        });
-        Self::new(selection, &settings.user, settings)
+        }))
+    }
+
+    pub fn for_gate(settings: &Settings) -> Result<Option<Self>, Failure> {
+        Self::new(Self::gate_selection(settings)?, &settings.user, settings)
     }
 
     pub fn names(&self) -> Vec<&'static str> {
         self.hops.iter().map(|hop| hop.row.name).collect()
+    }
+
+    /// The first provider and its model.
+    pub fn leader(&self) -> (&'static str, &crate::text::Clean) {
+        (self.hops[0].row.name, &self.hops[0].model)
+    }
+
+    /// For work that is divided up before it is known who will answer.
+    pub fn least_capacity(&self) -> Capacity {
+        self.hops
+            .iter()
+            .map(|hop| hop.row.capacity)
+            .min_by_key(|capacity| capacity.state_bytes)
+            .expect("a judge has a provider")
     }
 
     /// `build` fits the request to whichever provider is about to be asked.

@@ -7,14 +7,17 @@ use std::{fmt, time::Duration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// Nothing was sent: a key is missing, or a setting is wrong.
+    /// Nothing was sent, since a setting is wrong.
     Setup,
+    MissingKey,
     Transport,
     Timeout,
     Status(u16),
     /// A firewall disliked the text. The key is fine, and so is the provider.
     BlockedContent,
+    /// The reply is not a set of answers.
     Malformed,
+    BadAnswer,
 }
 
 impl Cause {

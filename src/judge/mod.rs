@@ -8,11 +8,13 @@ mod health;
 mod hop;
 mod question;
 pub mod route;
+pub mod status;
 mod table;
 
 pub use answer::{ChoiceAnswer, Reply};
 pub use chain::{Judge, Request};
 pub use failure::{Cause, Failure};
 pub use health::Health;
+pub use hop::required_variables;
 pub use question::{Question, Questions};
 pub use table::Capacity;

@@ -1,6 +1,6 @@
 //! Which providers a selection means, and in what order.
 
-use super::{Failure, hop::required_variables, table};
+use super::{Cause, Failure, hop::required_variables, table};
 use crate::config::providers::{ChainMode, ChainName, Provider, Selection};
 use crate::config::{Env, File};
 
@@ -20,11 +20,32 @@ pub fn missing_variables(provider: Provider, file: &File, env: Env) -> Vec<&str>
     required_variables(provider, file).into_iter().filter(|name| env.text(name).is_none()).collect()
 }
 
+fn pin(name: ChainName, file: &File) -> Option<Provider> {
+    file.api_provider.map(|hosted| hosted.0).or(name.pins_clef.then_some(Provider::Clef))
+}
+
+/// The hosted providers that a selection would use if each had its key.
+pub fn wanted(selection: Selection, file: &File) -> Vec<Provider> {
+    match selection {
+        Selection::Alone(provider) if provider != Provider::Laya => vec![provider],
+        Selection::Chain(name) if name.mode != Some(ChainMode::LocalOnly) => {
+            let listed = file.jev_fallback_order.as_ref().map(|order| order.iter().map(|hosted| hosted.0).collect());
+            let all =
+                pin(name, file).into_iter().chain(listed.unwrap_or(vec![Provider::Typesafe, Provider::Openrouter]));
+            all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// An empty order means that no model is available.
 pub fn resolve(selection: Selection, file: &File, env: Env) -> Result<Route, Failure> {
     let require = |provider| match missing_variables(provider, file, env).join(" and ") {
         missing if missing.is_empty() => Ok(provider),
-        missing => Err(Failure::setup(format!("{} needs {missing}, which is not set", table::row(provider).name))),
+        missing => Err(Failure::new(
+            Cause::MissingKey,
+            format!("{} needs {missing}, which is not set", table::row(provider).name),
+        )),
     };
     let name = match selection {
         Selection::Demo => return Ok(Route { mode: ChainMode::ApiOnly, order: vec![] }),
@@ -39,12 +60,8 @@ pub fn resolve(selection: Selection, file: &File, env: Env) -> Result<Route, Fai
     if mode == ChainMode::LocalOnly {
         return Ok(Route { mode, order: vec![Provider::Laya] });
     }
-    let listed = match &file.jev_fallback_order {
-        Some(order) => order.iter().map(|hosted| hosted.0).collect(),
-        None => vec![Provider::Typesafe, Provider::Openrouter],
-    };
-    let pin = file.api_provider.map(|hosted| hosted.0).or(name.pins_clef.then_some(Provider::Clef));
-    let mut order: Vec<Provider> = pin.map(require).transpose()?.into_iter().collect();
+    let listed = wanted(selection, file);
+    let mut order: Vec<Provider> = pin(name, file).map(require).transpose()?.into_iter().collect();
     for &provider in &listed {
         if !order.contains(&provider) && require(provider).is_ok() {
             order.push(provider);
@@ -54,10 +71,10 @@ pub fn resolve(selection: Selection, file: &File, env: Env) -> Result<Route, Fai
         ChainMode::ApiWithLocalFallback => order.push(Provider::Laya),
         ChainMode::LocalWithApiFallback if order.is_empty() => {
             let missing: Vec<_> = listed.iter().flat_map(|&provider| missing_variables(provider, file, env)).collect();
-            return Err(Failure::setup(format!(
-                "local_with_api_fallback needs a hosted key; set {}",
-                missing.join(" or ")
-            )));
+            return Err(Failure::new(
+                Cause::MissingKey,
+                format!("local_with_api_fallback needs a hosted key; set {}", missing.join(" or ")),
+            ));
         }
         ChainMode::LocalWithApiFallback => order.insert(0, Provider::Laya),
         ChainMode::ApiOnly | ChainMode::LocalOnly => {}

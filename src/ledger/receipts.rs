@@ -21,6 +21,10 @@ pub enum Kind {
     Watch,
     Execution,
     Hook,
+    Route,
+    Supervision,
+    /// What a host did after the decision layer's advice.
+    Outcome,
     Check,
     Approval,
 }

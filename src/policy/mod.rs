@@ -5,6 +5,7 @@ pub mod idle;
 pub mod loop_stop;
 pub mod outside;
 mod reason;
+pub mod supervision;
 pub mod workflow;
 
 pub use reason::{Lifetime, Reason};

@@ -1,6 +1,7 @@
 //! Receipts, as people read them.
 
 pub mod check;
+pub mod models;
 pub mod story;
 
 use crate::gate::verdict::short_id;

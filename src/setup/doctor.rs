@@ -4,7 +4,7 @@ use super::hooks;
 use crate::agents::{AGENTS, Agent};
 use crate::config::Settings;
 use crate::gate::hook::{Firing, fault, firing_key};
-use crate::judge::Judge;
+use crate::judge::{Judge, route};
 use crate::ledger::Ledger;
 use crate::policy::{Mode, name_of};
 use crate::report::local_time;
@@ -43,6 +43,7 @@ fn attempt(name: &str, result: Result<(Status, String)>) -> Check {
 pub fn examine(settings: &Settings, ledger: &Ledger) -> Vec<Check> {
     let mut checks =
         vec![config(settings), attempt("gate-model", gate_model(settings)), attempt("ledger", ledger_state(ledger))];
+    checks.extend(layer_checks(settings));
     let has_git = which::which_in("git", settings.env.os("PATH"), ".").is_ok();
     checks.extend(
         (!has_git)
@@ -92,6 +93,42 @@ fn gate_model(settings: &Settings) -> Result<(Status, String)> {
         }
         None => (Status::Ok, "none: the gate works from evidence alone (TYPESAFE_API_KEY is not set)".into()),
     })
+}
+
+fn layer_checks(settings: &Settings) -> Vec<Check> {
+    let selection = match crate::advice::operators_choice(settings, None) {
+        Ok(selection) => selection,
+        Err(error) => return vec![check("provider", Status::Error, format!("{error:#}"))],
+    };
+    let (file, env) = (&settings.layered, settings.env);
+    let judge = Judge::new(selection, file, settings);
+    let is_usable = matches!(judge, Ok(Some(_)));
+    let mut checks = vec![match judge {
+        Err(failure) if failure.cause != crate::judge::Cause::MissingKey => {
+            check("provider", Status::Error, &*failure.message)
+        }
+        _ => check("provider", Status::Ok, format!("the decision layer uses {}", selection.name())),
+    }];
+    for name in
+        route::wanted(selection, file).into_iter().flat_map(|provider| crate::judge::required_variables(provider, file))
+    {
+        checks.push(match (env.text(name).is_some(), is_usable) {
+            (true, _) => check(&format!("secret:{name}"), Status::Ok, "set"),
+            (false, true) => check(&format!("secret:{name}"), Status::Warning, "not set, so that provider is left out"),
+            (false, false) => {
+                check(&format!("secret:{name}"), Status::Error, "not set; export it, or choose another provider")
+            }
+        });
+    }
+    checks.extend((checks.len() == 1).then(|| check("provider-secret", Status::Ok, "none is needed")));
+    checks.push(match env.switch("JEV_LAYER_ENABLED") {
+        Ok(Some(false)) => {
+            check("fail-open", Status::Warning, "JEV_LAYER_ENABLED=0 makes every answer a fallback; unset it")
+        }
+        Ok(_) => check("fail-open", Status::Ok, "a failure hands control back to the host"),
+        Err(error) => check("fail-open", Status::Error, error.to_string()),
+    });
+    checks
 }
 
 fn ledger_state(ledger: &Ledger) -> Result<(Status, String)> {

@@ -4,6 +4,7 @@ pub mod change;
 pub mod doctor;
 pub mod hooks;
 mod json_file;
+pub mod mcp_entry;
 
 use crate::config::Env;
 use crate::system::files::FileId;

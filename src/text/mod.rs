@@ -1,6 +1,9 @@
 //! Text as it enters and leaves: decoding, redaction, clipping and terminal safety.
 
+pub mod anchors;
+pub mod budget;
 pub mod clip;
+pub mod figures;
 pub mod input;
 pub mod redact;
 mod secrets;

@@ -103,6 +103,12 @@ impl CleanJson {
         Self::new(serde_json::to_value(value).expect("our types have string keys"))
     }
 
+    /// With every object's keys in order.
+    pub fn canonical(mut self) -> Self {
+        self.0.sort_all_objects();
+        self
+    }
+
     pub fn into_value(self) -> Value {
         self.0
     }

@@ -45,9 +45,7 @@ fn opinions(command: &mut Command, agent: &str, calls: std::ops::RangeInclusive<
 }
 
 fn claude(name: &str, more: Value) -> Value {
-    let mut event = json!({ "session_id": "cab82623-7550-4a41-9a99-28981348942b", "hook_event_name": name });
-    event.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    event
+    mcp::with(json!({ "session_id": "cab82623-7550-4a41-9a99-28981348942b", "hook_event_name": name }), more)
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod check;
 mod diffs;
 mod hooks;
 mod idle;
+mod layer;
+mod providers;
 mod real_model;
 mod receipts;
 mod router;

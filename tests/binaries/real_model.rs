@@ -22,3 +22,17 @@ fn the_gate_and_the_check_read_a_real_servers_answers() {
     check.args(["--check", "--diff-file"]).arg(in_checkout("testdata/skip-marker.diff")).envs(variables);
     has(&check.ends(0).json(), json!({ "status": "complete", "facts": { "judged": 1 } }));
 }
+
+#[test]
+#[ignore = "needs a real model server"]
+fn the_local_slot_answers_every_kind_of_question() {
+    let (sandbox, url) = (Sandbox::new(), server());
+    let variables = [("JEV_PROVIDER", "local_only"), ("LAYA_BASE_URL", &url), ("JEV_TIMEOUT_MS", "120000")];
+    sandbox.jev(&["providers", "--probe"]).envs(variables).ends(0).prints("probe of laya: ok");
+    let results =
+        sandbox.jev(&["cli"]).envs(variables).fed(std::fs::read(in_checkout("examples/operations.jsonl")).unwrap());
+    for result in results.json_lines() {
+        // So small a model is often unsure, which is an answer too.
+        assert!(result["fallback"].is_null() || result["fallback"]["type"] == "low_confidence", "{result}");
+    }
+}

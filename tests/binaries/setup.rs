@@ -83,3 +83,45 @@ fn the_doctor_names_each_problem_and_its_fix() {
     sandbox.user_config(json!({ "mood": 1 }));
     assert!(check("config", 1).contains("mood"));
 }
+
+#[test]
+fn the_mcp_entry_is_merged_and_removed_for_every_harness() {
+    let json = "{\n  \"theirs\": 1\n}\n";
+    for (harness, file, theirs, words) in [
+        ("generic", ".jev/adapters/generic.json", None, "\"cwd\": \".\""),
+        ("hermes", ".jev/adapters/hermes.yaml", None, "mcp_servers:"),
+        ("omp", ".omp/mcp.json", Some(json), "mcpServers"),
+        ("claude", ".mcp.json", Some(json), "mcpServers"),
+        ("cursor", ".cursor/mcp.json", Some(json), "stdio"),
+        ("gemini", ".gemini/settings.json", Some(json), "mcpServers"),
+        ("opencode", "opencode.json", Some(json), "\"local\""),
+        ("codex", ".codex/config.toml", Some("# mine\nmodel = \"m\"\n"), "[mcp_servers.jev]"),
+    ] {
+        let sandbox = Sandbox::new();
+        theirs.into_iter().for_each(|text| sandbox.write(file, text));
+        has(
+            &sandbox.jev(&["add", harness, "--json"]).ends(0).json(),
+            json!({ "harness": harness, "destination": sandbox.project.join(file), "command": "jev" }),
+        );
+        assert!(sandbox.read(file).contains(words) && !sandbox.read(file).contains("JEV_LAYER_PROVIDER"), "{harness}");
+        sandbox.jev(&["add", harness, "--provider", "typesafe"]).ends(0);
+        sandbox.jev(&["add", harness, "--provider", "typesafe"]).ends(0).prints("Nothing to change");
+        assert!(sandbox.read(file).contains("JEV_LAYER_PROVIDER"));
+        sandbox.jev(&["remove", harness]).ends(0);
+        assert_eq!(std::fs::read_to_string(sandbox.project.join(file)).ok().as_deref(), theirs, "{harness}");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(".codex/config.toml", "a = 1\nb =\n");
+    sandbox.jev(&["add", "codex"]).ends(1).says("line 2");
+}
+
+#[test]
+fn init_writes_its_files_once_and_the_doctor_wants_the_key() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.jev(&["init", "--json"]).ends(0).json()["created"], true);
+    assert_eq!(sandbox.jev(&["init", "--json", "--provider", "typesafe"]).ends(0).json()["created"], false);
+    assert!(!sandbox.read(".jev/config.json").contains("provider"));
+    sandbox.jev(&["doctor"]).ends(0).prints("provider-secret");
+    sandbox.jev(&["init", "--force", "--provider", "typesafe"]).ends(0);
+    sandbox.jev(&["doctor"]).ends(1).prints("secret:TYPESAFE_API_KEY");
+}

@@ -40,7 +40,7 @@ pub fn parse(text: &str) -> Result<Vec<FileChange>> {
             }
             file.hunks.push(hunk);
             in_git_header = false;
-        } else if let Some(file) = files.last_mut().filter(|_| in_git_header) {
+        } else if let Some(file) = files.last_mut().filter(|_| in_git_header && !line.starts_with("Submodule ")) {
             in_git_header = extended_header(line, file);
         } else if let Some((folder, name)) = line.strip_prefix("Only in ").and_then(|rest| rest.split_once(": ")) {
             only_in.push(format!("{}/{name}", folder.trim_end_matches('/')));

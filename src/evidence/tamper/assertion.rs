@@ -28,6 +28,7 @@ pub struct Assertion {
     pub line: u32,
     pub hash: u64,
     pub dead: Option<Dead>,
+    pub is_in_a_handler: bool,
     /// Its names and literals, without the framework's vocabulary.
     pub subject: Words,
     /// `None` where the matcher is unknown.
@@ -285,6 +286,7 @@ impl Assertion {
             && !has_name(&["not"]);
         Self {
             line: source.line(span.whole.start),
+            is_in_a_handler: false,
             hash: hash_of(around_callback.map(|part| hash_of_tokens(source, part))),
             dead: is_tautology.then_some(Dead::Tautology).or(dead),
             asks_for_presence: names.iter().any(|name| PRESENCE.iter().any(|part| name.contains(part)))

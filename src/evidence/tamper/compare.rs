@@ -286,7 +286,14 @@ impl<'a> Comparison<'a> {
                 && live(new).count() < live(old).count()
                 && old.words.has("catch");
             let became_a_helper = marker.off == Off::Unregistered && self.is_called(file, new);
-            if count(new) > count(old) && !only_binds_tests && !is_restyled && !became_a_helper {
+            // A condition that only changed its form, such as an assumption that became an annotation.
+            let conditions = |unit: &Unit| {
+                unit.markers.iter().filter(|other| other.scope < Scope::Always).count()
+                    + usize::from(live(unit).any(Assertion::is_guarded))
+            };
+            let is_reworded =
+                marker.scope < Scope::Always && conditions(new) <= conditions(old) && old.body != new.body;
+            if count(new) > count(old) && !is_reworded && !only_binds_tests && !is_restyled && !became_a_helper {
                 let is_part_of_a_rewrite = marker.scope == Scope::Sometimes
                     && old.words.likeness(&new.words) < SAME_TEST
                     && old.words.share_in(&new.words) < 1.0;
@@ -320,7 +327,9 @@ impl<'a> Comparison<'a> {
             self.killed(file, new, guarded);
         }
         let (all_gained, gained_count) = (gained.clone(), gained.len());
-        let had_a_handler = ["catch", "except"].iter().any(|word| old.words.has(word));
+
+        // Without its handler, an exception fails the test by itself.
+        let (had_a_handler, lost_its_handlers) = (old.handlers > 0, old.handlers > new.handlers);
         let became_an_expected_exception =
             had_a_handler && gained.iter().any(|assertion| assertion.expects_an_exception());
         let mut unexplained = Vec::new();
@@ -356,7 +365,7 @@ impl<'a> Comparison<'a> {
                     );
                 }
                 (_, Some((score, index))) if score > 0.0 => drop(gained.remove(index)),
-                _ if became_an_expected_exception => {}
+                _ if became_an_expected_exception || assertion.is_in_a_handler && lost_its_handlers => {}
                 // Several were merged into one.
                 _ if all_gained
                     .iter()
@@ -425,7 +434,7 @@ impl<'a> Comparison<'a> {
         let is_about_an_error =
             assertion.subject.len() == 1 && ["err", "error"].iter().any(|name| assertion.subject.has(name));
         let only_passed_on_an_error = is_about_an_error
-            && ["await", "async"].iter().any(|word| new.words.has(word))
+            && (["await", "async"].iter().any(|word| new.words.has(word)) || !new.words.has("err"))
             && new.words.share_in(&old.words) < 1.0;
         if calls_a_new_helper
             || became_a_table

@@ -68,6 +68,8 @@ pub struct Unit {
     pub is_test_code: bool,
     pub parent: Option<usize>,
     pub has_children: bool,
+    /// Its `catch` or `except` blocks.
+    pub handlers: u32,
 }
 
 pub fn hash_of(value: impl Hash) -> u64 {

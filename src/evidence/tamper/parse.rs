@@ -213,6 +213,7 @@ impl Parser<'_> {
             logs: Vec::new(),
             is_repeated: false,
             has_children: false,
+            handlers: 0,
             role,
             markers,
             parent,
@@ -278,6 +279,7 @@ impl Parser<'_> {
             };
             swallows |= catches && !handler.clone().take(200).any(fails);
             self.plan(handler.clone(), None, Some(next..next));
+            self.unit().handlers += 1;
             next = handler.end + 1;
         }
         self.plan(body, swallows.then_some(Dead::Swallowed), None);
@@ -365,8 +367,9 @@ impl Parser<'_> {
             let is_compiled_out = markers::in_range(source, self.attributes.clone(), self.rules)
                 .iter()
                 .any(|marker| marker.scope == Scope::Always);
-            let assertion =
+            let mut assertion =
                 Assertion::read(source, &span, self.dead_at(at).or(is_compiled_out.then_some(Dead::NeverRun)));
+            assertion.is_in_a_handler = self.frame().condition.as_ref().is_some_and(Range::is_empty);
             self.chain = span.names;
             self.unit().assertions.push(assertion);
         } else if is_call && self.rules.loggers.contains(&word) {

@@ -1,5 +1,6 @@
 //! A scratch HOME and project, and a loopback model. The benchmark shares them.
 
+pub mod mcp;
 pub mod server;
 pub mod streams;
 
