@@ -11,6 +11,13 @@
         "aarch64-linux"
         "aarch64-darwin"
       ];
+      scriptChecks = [
+        "jev-router-unit"
+        "jev-check-shadow"
+        "jev-loop-stop-wrap"
+        "jev-bypass"
+        "jev-shell-files"
+      ];
       forEachSystem = make: nixpkgs.lib.genAttrs systems (system: make nixpkgs.legacyPackages.${system} system);
       packagesFor =
         pkgs:
@@ -39,6 +46,9 @@
 
       overlays.default = final: _: packagesFor final;
 
+      homeModules.default = import ./nix/home-manager.nix self;
+      homeManagerModules = self.homeModules;
+
       devShells = forEachSystem (
         pkgs: _: {
           default = pkgs.mkShell {
@@ -56,13 +66,19 @@
       checks = forEachSystem (
         pkgs: system:
         self.packages.${system}
-        // nixpkgs.lib.genAttrs [ "jev-router-unit" "jev-check-shadow" "jev-loop-stop-wrap" "jev-bypass" ] (
+        // nixpkgs.lib.genAttrs scriptChecks (
           name:
           pkgs.runCommand name { nativeBuildInputs = [ self.packages.${system}.jev ]; } ''
             TESTDATA=${./testdata} bash ${./nix/checks}/${name}.sh
             touch $out
           ''
         )
+        // {
+          jev-home-manager = import ./nix/checks/home-manager.nix {
+            inherit self pkgs;
+            inherit (nixpkgs) lib;
+          };
+        }
       );
     };
 }

@@ -9,9 +9,23 @@ let
   jev = pkgs.rustPlatform.buildRustPackage {
     pname = manifest.name;
     inherit (manifest) version;
+    # Unfiltered: the build and the tests read much besides Rust, and a flake has only tracked files anyway.
     src = ../.;
     cargoLock.lockFile = ../Cargo.lock;
+    nativeBuildInputs = [ pkgs.installShellFiles ];
+    # The tests' other tools are in stdenv.
     nativeCheckInputs = [ pkgs.gitMinimal ];
+    postInstall = lib.optionalString (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) ''
+      for program in jev jev-router; do
+        installShellCompletion --cmd $program \
+          --bash <($out/bin/jev completions bash $program) \
+          --fish <($out/bin/jev completions fish $program) \
+          --zsh <($out/bin/jev completions zsh $program)
+      done
+      pages=$(mktemp -d)
+      $out/bin/jev man "$pages"
+      installManPage "$pages"/*.1
+    '';
     nativeInstallCheckInputs = [ pkgs.versionCheckHook ];
     doInstallCheck = true;
     versionCheckProgramArg = "--version";

@@ -23,6 +23,7 @@ source "$checkout/scripts/real-agents/scenarios.sh"
 
 failures=0
 for agent in ${AGENTS:-claude codex gemini opencode}; do
+  # shellcheck disable=SC2048 # Scenarios' names have no spaces.
   for scenario in ${*:-$(compgen -A function scenario_ | sed 's/scenario_//')}; do
     home=$(mktemp -d)
     set +e

@@ -2,9 +2,10 @@
   description = "Test stand-in for the few nixpkgs names the flake uses; not nixpkgs";
   outputs = _:
     let
-      lib = {
+      lib = import ./modules.nix // {
         genAttrs = ns: f: builtins.listToAttrs (map (name: { inherit name; value = f name; }) ns);
         importTOML = p: builtins.fromTOML (builtins.readFile p);
+        optionalString = condition: text: if condition then text else "";
         licenses.mit.spdxId = "MIT";
       };
       pkgsFor = system:
@@ -20,7 +21,8 @@
             for t in ${list}; do test -e /host/usr/bin/''${t#*=}; ln -s /host/usr/bin/''${t#*=} $out/bin/''${t%=*}; done
           '';
           hook = name: text: raw name { PATH = "/host/usr/bin"; inherit text; } ''mkdir $out; echo "$text" > $out/hook'';
-          base = tools "base" "bash sh=bash env cat cp mv rm ln ls mkdir chmod touch install mktemp head tail sort cut tr sleep basename dirname find xargs grep sed diff tar gzip true wc seq date cc=gcc gcc ar as ld";
+          # Only what nixpkgs' stdenv has too, so that a test which needs more fails here as it would there.
+          base = tools "base" "bash sh=bash env cat cp mv rm ln ls mkdir chmod touch install mktemp head tail sort cut tr sleep basename dirname find xargs grep sed diff tar gzip true false test echo printf pwd tee uniq cmp readlink rmdir wc seq date cc=gcc gcc ar as ld";
           run = name: attrs: script: raw name (removeAttrs attrs [ "meta" ]) ''
             PATH=${base}/bin
             for p in ''${nativeBuildInputs-}; do PATH=$p/bin:$PATH; if [ -f $p/hook ]; then source $p/hook; fi; done
@@ -29,13 +31,21 @@
           '' // { meta = attrs.meta or { }; };
         in {
           runCommand = run;
+          stdenv = {
+            hostPlatform = { inherit system; };
+            buildPlatform.canExecute = platform: platform.system == system;
+          };
+          formats.json = _: {
+            type = lib.types.attrs;
+            generate = name: value: run name { json = builtins.toJSON value; } ''echo "$json" > $out'';
+          };
           gitMinimal = tools "git" "git";
           mkShell = { packages }: run "shell" { nativeBuildInputs = packages; } "touch $out";
           cargo = base;
           rustc = base;
           clippy = base;
           rustfmt = base;
-          installShellFiles = hook "installShellFiles" ''installManPage() { for f; do install -Dm644 "$f" -t "$out/share/man/man''${f##*.}"; done; }'';
+          installShellFiles = hook "installShellFiles" (builtins.readFile ./install-shell-files.sh);
           versionCheckHook = hook "versionCheckHook" ''versionCheck() { [[ $(env -i -C / "$out/bin/$mainProgram" "$versionCheckProgramArg" 2>&1) == *"$version"* ]]; }'';
           # No "...": an attribute that the stand-in does not model is an error.
           rustPlatform.buildRustPackage =
