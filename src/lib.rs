@@ -10,6 +10,7 @@ pub mod judge;
 pub mod ledger;
 pub mod mcp;
 pub mod policy;
+pub mod recall;
 pub mod report;
 pub mod setup;
 pub mod system;

@@ -2,6 +2,8 @@
 //! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
 
 mod check;
+mod commands;
+mod compaction;
 mod hooks;
 mod launch;
 mod layer;
@@ -18,6 +20,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
     ("check", check::run),
     ("layer", layer::run),
+    ("compaction", compaction::run),
+    ("commands", commands::run),
 ];
 
 fn main() {

@@ -94,6 +94,26 @@ scenario_hooks_send_back_a_failing_check() {
   must grep -q check_failed "$home/out"
 }
 
+scenario_a_briefing_follows_compaction() {
+  only_for claude codex opencode
+  isolated jev add "$agent" --hooks --mode guard
+  case $agent in
+  claude)
+    model --turns 2 --command 'echo made_before_compaction'
+    agent_under env
+    isolated claude -p /compact --continue
+    isolated claude -p 'go on' --continue
+    ;;
+  *)
+    model --turns 2 --command 'echo made_before_compaction' --input-tokens 990000
+    agent_under env
+    ;;
+  esac
+  must grep -q 'from the history before compaction.*Briefing.*made_before_compaction' "$home/requests"
+  isolated jev grep made_before_compaction
+  must grep -q 'tool: .*made_before_compaction' "$home/out"
+}
+
 scenario_mcp_sdk_calls_every_tool() {
   only_for claude
   cp "$checkout/scripts/mcp-sdk-client.mjs" "$folder/"

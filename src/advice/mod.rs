@@ -18,6 +18,7 @@ pub mod supervise;
 
 use crate::config::{Settings, providers::Selection};
 use crate::ledger::Ledger;
+use crate::recall::Archive;
 use anyhow::Result;
 pub use source::{Caller, operators_choice};
 
@@ -28,6 +29,7 @@ pub struct Layer {
     pub ledger: Ledger,
     /// What the operator chose.
     pub selection: Selection,
+    archive: std::sync::OnceLock<Archive>,
     sources: source::Cache,
     is_enabled: bool,
     context_filter: Option<state::FilterMode>,
@@ -41,11 +43,16 @@ impl Layer {
         Ok(Self {
             selection: source::operators_choice(&settings, provider_flag)?,
             ledger: Ledger::in_folder(env.state_folder()),
+            archive: Default::default(),
             sources: source::Cache::default(),
             is_enabled: env.switch("JEV_LAYER_ENABLED")? != Some(false),
             context_filter: context_filter.map(|mode| state::FilterMode::of(&mode)).transpose()?.flatten(),
             settings,
         })
+    }
+
+    pub fn archive(&self) -> Result<&Archive> {
+        self.archive.get().map_or_else(|| Archive::new(&self.settings).map(|new| self.archive.get_or_init(|| new)), Ok)
     }
 
     /// A call may turn on what is off by default, but not what the operator turned off.

@@ -46,14 +46,15 @@ const TOKEN_KEYS: &[&str] =
     &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
-    match line.text("type") {
-        "system" if line.has("subtype") => {}
-        "user" | "assistant" if line.get("message").is_object() => message(line, reading),
-        "rate_limit_event" => rate_limit(line.get("rate_limit_info"), reading),
-        "result" if line.has("subtype") || line.has("is_error") => result(line, reading),
+    let read: fn(&Json, &mut Reading) = match line.text("type") {
+        "system" if line.has("subtype") => |_, _| {},
+        "user" | "assistant" if line.get("message").is_object() => message,
+        "rate_limit_event" => |line, reading| rate_limit(line.get("rate_limit_info"), reading),
+        "result" if line.has("subtype") || line.has("is_error") => result,
         _ => return false,
-    }
+    };
     reading.session(line.first_text(&["session_id", "sessionId"]).unwrap_or(""));
+    read(line, reading);
     true
 }
 

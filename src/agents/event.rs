@@ -11,7 +11,11 @@ pub enum Event<'a> {
     Run {
         id: Option<&'a str>,
     },
+    /// The agent's own id for the session, once.
+    Session(&'a str),
     Prompt(&'a str),
+    /// A system prompt.
+    Instructions(&'a str),
     /// What the model wrote.
     Text(&'a str),
     Step(&'a Step<'a>),

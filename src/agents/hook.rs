@@ -15,6 +15,8 @@ pub struct HookEvent<'a> {
     pub lane: &'a str,
     pub cwd: Option<&'a str>,
     pub transcript: Option<&'a str>,
+    /// The history itself, from an agent that keeps no transcript file.
+    pub history: Option<&'a Json<'a>>,
     pub moment: Moment<'a>,
 }
 
@@ -75,6 +77,7 @@ impl<'a> HookEvent<'a> {
             lane: payload.text("agent_id"),
             cwd: payload.first_text(&["cwd"]).or(payload.get("workspace_roots").get(0).as_str()),
             transcript: payload.first_text(&["transcript_path"]),
+            history: payload.has("history").then(|| payload.get("history")),
             moment,
         }
     }

@@ -5,7 +5,7 @@ use super::reader::Reading;
 
 pub fn read(line: &Json, reading: &mut Reading) -> bool {
     let Some(messages) = line.as_array().or(line.get("messages").as_array()) else { return message(line, "", reading) };
-    reading.prompt(&json::content(line.get("system")));
+    reading.instructions(&json::content(line.get("system")));
     messages.iter().filter(|entry| message(entry, "", reading)).count() > 0
 }
 
@@ -17,9 +17,10 @@ pub fn message_from(role: &str, message: &Json, lane: &str, reading: &mut Readin
     let content = message.get("content");
     let say = |text: &str, reading: &mut Reading| match role {
         "assistant" => reading.text(text),
+        "system" | "developer" => reading.instructions(text),
         // A subagent's prompt is the main agent's words, not the user's.
         _ if lane.is_empty() => reading.prompt(text),
-        _ => {}
+        _ => reading.instructions(text),
     };
     match (role, message.text("type")) {
         (_, "function_call" | "custom_tool_call") => {

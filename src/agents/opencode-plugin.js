@@ -45,6 +45,12 @@ export const Jev = async ({ client, directory }) => {
       if (reply.context) output.output += `\n\n${reply.context}`;
       if (reply.halt) await abort(input.sessionID);
     },
+    "experimental.session.compacting": async (input, output) => {
+      const id = input.sessionID;
+      const messages = (await client.session.messages({ path: { id } }).catch(() => undefined))?.data;
+      const reply = await ask({ hook: "experimental.session.compacting", input, history: { info: { id }, messages } });
+      if (reply.context) output.context.push(reply.context);
+    },
     event: async ({ event }) => {
       if (event.type === "message.part.updated") {
         const { part } = event.properties;

@@ -91,6 +91,7 @@ impl Reading<'_> {
     pub fn session(&mut self, id: &str) {
         if self.summary.session_id.is_none() && !id.is_empty() {
             self.summary.session_id = Some(id.into());
+            self.emit(Event::Session(id));
         }
     }
 
@@ -108,6 +109,12 @@ impl Reading<'_> {
     pub fn prompt(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.emit(Event::Prompt(text));
+        }
+    }
+
+    pub fn instructions(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.emit(Event::Instructions(text));
         }
     }
 

@@ -21,7 +21,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     holds.iter().try_for_each(|(hold, session, worktree)| {
         let (id, opened, choice, reason) = (short_id(&hold.id), local_time(hold.opened_at), name_of(hold.choice), name_of(hold.reason));
         super::print(format!(
-            "{id}  {opened}  {choice} ({reason}), refused {}\n  {}\n  session: {session}    in: {worktree}\n  look: jev show {id}    go on: jev approve {id}",
+            "{id}  {opened}  {choice} ({reason}), held {}\n  {}\n  session: {session}    in: {worktree}\n  look: jev show {id}    go on: jev approve {id}",
             crate::text::counted(hold.count, "time"),
             hold.detail,
         ))

@@ -3,15 +3,22 @@
 mod add;
 mod add_hooks;
 mod approve;
+mod compact;
 mod doctor;
+mod export;
+mod filter;
 mod holds;
 mod hook;
 mod init;
 mod layer;
 mod log;
+mod manuals;
 mod providers;
+mod prune;
+mod recover;
 mod remove;
 mod replay;
+mod replay_gate;
 mod report;
 pub mod router;
 mod run;
@@ -103,6 +110,12 @@ enum Command {
     Cli(layer::Arguments),
     /// The decision layer: serve MCP on stdio
     Mcp(layer::McpArguments),
+    /// Archive a history, and print a briefing from it that fits a budget
+    Compact(compact::Arguments),
+    /// Search a session's archived history
+    Grep(recover::GrepArguments),
+    /// Print an archived row or summary
+    Expand(recover::ExpandArguments),
     /// Decide recorded cases again, and list what differs
     Replay(replay::Arguments),
     /// Sum up what the gate saw and did
@@ -115,6 +128,14 @@ enum Command {
     Log(log::Arguments),
     /// Tell one decision: evidence, the model's numbers, and what followed
     Show(show::Arguments),
+    /// Write receipts as JSON Lines, or send them to an OpenTelemetry collector
+    Export(export::Arguments),
+    /// Delete old records, but never an open hold
+    Prune(prune::Arguments),
+    /// Print a shell's completion script
+    Completions(manuals::CompletionsArguments),
+    /// Write the man pages
+    Man(manuals::ManArguments),
 }
 
 pub fn jev() -> Result<ExitCode> {
@@ -129,6 +150,9 @@ pub fn jev() -> Result<ExitCode> {
         Command::Providers(arguments) => return providers::run(&arguments),
         Command::Cli(arguments) => layer::cli(&arguments),
         Command::Mcp(arguments) => layer::mcp(&arguments),
+        Command::Compact(arguments) => compact::run(&arguments),
+        Command::Grep(arguments) => recover::grep(&arguments),
+        Command::Expand(arguments) => recover::expand(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Add(arguments) => add::run(&arguments),
@@ -140,6 +164,10 @@ pub fn jev() -> Result<ExitCode> {
         Command::Holds(arguments) => holds::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),
         Command::Log(arguments) => log::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
+        Command::Prune(arguments) => prune::run(&arguments),
+        Command::Completions(arguments) => manuals::completions(&arguments),
+        Command::Man(arguments) => manuals::man(&arguments),
         Command::Show(arguments) => show::run(&arguments),
     }?;
     Ok(0)

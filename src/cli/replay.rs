@@ -4,10 +4,18 @@ use crate::gate::verdict::short_id;
 use crate::text::counted;
 use anyhow::{Context, Result};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
+#[command(
+    mut_group("filters", |group| group.requires("alternative")),
+    mut_group("alternative", |group| group.conflicts_with_all(["input", "provider", "limit"]))
+)]
 pub struct Arguments {
+    #[command(flatten)]
+    alternative: Option<super::replay_gate::Arguments>,
+    #[command(flatten)]
+    filter: super::filter::Arguments,
     /// The decision layer's replay file [default: the configured one]
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -26,8 +34,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let settings = Settings::load(None)?;
-    let (report, text) = replay_cases(arguments, settings)?;
+    let (report, text) = match &arguments.alternative {
+        Some(alternative) => super::replay_gate::run(alternative, &arguments.filter)?,
+        None => replay_cases(arguments, Settings::load(None)?)?,
+    };
     if let Some(path) = &arguments.output {
         crate::system::files::replace(path, format!("{report:#}\n").as_bytes(), 0o600)
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -35,8 +45,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json { super::print_json(&report) } else { super::print(text) }
 }
 
+/// The configured file need not exist yet, but one that was named must.
+pub(super) fn cases_file(named: Option<&Path>, settings: &Settings) -> Result<PathBuf> {
+    let Some(path) = named else { return Ok(settings.replay_file()?.0) };
+    path.metadata().map(|_| path.into()).with_context(|| format!("cannot read {}", path.display()))
+}
+
 fn replay_cases(arguments: &Arguments, settings: Settings) -> Result<(Value, String)> {
-    let path = arguments.input.clone().map_or_else(|| settings.replay_file().map(|(path, _)| path), Ok)?;
+    let path = cases_file(arguments.input.as_deref(), &settings)?;
     let provider = arguments.provider.or(settings.env.parsed("JEV_REPLAY_PROVIDER")?).unwrap_or(Selection::Demo);
     let report = Layer::new(settings, Some(provider))?.replay(&path, arguments.limit)?;
     let text = |value: &Value| value.as_str().unwrap_or("nothing").to_owned();

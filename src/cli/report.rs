@@ -1,12 +1,19 @@
 use crate::config::Settings;
-use crate::report::models;
-use anyhow::Result;
+use crate::report::{local_time, models, overview::Overview, page};
+use crate::system::{Millis, files};
+use anyhow::{Context, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Report on model routing, from this replay file [default: the configured one]
-    #[arg(long, value_name = "FILE", num_args = 0..=1, required = true)]
+    /// From this long ago, or from this date or time
+    #[arg(long, value_name = "WHEN", default_value = "24h", value_parser = super::filter::moment)]
+    since: Millis,
+    /// Write one self-contained page, with a timeline per session
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    html: Option<PathBuf>,
+    /// Report on model routing instead, from this replay file [default: the configured one]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, conflicts_with_all = ["since", "html"])]
     models: Option<Option<PathBuf>>,
     /// Print JSON
     #[arg(long)]
@@ -14,8 +21,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let path =
-        arguments.models.clone().flatten().map_or_else(|| Ok(Settings::load(None)?.replay_file()?.0), anyhow::Ok)?;
-    let report = models::of_file(&path)?;
-    if arguments.json { super::print_json(&report) } else { super::print(models::to_text(&report)) }
+    if let Some(path) = &arguments.models {
+        let report = models::of_file(&super::replay::cases_file(path.as_deref(), &Settings::load(None)?)?)?;
+        return if arguments.json { super::print_json(&report) } else { super::print(models::to_text(&report)) };
+    }
+    let (overview, since) =
+        (super::ledger().read(|tables| Overview::gather(tables, arguments.since))?, local_time(arguments.since));
+    match &arguments.html {
+        Some(path) => {
+            let written = files::replace(path, page::render(&overview, &since).as_bytes(), 0o600);
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+            super::print(format!("Wrote {}.", path.display()))
+        }
+        None if arguments.json => super::print_json(&overview),
+        None => super::print(overview.to_text(&since)),
+    }
 }

@@ -70,7 +70,7 @@ struct LimitFlags {
     #[arg(long, value_name = "USD", value_parser = dollars)]
     max_cost: Option<f64>,
     /// With --repeat, hold after this many launches
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_LAUNCHES, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", requires = "repeat", default_value_t = DEFAULT_LAUNCHES, value_parser = value_parser!(u32).range(1..))]
     max_launches: u32,
     /// Hold when the stream is silent for this long
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = super::duration)]

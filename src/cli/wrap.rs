@@ -8,35 +8,34 @@ use crate::text::Clean;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
 
-const HELP: &str = "Decide whether {agent} may run, then become it, or exit 2
-
-Usage: {name} INTENT [OPTIONS] -- [ARGS]...
-
-Arguments:
-  INTENT   The task, in words. With the working directory, it names the session
-  ARGS     Passed to {agent} unchanged
-
-Options:
-      --step-digest TEXT       Progress so far [env: JEV_STEP_DIGEST]
-      --step-digest-file FILE  The same, from a file
-      --session NAME           Name the session [env: JEV_SESSION]
-      --mode MODE              shadow (default), guard or active [env: JEV_MODE]
-      --notify CMD             Run this for each new hold [env: JEV_NOTIFY]
-      --read-only              The job is not meant to change anything, so it is never idle
-  -h, --help                   Print help
-  -V, --version                Print version
-
-JEV_BYPASS=1 skips the gate. Exit 2 means held: see `jev holds`.";
-
-#[derive(Default)]
-struct Arguments {
+/// Decide whether the agent may run, then become it, or exit 2
+#[derive(Default, clap::Parser)]
+#[command(name = "cursor-agent-jev", version)]
+#[command(after_help = "JEV_BYPASS=1 skips the gate. Exit 2 means held: see `jev holds`.")]
+pub(super) struct Arguments {
+    /// The task, in words. With the working directory, it names the session
+    #[arg(required = true)]
     intent: Option<String>,
+    /// Progress so far [env: JEV_STEP_DIGEST]
+    #[arg(long = "step-digest", value_name = "TEXT")]
     digest: Option<String>,
+    /// The same, from a file
+    #[arg(long = "step-digest-file", value_name = "FILE")]
     digest_file: Option<PathBuf>,
+    /// Name the session [env: JEV_SESSION]
+    #[arg(long, value_name = "NAME")]
     session: Option<String>,
+    /// shadow (default), guard or active [env: JEV_MODE]
+    #[arg(long)]
     mode: Option<String>,
+    /// Run this for each new hold [env: JEV_NOTIFY]
+    #[arg(long, value_name = "CMD")]
     notify: Option<String>,
+    /// The job is not meant to change anything, so it is never idle
+    #[arg(long)]
     read_only: bool,
+    /// Passed to the agent unchanged
+    #[arg(last = true, value_name = "ARGS")]
     rest: Vec<OsString>,
 }
 
@@ -73,7 +72,8 @@ pub fn run() -> Result<ExitCode> {
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     match &words[..] {
         [only] if only == "--help" || only == "-h" => {
-            return super::print(HELP.replace("{name}", &name).replace("{agent}", agent)).map(|()| 0);
+            let help = <Arguments as clap::CommandFactory>::command().bin_name(&name).render_help();
+            return super::print(help.to_string().trim_end()).map(|()| 0);
         }
         [only] if only == "--version" || only == "-V" => {
             return super::print(format!("{name} {}", env!("CARGO_PKG_VERSION"))).map(|()| 0);

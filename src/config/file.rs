@@ -47,6 +47,30 @@ pub struct File {
     pub laya_endpoint_path: Option<String>,
     pub laya_model: Option<String>,
     pub local_model: Option<String>,
+
+    #[serde(rename = "databasePath")]
+    pub database_path: Option<PathBuf>,
+    #[serde(rename = "retainRatio")]
+    pub retain_ratio: Option<f64>,
+    #[serde(rename = "maxTokens")]
+    pub max_tokens: Option<usize>,
+    pub keep_threshold: Option<f64>,
+    pub keep_threshold_max: Option<f64>,
+    pub min_keep_rate: Option<f64>,
+    pub conservative: Option<bool>,
+    pub jev_calibration_enabled: Option<bool>,
+    pub jev_calibration_window: Option<usize>,
+    pub jev_calibration_min_samples: Option<usize>,
+    pub jev_anchor_protection_enabled: Option<bool>,
+    pub jev_anchor_patterns: Option<Vec<crate::text::anchors::Kind>>,
+    pub jev_batch_window_turns: Option<u32>,
+    pub jev_max_candidates_per_batch: Option<usize>,
+    pub max_state_tokens: Option<usize>,
+    pub max_request_tokens: Option<usize>,
+    pub truncate_head_chars: Option<usize>,
+    pub min_result_chars: Option<usize>,
+    pub hint_budget_tokens: Option<usize>,
+    pub lcm_rollup_fan_in: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -110,6 +134,10 @@ impl File {
             ("thresholds.min_confidence", self.thresholds.min_confidence),
             ("thresholds.min_probability", self.thresholds.min_probability),
             ("thresholds.min_margin", self.thresholds.min_margin),
+            ("retainRatio", self.retain_ratio.unwrap_or(0.0)),
+            ("keep_threshold", self.keep_threshold.unwrap_or(0.0)),
+            ("keep_threshold_max", self.keep_threshold_max.unwrap_or(0.0)),
+            ("min_keep_rate", self.min_keep_rate.unwrap_or(0.0)),
         ];
         for (name, share) in shares {
             ensure!((0.0..=1.0).contains(&share), "{name} must be from 0 to 1, not {share}");

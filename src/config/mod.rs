@@ -14,6 +14,10 @@ use std::{path::Path, path::PathBuf, time::Duration};
 
 pub const DEFAULT_REPLAY_FILE: &str = ".jev/replay/cases.jsonl";
 
+pub fn worktree_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 pub struct Settings {
     pub env: Env,
     /// `None` when the working directory was deleted.
@@ -50,14 +54,15 @@ impl Settings {
             Some(folder) => Some(folder.canonicalize().with_context(|| format!("cannot use {}", folder.display()))?),
             None => std::env::current_dir().ok(),
         };
-        let worktree = cwd.as_deref().and_then(|cwd| cwd.ancestors().find(|folder| folder.join(".git").exists()));
-        let worktree = worktree.map(Path::to_owned);
+        let worktree = cwd.as_deref().and_then(worktree_around).map(Path::to_owned);
         let project_file = env.path("JEV_CONFIG").or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
 
         let mut problems = Vec::new();
         let (user, layered) = file::load(env.user_config().as_deref(), project_file.as_deref(), &mut problems);
+        let timeout = env.parsed::<std::num::NonZeroU32>("JEV_TIMEOUT_MS").map_err(|error| problems.push(error));
+        let timeout =
+            timeout.ok().flatten().map(u32::from).or(user.timeout_ms).map(|ms| Duration::from_millis(ms.into()));
         let mut number = |name| env.parsed::<u32>(name).map_err(|error| problems.push(error)).ok().flatten();
-        let timeout = number("JEV_TIMEOUT_MS").or(user.timeout_ms).map(|ms| Duration::from_millis(ms.into()));
         let idle_launches = number("JEV_IDLE_LAUNCHES").unwrap_or_else(|| {
             let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
             layered.idle_launches.filter(|&project| project > 0 && (own == 0 || project < own)).unwrap_or(own)
@@ -115,6 +120,21 @@ impl Settings {
         let (folder, configured) = (self.project_folder()?, self.layered.replay_cases.as_deref());
         let is_the_users = configured.is_some() && configured == self.user.replay_cases.as_deref();
         Ok((folder.join(configured.unwrap_or(DEFAULT_REPLAY_FILE.as_ref())), (!is_the_users).then_some(folder)))
+    }
+
+    /// The archive. A project's config may move it only within the project, whatever links are on the way.
+    pub fn recall_file(&self) -> Result<Option<PathBuf>> {
+        let Some(configured) = &self.layered.database_path else {
+            let in_state = |folder: PathBuf| folder.canonicalize().unwrap_or(folder).join("recall.sqlite");
+            return Ok(self.env.state_folder().map(in_state));
+        };
+        let folder = self.project_folder()?;
+        let path = folder.join(configured);
+        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
+        let is_inside = existing.and_then(|part| part.canonicalize().ok()).is_some_and(|real| real.starts_with(folder));
+        let is_the_users = self.user.database_path.as_ref() == Some(configured);
+        anyhow::ensure!(is_the_users || is_inside, "databasePath leads out of the project");
+        Ok(Some(path))
     }
 
     /// The worktree, or outside git the working directory.

@@ -27,6 +27,10 @@ pub fn restrict(fields: &Fields, file: &File) -> Result<()> {
             .is_none_or(|path| stays_inside(path) && path.extension().is_some_and(|ending| ending == "jsonl")),
         "replay_cases must be a .jsonl file inside the project; JEV_REPLAY_CASES may name any"
     );
+    ensure!(
+        file.database_path.as_ref().is_none_or(stays_inside),
+        "databasePath must be inside the project; the user's config may name any"
+    );
     for name in file.providers.values().filter_map(|names| names.endpoint_env.as_deref()) {
         ensure!(name.contains("ENDPOINT") || name.contains("URL"), "endpoint_env {name} must contain ENDPOINT or URL");
     }

@@ -2,7 +2,7 @@
 
 use super::step::Step;
 use super::stuck::Assessment;
-use crate::text::{Clean, clip, counted};
+use crate::text::{Clean, anchors, budget, clip, counted};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -27,7 +27,13 @@ fn keep(list: &mut VecDeque<Clean>, entry: Clean, most: usize) {
 
 /// The end of an output on one line. It is redacted whole, since a cut could hide what marks a secret.
 pub fn last_words(output: &str, units: usize) -> Clean {
-    Clean::new(clip::tail(Clean::new(output).trim_end(), units)).one_line(units)
+    let output = Clean::new(output);
+    let end = Clean::new(clip::tail(output.trim_end(), units)).one_line(units);
+    // A summary often follows the line that names the error.
+    match anchors::last_error(&output).filter(|_| !anchors::names_an_error(&end)) {
+        Some(error) => Clean::new(format!("{} ... {end}", budget::start(error, units / 2))).one_line(2 * units),
+        None => end,
+    }
 }
 
 impl Trail {

@@ -49,7 +49,7 @@ struct Sections {
 pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool, offline: bool) -> Report {
     let started = Instant::now();
     let judge = if offline { Ok(None) } else { Judge::for_gate(&gate.settings) };
-    let missing_key = matches!(judge, Ok(None));
+    let missing_key = matches!(judge, Ok(None)) && !(offline && matches!(Judge::for_gate(&gate.settings), Ok(Some(_))));
     let mut sections = Sections { not_checked: CAVEATS.map(String::from).into(), ..Sections::default() };
     let has_blocking = add_flags(files, &mut sections);
     let hunk_count = files.iter().map(|file| file.hunks.len()).sum::<usize>();
@@ -152,6 +152,9 @@ fn add_model_views(
         match &judge {
             _ if is(FileKind::Lockfile) => sections.skip(&numbered, "a lockfile is not sent to a model"),
             _ if is(FileKind::Secret) => sections.skip(&numbered, "a secret file is not sent to a model"),
+            Ok(None) if gate.settings.env.text("TYPESAFE_API_KEY").is_some() => {
+                sections.skip(&numbered, "not judged by a model (none was asked)")
+            }
             Ok(None) => sections.skip(&numbered, "not judged by a model (TYPESAFE_API_KEY unset)"),
             Ok(Some(judge)) => to_send.push((judge, numbered)),
             Err(failure) => sections.add_view(&numbered, Err(failure.clone())),

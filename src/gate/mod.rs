@@ -8,6 +8,7 @@ pub mod hook;
 pub mod launch;
 mod notify;
 mod outside;
+pub mod redecide;
 pub mod run;
 pub mod scan;
 pub mod verdict;
@@ -94,10 +95,12 @@ impl Gate {
 
     fn ours(&self) -> Ours {
         let state = self.settings.env.state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
-        let files =
-            ["ledger", "recall"].iter().flat_map(|name| ["", "-wal", "-shm"].map(|end| format!("{name}.sqlite{end}")));
-        let replay_file = self.settings.replay_file().ok().map(|(path, _)| path);
-        let paths = files.filter_map(|name| Some(state.as_ref()?.join(name))).chain(replay_file).collect();
+        let databases = [state.map(|state| state.join("ledger.sqlite")), self.settings.recall_file().ok().flatten()];
+        let files = databases.into_iter().flatten().flat_map(|path| {
+            ["", "-wal", "-shm"]
+                .map(|end| [path.as_os_str(), end.as_ref()].join("".as_ref() as &std::ffi::OsStr).into())
+        });
+        let paths = files.chain(self.settings.replay_file().ok().map(|(path, _)| path)).collect();
         Ours { output_files: system::files::own_output_files(), paths }
     }
 }

@@ -43,7 +43,7 @@ pub fn replay(name: &str, source: impl std::io::Read, report: &mut dyn FnMut(Out
                 }
             }
         }
-        Event::Text(_) | Event::Unpaired(_) => {}
+        _ => {}
     })?;
     reported.and_then(|()| report(outcome))
 }

@@ -59,6 +59,12 @@ impl Judge {
         }))
     }
 
+    /// Compaction's model. A key alone does not choose one, since whole histories would go to it.
+    pub fn named(flag: Option<Selection>, settings: &Settings) -> Result<Option<Self>, Failure> {
+        let selection = flag.or(Self::named_selection(settings)?);
+        selection.map_or(Ok(None), |selection| Self::new(selection, &settings.user, settings))
+    }
+
     pub fn for_gate(settings: &Settings) -> Result<Option<Self>, Failure> {
         Self::new(Self::gate_selection(settings)?, &settings.user, settings)
     }

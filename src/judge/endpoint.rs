@@ -12,6 +12,10 @@ pub struct Endpoint {
 impl Endpoint {
     /// The error never repeats the URL, which may hold a password.
     pub fn parse(url: &str) -> Result<Self, &'static str> {
+        Self::parse_allowing(url, false)
+    }
+
+    pub fn parse_allowing(url: &str, remote_plain_http: bool) -> Result<Self, &'static str> {
         if url.contains(['?', '#']) {
             return Err("must have no query or fragment");
         }
@@ -31,7 +35,7 @@ impl Endpoint {
             host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
         match uri.scheme_str() {
             Some("https") => Ok(Self { uri, is_loopback }),
-            Some("http") if is_loopback => Ok(Self { uri, is_loopback }),
+            Some("http") if is_loopback || remote_plain_http => Ok(Self { uri, is_loopback }),
             _ => Err("must use https; plain http is for loopback only"),
         }
     }

@@ -42,10 +42,9 @@ pub fn wanted(selection: Selection, file: &File) -> Vec<Provider> {
 pub fn resolve(selection: Selection, file: &File, env: Env) -> Result<Route, Failure> {
     let require = |provider| match missing_variables(provider, file, env).join(" and ") {
         missing if missing.is_empty() => Ok(provider),
-        missing => Err(Failure::new(
-            Cause::MissingKey,
-            format!("{} needs {missing}, which is not set", table::row(provider).name),
-        )),
+        missing => {
+            Err(Failure::new(Cause::MissingKey, format!("{} needs {missing} to be set", table::row(provider).name)))
+        }
     };
     let name = match selection {
         Selection::Demo => return Ok(Route { mode: ChainMode::ApiOnly, order: vec![] }),

@@ -45,6 +45,40 @@ impl Database {
         })
     }
 
+    /// Repeats `work`, a transaction each time, until it counts nothing. Returns the sum.
+    pub fn write_in_batches(&self, work: impl Fn(&Connection) -> Result<usize>) -> Result<usize> {
+        let mut total = 0;
+        while let count @ 1.. = self.write(&work)? {
+            total += count;
+            // Long enough for a waiting writer to wake and take its turn.
+            std::thread::sleep(Duration::from_millis(3));
+        }
+        Ok(total)
+    }
+
+    /// Gives free pages back a few at a time, since one VACUUM would lock every launch out.
+    pub fn shrink(&self) -> Result<()> {
+        self.write_in_batches(|connection| {
+            Ok(connection
+                .prepare("PRAGMA incremental_vacuum(4000)")?
+                .query_map([], |_| Ok(()))?
+                .collect::<Result<Vec<_>, _>>()?
+                .len())
+        })?;
+        self.with(|connection| Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?))
+    }
+
+    /// The file and its log.
+    pub fn bytes(&self) -> u64 {
+        [self.path.clone(), self.log_path()].into_iter().filter_map(|path| Some(path?.metadata().ok()?.len())).sum()
+    }
+
+    fn log_path(&self) -> Option<PathBuf> {
+        let mut path = self.path.clone()?;
+        path.as_mut_os_string().push("-wal");
+        Some(path)
+    }
+
     /// The connection itself, outside any transaction.
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let path = self.path()?;
@@ -61,8 +95,7 @@ impl Database {
 
     /// There is no checkpoint on close, which would double the cost of a launch; an occasional write pays for it.
     fn bound_log(&self, connection: &mut Connection) {
-        let Some(mut log) = self.path.clone().map(PathBuf::into_os_string) else { return };
-        log.push("-wal");
+        let Some(log) = self.log_path() else { return };
         if fs::metadata(log).is_ok_and(|log| log.len() > self.schema.max_wal_bytes) {
             // While others are busy it is left for a later write.
             let _ = connection.busy_handler(Some(|attempts| attempts < 20 && wait_for_lock(attempts)));
@@ -126,6 +159,7 @@ fn version(connection: &Connection, schema: &Schema) -> Result<usize> {
 
 fn migrate(connection: &mut Connection, schema: &Schema) -> Result<()> {
     connection.pragma_update(None, "page_size", schema.page_size)?;
+    connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     // Changing the journal mode does not wait for locks by itself.
     let mut attempts = 0;
     while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {

@@ -1,12 +1,15 @@
 //! `ledger.sqlite`: receipts, sessions and holds.
 
+mod activity;
 pub mod database;
 mod holds;
 mod notes;
+mod prune;
 mod receipts;
 mod sessions;
 mod steps;
 
+pub use activity::Activity;
 pub use holds::Hold;
 pub use receipts::{Filter, Kind, NewReceipt, Receipt};
 pub use sessions::{Session, SessionName};
@@ -41,6 +44,21 @@ impl Ledger {
 
     pub fn read<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
         self.0.read(|connection| work(&Tables(connection)))
+    }
+
+    /// Visits every match, oldest first, and moves the filter past it. No lock is held while `visit` runs.
+    pub fn each_receipt(&self, filter: &mut Filter, mut visit: impl FnMut(Receipt) -> Result<()>) -> Result<()> {
+        const BATCH: u32 = 500;
+        loop {
+            let (batch, newest) =
+                self.read(|tables| Ok((tables.earliest_receipts(filter, BATCH)?, tables.newest_at()?)))?;
+            let more_after = batch.get(BATCH as usize - 1).map(|last| last.at);
+            filter.after = more_after.unwrap_or(newest.max(filter.after));
+            batch.into_iter().try_for_each(&mut visit)?;
+            if more_after.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     pub fn write<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {

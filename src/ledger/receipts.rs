@@ -155,6 +155,10 @@ impl Tables<'_> {
         self.select_receipts("r.parent = ? ORDER BY r.at", &[&parent])
     }
 
+    pub fn newest_at(&self) -> Result<i64> {
+        Ok(self.0.query_row("SELECT ifnull(max(at), 0) FROM receipts", [], |row| row.get(0))?)
+    }
+
     /// The newest `limit` matches, oldest first.
     pub fn latest_receipts(&self, filter: &Filter, limit: u32) -> Result<Vec<Receipt>> {
         let mut receipts = self.filtered(filter, "DESC", limit)?;
@@ -171,11 +175,13 @@ impl Tables<'_> {
         let until = filter.until.map_or(i64::MAX, |until| until.saturating_mul(1000));
         let (mut clause, mut values) =
             (String::from("r.at > ? AND r.at <= ?"), vec![&filter.after as &dyn ToSql, &until]);
-        for (test, value) in
-            [("s.name", &filter.session), ("s.worktree", &filter.worktree), ("r.choice", &filter.choice)]
-        {
+        for (test, value) in [
+            ("r.session IN (SELECT id FROM sessions WHERE name = ?)", &filter.session),
+            ("r.session IN (SELECT id FROM sessions WHERE worktree = ?)", &filter.worktree),
+            ("r.choice = ?", &filter.choice),
+        ] {
             if let Some(value) = value {
-                clause += &format!(" AND {test} = ?");
+                clause += &format!(" AND {test}");
                 values.push(value);
             }
         }

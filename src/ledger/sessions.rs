@@ -8,7 +8,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
 use std::path::Path;
 
-const QUIET_MS: Millis = 12 * 60 * 60 * 1000;
+pub(super) const QUIET_MS: Millis = 12 * 60 * 60 * 1000;
 
 #[derive(Clone)]
 pub struct SessionName {

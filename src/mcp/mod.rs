@@ -1,6 +1,7 @@
 //! `jev mcp`: the tools over stdio. The async runtime exists only here.
 
 mod limited;
+mod recall_tools;
 pub mod tools;
 
 use crate::advice::{Layer, execution::UnknownDecision};

@@ -103,5 +103,5 @@ static ADVICE: [Tool; 6] = [
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    ADVICE.iter()
+    ADVICE.iter().chain(&super::recall_tools::RECALL)
 }

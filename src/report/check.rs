@@ -26,7 +26,7 @@ pub fn to_text(report: &Value) -> String {
         .collect();
     // One line says as much as one for each hunk.
     let (unjudged, caveats): (Vec<_>, Vec<_>) =
-        list("notChecked").iter().map(text).partition(|line| line.ends_with("unset)"));
+        list("notChecked").iter().map(text).partition(|line| line.contains("not judged by a model ("));
     let caveats: String = caveats
         .into_iter()
         .chain((!unjudged.is_empty()).then(|| "No model was asked.".into()))

@@ -2,6 +2,10 @@
 
 pub mod check;
 pub mod models;
+pub mod otlp;
+pub mod overview;
+mod overview_text;
+pub mod page;
 pub mod story;
 
 use crate::gate::verdict::short_id;

@@ -24,11 +24,15 @@ pub fn settings_file(agent: &Agent, settings: &Settings, for_user: bool) -> Resu
     }
 }
 
+fn is_named_as_ours(program: &str) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name.to_string_lossy().contains("jev"))
+}
+
 /// The words of a command line, if it is our hook.
 fn our_words(command: &str) -> Option<Vec<String>> {
     let words = shlex::split(command.trim_end_matches(" || true"))?;
     let is_plain = words.iter().all(|word| !["&&", "||", "|", ";"].contains(&&**word));
-    (is_plain && Path::new(words.first()?).ends_with("jev") && words.get(1)? == "hook").then_some(words)
+    (is_plain && is_named_as_ours(words.first()?) && words.get(1)? == "hook").then_some(words)
 }
 
 fn words_of(entry: &CstNode) -> Option<Vec<String>> {
@@ -74,6 +78,7 @@ pub fn installed(agent: &Agent, path: &Path) -> Result<Option<Installed>> {
 }
 
 pub fn add(agent: &Agent, path: &Path, program: &str, mode: Option<Mode>, verify_timeout_s: u32) -> Result<Change> {
+    ensure!(is_named_as_ours(program), "--command must have jev in its file name, or `jev remove` could not find it");
     let mut words = vec![program.to_owned(), "hook".into(), agent.name.into()];
     words.extend(mode.into_iter().flat_map(|mode| ["--mode".into(), name_of(mode)]));
     let per_second = match agent.hooks.layout {

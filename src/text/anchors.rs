@@ -1,9 +1,9 @@
 //! The parts of a text that are likely to be wanted word for word: names, places, rules and errors.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Url,
@@ -61,7 +61,12 @@ pub fn names_an_error(line: &str) -> bool {
         || line.contains("Exception:")
 }
 
-fn kind_of_name(name: &str) -> Option<Kind> {
+/// The last line near the end of an output that names an error.
+pub fn last_error(output: &str) -> Option<&str> {
+    super::clip::tail(output, 4000).lines().rev().map(str::trim).find(|line| names_an_error(line))
+}
+
+pub fn kind_of_name(name: &str) -> Option<Kind> {
     let bytes = name.as_bytes();
     let count = |test: fn(&u8) -> bool| bytes.iter().filter(|byte| test(byte)).count();
     let (lower, upper, digits) =

@@ -1,13 +1,19 @@
 //! The binaries, driven as users call them.
 
 mod check;
+mod compaction;
+mod compaction_model;
 mod diffs;
+mod faults;
+mod fuzz;
 mod hooks;
 mod idle;
+mod inputs;
 mod layer;
 mod providers;
 mod real_model;
 mod receipts;
+mod reports;
 mod router;
 mod run;
 mod scan;

@@ -1,6 +1,7 @@
 //! The gate inside an agent's own hook events.
 
 mod calls;
+mod compaction;
 pub mod fault;
 mod stop;
 
@@ -59,7 +60,12 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
         Moment::Prompt(text) if !text.trim_start().starts_with(VOICE) => hook.begin(Some(text)),
         Moment::BeforeCall(call) => hook.before_call(call),
         Moment::AfterCalls(steps) => hook.after_calls(steps),
-        Moment::Stop(identity) => hook.stop(identity.as_deref()),
+        Moment::Stop(identity) => hook.stop(identity.as_deref()).or_else(|| {
+            hook.finish_turn();
+            None
+        }),
+        Moment::BeforeCompaction => hook.before_compaction(),
+        Moment::AfterCompaction => hook.after_compaction(),
         _ => None,
     };
     Ok(reply.filter(|_| gate.mode != Mode::Shadow).unwrap_or(Reply::NoOpinion))

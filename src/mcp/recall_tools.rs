@@ -1,0 +1,146 @@
+//! The tools over the archive. None takes a session: each sees `JEV_SESSION`, else the worktree's latest.
+
+use super::tools::{Tool, schema};
+use crate::advice::Layer;
+use crate::judge::status;
+use crate::recall::recover::{DEFAULT_MATCHES, PAGE_CHARS, Target};
+use crate::recall::{Archive, Session};
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+const PAGE_ITEMS: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+struct Grep {
+    /// One literal phrase; case does not matter.
+    query: String,
+    /// 20 by default, 100 at most.
+    limit: Option<usize>,
+    /// The next_after of the page before.
+    after: Option<i64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Expand {
+    /// A row: 12 for [12].
+    store_id: Option<i64>,
+    /// A summary: 3 for [n3].
+    node_id: Option<i64>,
+    /// The next_offset of the page before.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Paged {
+    /// The next_offset of the page before.
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Calibrate {
+    /// Also send one synthetic request to each provider.
+    dry_run: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Nothing {}
+
+/// Before anything is archived, the tools see an empty session.
+fn opened(layer: &Layer) -> Result<(&Archive, Session)> {
+    let archive = layer.archive()?;
+    Ok((archive, archive.find_session(layer.settings.env.text("JEV_SESSION").as_deref())?.unwrap_or_default()))
+}
+
+fn page(name: &str, items: &[impl Serialize], Paged { offset }: Paged) -> Value {
+    let start = offset.unwrap_or(0).min(items.len());
+    let end = items.len().min(start + PAGE_ITEMS);
+    json!({ name: items[start..end], "total": items.len(), "next_offset": (end < items.len()).then_some(end) })
+}
+
+fn expand(layer: &Layer, Expand { store_id, node_id, offset }: Expand) -> Result<Value> {
+    let (key, id, target) = match (store_id, node_id) {
+        (Some(id), None) => ("store_id", id, Target::Row(id)),
+        (None, Some(id)) => ("node_id", id, Target::Node(id)),
+        _ => bail!("give either store_id or node_id"),
+    };
+    let (archive, session) = opened(layer)?;
+    let mut result = json!(archive.expand(&session, target, offset.unwrap_or(0), PAGE_CHARS)?);
+    result[key] = id.into();
+    Ok(result)
+}
+
+fn calibrate(layer: &Layer, Calibrate { dry_run }: Calibrate) -> Result<Value> {
+    let (archive, session) = opened(layer)?;
+    let mut result = archive.calibration(&session)?;
+    if dry_run == Some(true) {
+        let (selection, settings) = (layer.selection, &layer.settings);
+        result["probes"] = status::probe(selection, &layer.judge(selection), &settings.layered, settings).into();
+    }
+    Ok(result)
+}
+
+pub static RECALL: [Tool; 8] = [
+    Tool {
+        name: "lcm_grep",
+        description: "Search this session's archived history for a phrase. Use it before redoing work that was compacted away.",
+        schema: schema::<Grep>,
+        call: |layer, call| {
+            let (Grep { query, limit, after }, (archive, session)) = (call.read()?, opened(layer)?);
+            Ok(json!(archive.grep(&session, &query, after.unwrap_or(0), limit.unwrap_or(DEFAULT_MATCHES))?))
+        },
+    },
+    Tool {
+        name: "lcm_expand",
+        description: "Read one archived row exactly, or a summary and what it stands for. raw is null if there is none.",
+        schema: schema::<Expand>,
+        call: |layer, call| expand(layer, call.read()?),
+    },
+    Tool {
+        name: "lcm_nodes",
+        description: "List this session's summaries, the broadest first.",
+        schema: schema::<Paged>,
+        call: |layer, call| {
+            opened(layer).and_then(|(archive, session)| Ok(page("nodes", &archive.nodes(&session)?, call.read()?)))
+        },
+    },
+    Tool {
+        name: "jev_stats",
+        description: "Compaction metrics for this session.",
+        schema: schema::<Nothing>,
+        call: |layer, _| Ok(calibrate(layer, Calibrate { dry_run: None })?["metrics"].take()),
+    },
+    Tool {
+        name: "jev_calibrate",
+        description: "The keep threshold, and how many scores it rests on.",
+        schema: schema::<Calibrate>,
+        call: |layer, call| calibrate(layer, call.read()?),
+    },
+    Tool {
+        name: "jev_providers",
+        description: "The providers in order, their cooldowns and errors, and which variables are set.",
+        schema: schema::<Nothing>,
+        call: |layer @ Layer { selection, settings, ledger, .. }, _| {
+            Ok(status::describe(*selection, &layer.judge(*selection), &settings.layered, settings, ledger))
+        },
+    },
+    Tool {
+        name: "jev_scores",
+        description: "Each compaction candidate, with its scores and what was decided.",
+        schema: schema::<Paged>,
+        call: |layer, call| {
+            opened(layer)
+                .and_then(|(archive, session)| Ok(page("candidates", &archive.scores(&session, false)?, call.read()?)))
+        },
+    },
+    Tool {
+        name: "jev_anchors",
+        description: "As jev_scores, for anchors only.",
+        schema: schema::<Paged>,
+        call: |layer, call| {
+            opened(layer)
+                .and_then(|(archive, session)| Ok(page("candidates", &archive.scores(&session, true)?, call.read()?)))
+        },
+    },
+];
