@@ -47,6 +47,8 @@ impl Database {
 
     /// Repeats `work`, a transaction each time, until it counts nothing. Returns the sum.
     pub fn write_in_batches(&self, work: impl Fn(&Connection) -> Result<usize>) -> Result<usize> {
+        // What is deleted must not linger in the pages that stay.
+        self.with(|connection| Ok(connection.pragma_update(None, "secure_delete", "ON")?))?;
         let mut total = 0;
         while let count @ 1.. = self.write(&work)? {
             total += count;

@@ -37,8 +37,8 @@ const SECTIONS: [(Section, &str, f64); 7] = [
     (Section::Latest, "Latest steps", 0.0),
 ];
 const NAMES_HEADING: &str = "## Names seen\n";
-/// The least that says anything of the task, a constraint or an error.
-const LEAST_ROOM: usize = 64;
+/// Enough to say something of the task, a constraint or an error, if the budget has it.
+const LEAST_ROOM: usize = 200;
 
 impl Material<'_> {
     fn render(&self, at: usize, task: &str, room: usize) -> String {
@@ -75,7 +75,7 @@ impl Material<'_> {
         let [task, constraints, changes, errors, kept, summaries, latest] = std::array::from_fn(|at| at);
 
         for at in [task, errors, constraints] {
-            let allowed = share(SECTIONS[at].2).max(LEAST_ROOM + 16).min(room - used(&parts));
+            let allowed = share(SECTIONS[at].2).max(LEAST_ROOM.min(room / 3 + 8)).min(room - used(&parts));
             parts[at] = self.render(at, &parts[task], allowed);
         }
         let retained = share(self.options.retain_ratio);

@@ -45,7 +45,8 @@ fn error_of(row: &Row) -> Option<String> {
     if row.failed.is_none() && !tells(first) && !tells(last) {
         return None;
     }
-    let mut said = vec![anchors::last_error(&row.text).unwrap_or(first), last];
+    let cause = anchors::last_error(&row.text).filter(|line| *line != last);
+    let mut said = vec![cause.or(lines.rev().map(str::trim).find(|line| !line.is_empty())).unwrap_or(first), last];
     said.dedup();
     Some(said.iter().map(|line| shown(line, 400)).collect::<Vec<_>>().join(" ... "))
 }

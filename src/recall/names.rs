@@ -11,6 +11,8 @@ const WEIGHTS: [f32; FEATURES] = [
     -0.95, 1.08, 1.79, -0.03, 0.01, 1.32, -1.81, -0.30, 0.86, 0.21, -0.07, -0.11, -0.12, -0.07, -0.29, -1.37, -1.63,
     -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,
 ];
+/// Below this, the room is better spent on the latest steps.
+const LEAST_LIKELIHOOD: f32 = 0.005;
 const RECENT_ROWS: usize = 400;
 
 /// How a name has been used. Ages are in steps.
@@ -118,8 +120,11 @@ pub fn likelihood(features: &[f32; FEATURES], weights: &[f32; FEATURES]) -> f32 
 
 /// The most likely for their length first.
 pub fn ranked(history: &[Entry]) -> Vec<&str> {
-    let worth = |name: &str, used: &Use| likelihood(&used.features(name), &WEIGHTS) / (name.len() + 6) as f32;
-    let mut names: Vec<(f32, &str)> = uses(history).iter().map(|(name, used)| (worth(name, used), *name)).collect();
+    let uses = uses(history);
+    let likely = uses.iter().map(|(name, used)| (likelihood(&used.features(name), &WEIGHTS), *name));
+    let likely = likely.filter(|(likelihood, _)| *likelihood >= LEAST_LIKELIHOOD);
+    let mut names: Vec<(f32, &str)> =
+        likely.map(|(likelihood, name)| (likelihood / (name.len() + 6) as f32, name)).collect();
     names.sort_by(|a, b| b.0.total_cmp(&a.0));
     names.into_iter().map(|(_, name)| name).collect()
 }

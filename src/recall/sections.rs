@@ -85,11 +85,13 @@ pub fn errors(history: &[Entry], room: usize) -> String {
         let Some(error) = entry.error.as_ref().filter(|_| lines.is_empty() || again.is_none() && back < 20) else {
             continue;
         };
-        let call = squashed(&budget::start(&entry.call, (room / 4).min(200)));
         let passed = again.map(|again| format!(" (passed later, [{}])", again.id)).unwrap_or_default();
-        let line = format!("[{}] {call}{passed} -> ", entry.id);
-        let error = budget::ends(error, room.saturating_sub(budget::size(&line) + 12).max(24));
-        lines.push(line + &error);
+        let room = room.saturating_sub(format!("[{}] {passed} -> (99 more)\n\n", entry.id).len());
+        let call =
+            budget::start(&squashed(&entry.call), (room / 4).max(room.saturating_sub(budget::size(error))).min(120))
+                .into_owned();
+        let error = budget::start(error, (room - budget::size(&call)).max(24));
+        lines.push(format!("[{}] {call}{passed} -> {error}", entry.id));
     }
     lines_within(lines.into_iter(), room)
 }
@@ -133,7 +135,8 @@ pub fn step(entry: &Entry, room: usize) -> String {
     let laid_out = |text: &str| if room < 800 { squashed(text) } else { text.replace('\n', "\n  ") };
     let (call, text) = (laid_out(call), laid_out(text));
     let call = budget::start(&call, (room * 2 / 3).max(room.saturating_sub(budget::size(&text))));
-    format!("{start}{call}{arrow}{}\n", budget::ends(&text, room - budget::size(&call)))
+    let cut = if entry.role == Role::Tool { budget::ends } else { budget::start };
+    format!("{start}{call}{arrow}{}\n", cut(&text, room - budget::size(&call)))
 }
 
 /// The newest rows, each given less room than the one after it, and a pointer to those before.

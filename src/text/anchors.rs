@@ -61,9 +61,12 @@ pub fn names_an_error(line: &str) -> bool {
         || line.contains("Exception:")
 }
 
-/// The last line near the end of an output that names an error.
+/// The last line near the end of an output that states an error, else the last that speaks of one.
 pub fn last_error(output: &str) -> Option<&str> {
-    super::clip::tail(output, 4000).lines().rev().map(str::trim).find(|line| names_an_error(line))
+    let lines = || super::clip::tail(output, 4000).lines().rev().map(str::trim);
+    let states_one =
+        |line: &&str| ["rror:", "rror[", "ERROR:", "Exception:", "panicked at"].iter().any(|mark| line.contains(mark));
+    lines().find(states_one).or_else(|| lines().find(|line| names_an_error(line)))
 }
 
 pub fn kind_of_name(name: &str) -> Option<Kind> {

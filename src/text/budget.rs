@@ -21,12 +21,29 @@ fn bytes_within(chars: impl Iterator<Item = char>, mut room: usize) -> usize {
     chars.map_while(|c| room.checked_sub(size_of(c)).map(|left| (room = left, c.len_utf8()).1)).sum()
 }
 
+/// Half a name would pass for another name, so a cut inside a word moves to the word's edge, if that is near.
+fn at_word_edge(text: &str, cut: usize, moves_back: bool) -> usize {
+    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let (before, after) = text.as_bytes().split_at(cut);
+    let [back, on] =
+        [before.iter().rev().take(31).take_while(in_word).count(), after.iter().take(31).take_while(in_word).count()];
+    match moves_back {
+        true if on > 0 && back <= 30 => cut - back,
+        false if back > 0 && on <= 30 => cut + on,
+        _ => cut,
+    }
+}
+
+fn head(text: &str, room: usize) -> &str {
+    text[..at_word_edge(text, bytes_within(text.chars(), room), true)].trim_end()
+}
+
 /// The start of the text within `room`, marked if it is not all of it.
 pub fn start(text: &str, room: usize) -> Cow<'_, str> {
     if bytes_within(text.chars(), room) == text.len() {
         return text.into();
     }
-    room.checked_sub(3).map_or("".into(), |room| format!("{}...", &text[..bytes_within(text.chars(), room)]).into())
+    room.checked_sub(3).map_or("".into(), |room| format!("{}...", head(text, room)).into())
 }
 
 /// A third from the start and the rest from the end, within `room`.
@@ -34,8 +51,9 @@ pub fn ends(text: &str, room: usize) -> Cow<'_, str> {
     if room < 40 || bytes_within(text.chars(), room) == text.len() {
         return start(text, room);
     }
-    let (head, tail) = (bytes_within(text.chars(), room / 3), bytes_within(text.chars().rev(), room - room / 3 - 5));
-    format!("{} ... {}", &text[..head], &text[text.len() - tail..]).into()
+    let head = head(text, room / 3);
+    let tail = at_word_edge(text, text.len() - bytes_within(text.chars().rev(), room - size(head) - 5), false);
+    format!("{head} ... {}", text[tail..].trim_start()).into()
 }
 
 /// The size of compact JSON, in bytes.

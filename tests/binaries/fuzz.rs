@@ -62,8 +62,8 @@ fn rounds() -> std::ops::Range<u64> {
 
 #[test]
 fn no_transcript_or_text_panics_a_reader() {
-    let files = std::fs::read_dir(in_checkout("testdata/agents")).unwrap();
-    let mut samples: Vec<String> = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let files = Sandbox::new().command("find").arg(in_checkout("testdata/agents")).args(["-type", "f"]).ends(0).out;
+    let mut samples: Vec<String> = files.lines().map(|path| std::fs::read_to_string(path).unwrap()).collect();
     samples.sort();
     let mut rows = 0;
     for seed in rounds() {

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 fn night() -> Sandbox {
     let sandbox = Sandbox::in_git();
     let result = json!({ "type": "result", "subtype": "success", "total_cost_usd": 2.0 });
-    sandbox.write(sandbox.home.join("first"), claude_loop(6));
-    sandbox.write(sandbox.home.join("second"), format!("{}{result}\n", claude_loop(4)));
+    sandbox.write(sandbox.home.join("first"), claude_loop(5));
+    sandbox.write(sandbox.home.join("second"), format!("{}{result}\n", claude_loop(5)));
     let agent = "sh -c 'cat ~/first; for i in $(seq 99); do sleep 0.05; jev log --json | grep -q stuck && break; done; cat ~/second'";
     sandbox.sh(&format!("jev run --mode shadow --session watched -- {agent}"));
     sandbox.shell("jev run --session '<script>alert(1)</script>' -- sh -c 'cat ~/first; sleep 9'").ends(2);
@@ -142,7 +142,8 @@ fn prune_frees_space_and_keeps_an_open_hold_with_its_story() {
         .ends(0)
         .prints("10 steps and 1 archived session")
         .prints("Kept 1 open hold");
-    assert!(sandbox.stored().len() < size / 2 && !sandbox.stored().contains("billing parser"));
+    assert!(sandbox.stored().len() < size / 2, "{} of {size} bytes are left", sandbox.stored().len());
+    assert!(!sandbox.stored().contains("billing parser"));
     assert!(sandbox.receipts().iter().all(|receipt| receipt["session"] == hold["session"]));
     let id = Value::as_str(&hold["id"]).unwrap();
     sandbox.jev(&["show", id]).ends(0).prints("execution");
