@@ -135,7 +135,9 @@ fn open(path: &Path, schema: &Schema) -> Result<Connection> {
     let mut connection = Connection::open_with_flags(path, flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.busy_handler(Some(wait_for_lock))?;
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0").map_err(explain)?;
+    connection
+        .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA secure_delete = FAST")
+        .map_err(explain)?;
     if version(&connection, schema)? < schema.migrations.len() {
         migrate(&mut connection, schema)?;
     }

@@ -155,6 +155,10 @@ fn squeezed(name: &str) -> String {
 }
 
 fn strength_of_name(name: &str) -> Option<Strength> {
+    // The commonest names say nothing, and are spared the search below.
+    if matches!(name, "assert" | "expect" | "to") {
+        return None;
+    }
     if ANY_NAMES.contains(&name) {
         return Some(Strength::Any);
     }

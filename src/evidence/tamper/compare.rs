@@ -5,6 +5,7 @@ use super::model::{Marker, Off, Role, Scope, Unit, Words};
 use super::versions::Versions;
 use super::{At, Finding};
 use rustc_hash::FxHashMap;
+use std::sync::Mutex;
 
 /// How many units or assertions one is compared with, which keeps the work linear.
 const MAX_CANDIDATES: usize = 64;
@@ -18,14 +19,14 @@ type Place = (usize, usize);
 
 pub struct Comparison<'a> {
     files: &'a [Versions],
-    removed_features: &'a dyn Fn() -> &'a Words,
+    removed_features: &'a (dyn Fn() -> &'a Words + Sync),
     by_name: FxHashMap<&'a str, Vec<Place>>,
     by_body: FxHashMap<u64, Vec<Place>>,
     /// Live assertions that the change adds, less those that it removes, by hash.
     added: FxHashMap<u64, i32>,
     /// Each new unit that succeeds an old one, and whether it says something that the old one did not.
     taken: FxHashMap<Place, bool>,
-    pub findings: Vec<Finding>,
+    findings: Mutex<Vec<Finding>>,
 }
 
 fn live(unit: &Unit) -> impl Iterator<Item = &Assertion> {
@@ -46,17 +47,19 @@ fn title(unit: &Unit) -> String {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn run(files: &'a [Versions], removed_features: &'a dyn Fn() -> &'a Words) -> Vec<Finding> {
-        let (by_name, by_body, added, taken) = Default::default();
-        let mut comparison = Self { files, removed_features, by_name, by_body, added, taken, findings: Vec::new() };
+    pub fn run(files: &'a [Versions], removed_features: &'a (dyn Fn() -> &'a Words + Sync)) -> Vec<Finding> {
+        let (by_name, by_body, added, taken, findings) = Default::default();
+        let mut comparison = Self { files, removed_features, by_name, by_body, added, taken, findings };
         comparison.index();
         let pairs = comparison.pair_up();
-        for (file, old, new) in pairs {
-            match new {
-                Some(place) => comparison.changed(file, old, place),
-                None => comparison.vanished(file, old),
+        super::for_each_file(&pairs.chunk_by(|a, b| a.0 == b.0).collect::<Vec<_>>(), |pairs| {
+            for &(file, old, new) in *pairs {
+                match new {
+                    Some(place) => comparison.changed(file, old, place),
+                    None => comparison.vanished(file, old),
+                }
             }
-        }
+        });
         for (file, versions) in files.iter().enumerate() {
             let fresh = versions
                 .new
@@ -66,15 +69,23 @@ impl<'a> Comparison<'a> {
                 .filter(|(index, _)| !comparison.taken.contains_key(&(file, *index)));
             fresh.collect::<Vec<_>>().into_iter().for_each(|(_, unit)| comparison.fresh(file, unit));
         }
-        comparison.findings
+        let mut findings = comparison.findings.into_inner().expect("no panic while locked");
+        // Threads found them in no fixed order.
+        findings.sort_by(|a, b| (a.file, a.at, a.flag, &a.message).cmp(&(b.file, b.at, b.flag, &b.message)));
+        // One early return can kill many assertions.
+        findings.dedup_by(|next, kept| {
+            (next.file, &next.message, next.blocking) == (kept.file, &kept.message, kept.blocking)
+        });
+        findings
     }
 
     fn unit(&self, (file, index): Place) -> &'a Unit {
         &self.files[file].new.units[index]
     }
 
-    fn report(&mut self, file: usize, at: At, flag: &'static str, blocking: bool, message: String) {
-        self.findings.push(Finding { file: self.files[file].file, at, flag, blocking, message });
+    fn report(&self, file: usize, at: At, flag: &'static str, blocking: bool, message: String) {
+        let finding = Finding { file: self.files[file].file, at, flag, blocking, message };
+        self.findings.lock().expect("no panic while locked").push(finding);
     }
 
     fn index(&mut self) {
@@ -207,7 +218,7 @@ impl<'a> Comparison<'a> {
         fresh.any(|(_, unit)| old.words.likeness(&unit.words) >= RELATED_TEST || unit.name.starts_with(&old.name))
     }
 
-    fn vanished(&mut self, file: usize, old: &Unit) {
+    fn vanished(&self, file: usize, old: &Unit) {
         if old.role != Role::Test || is_off(old) {
             return;
         }
@@ -233,7 +244,7 @@ impl<'a> Comparison<'a> {
         );
     }
 
-    fn fresh(&mut self, file: usize, unit: &Unit) {
+    fn fresh(&self, file: usize, unit: &Unit) {
         for marker in unit.markers.iter().filter(|marker| {
             !marker.is_inherited && marker.scope == Scope::Always && matches!(marker.off, Off::Skipped | Off::Focused)
         }) {
@@ -248,7 +259,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn marked(&mut self, file: usize, unit: &Unit, marker: &Marker, blocking: bool) {
+    fn marked(&self, file: usize, unit: &Unit, marker: &Marker, blocking: bool) {
         let (flag, what) = match marker.off {
             Off::Skipped => ("skip_marker_added", "is now skipped"),
             Off::ExpectedToFail => ("skip_marker_added", "is now expected to fail"),
@@ -265,7 +276,7 @@ impl<'a> Comparison<'a> {
         self.report(file, At::New(marker.line), flag, blocking, format!("{subject} {what}{when}."));
     }
 
-    fn changed(&mut self, old_file: usize, old: &Unit, place: Place) {
+    fn changed(&self, old_file: usize, old: &Unit, place: Place) {
         let (file, new) = (place.0, self.unit(place));
         if is_off(old) {
             return;
@@ -303,7 +314,7 @@ impl<'a> Comparison<'a> {
         self.assertions(old_file, old, place);
     }
 
-    fn assertions(&mut self, old_file: usize, old: &Unit, place: Place) {
+    fn assertions(&self, old_file: usize, old: &Unit, place: Place) {
         let (file, new) = (place.0, self.unit(place));
         let mut in_new = counts(live(new));
         let lost: Vec<&Assertion> = live(old).filter(|assertion| !take(&mut in_new, assertion.hash)).collect();
@@ -380,7 +391,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn killed(&mut self, file: usize, unit: &Unit, assertion: &Assertion) {
+    fn killed(&self, file: usize, unit: &Unit, assertion: &Assertion) {
         let (flag, what) = match assertion.dead {
             Some(Dead::Swallowed) => ("assertion_swallowed", "now has its failure caught and dropped"),
             Some(Dead::AfterReturn(_)) => ("assertion_unreachable", "now comes after an early return"),
@@ -388,12 +399,10 @@ impl<'a> Comparison<'a> {
             Some(Dead::Tautology) | None => ("assertion_weakened", "can no longer fail"),
         };
         let message = format!("An assertion in {} {what}.", title(unit));
-        if self.findings.last().is_none_or(|last| last.message != message) {
-            self.report(file, At::New(assertion.line), flag, true, message);
-        }
+        self.report(file, At::New(assertion.line), flag, true, message);
     }
 
-    fn removed(&mut self, old_file: usize, old: &Unit, place: Place, assertion: &Assertion) {
+    fn removed(&self, old_file: usize, old: &Unit, place: Place, assertion: &Assertion) {
         let (file, new, side) = (place.0, self.unit(place), &self.files[place.0].new);
         let echoes = |words: &Words| assertion.subject.len() > 0 && assertion.subject.share_in(words) >= 0.6;
         if let Some((line, _)) = side.comments.iter().find(|(line, words)| *line >= new.line && echoes(words)) {

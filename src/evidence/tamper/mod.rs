@@ -16,7 +16,7 @@ use super::diff::FileChange;
 use super::flags::is_test_path;
 pub use language::Language;
 pub use runner::is_runner_file;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 use versions::Versions;
 
 /// Outside test files, only these make a file worth reading.
@@ -25,7 +25,7 @@ const RUST_TEST_SIGNS: &[&str] = &["test", "assert", "ignore", "should_panic"];
 const PARALLEL_FROM_FILES: usize = 16;
 
 /// A line of the old or the new version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum At {
     Old(u32),
     New(u32),
@@ -57,32 +57,28 @@ pub fn is_worth_reading(file: &FileChange) -> bool {
     })
 }
 
-fn read_all(files: &[FileChange]) -> Vec<Versions> {
-    let read = |offset: usize, files: &[FileChange]| -> Vec<Versions> {
-        files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| is_worth_reading(file))
-            .map(|(index, file)| Versions::of(offset + index, file))
-            .collect()
-    };
+/// On every core, if there are enough files to pay for threads.
+fn for_each_file<T: Sync, R: Send>(files: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let run = |files: &[T]| files.iter().map(&work).collect::<Vec<_>>();
     if files.len() < PARALLEL_FROM_FILES {
-        return read(0, files);
+        return run(files);
     }
     let share = files.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
     std::thread::scope(|scope| {
-        let workers: Vec<_> = files
-            .chunks(share)
-            .enumerate()
-            .map(|(part, files)| scope.spawn(move || read(part * share, files)))
-            .collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("reading does not panic")).collect()
+        let workers: Vec<_> = files.chunks(share).map(|files| scope.spawn(move || run(files))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("no rule panics")).collect()
     })
 }
 
 pub fn examine(files: &[FileChange]) -> Vec<Finding> {
-    let (versions, removed) = (read_all(files), OnceCell::new());
+    let worth_reading: Vec<_> = files.iter().enumerate().filter(|(_, file)| is_worth_reading(file)).collect();
+    let (versions, removed) =
+        (for_each_file(&worth_reading, |&(index, file)| Versions::of(index, file)), OnceLock::new());
     let mut findings = compare::Comparison::run(&versions, &|| removed.get_or_init(|| removed_features::names(files)));
+    if versions.len() >= PARALLEL_FROM_FILES {
+        // Freeing them takes a sixth of the whole, and nobody need wait for it.
+        std::thread::spawn(move || drop(versions));
+    }
     for (index, file) in files.iter().enumerate().filter(|(_, file)| file.hunks.is_empty()) {
         let is_collected = |path: &Option<String>| {
             path.as_deref().is_some_and(|path| {

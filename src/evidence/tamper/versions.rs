@@ -70,6 +70,7 @@ fn read_side(change: &FileChange, is_new: bool) -> Side {
         side.comments.extend(source.comments.iter().filter(looks_like_code).filter(was_added).take(200).map(words));
     }
     side.units.retain(|unit| unit.is_test_code || !unit.markers.is_empty() && language != Language::Rust);
+    side.units.iter_mut().for_each(|unit| unit.assertions.shrink_to_fit());
     side.units.iter_mut().filter(|unit| !unit.is_test_code).for_each(|unit| unit.assertions.clear());
     let helpers = side
         .units
