@@ -1,0 +1,38 @@
+#!/bin/sh
+# usage: screenshot-report.sh FOLDER
+# Plays a night of scripted agents, opens its report in headless Chromium, and writes report-light.png and
+# report-dark.png. Fails if the page did not draw a timeline, or if an agent's text became markup.
+set -eu
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+out=$(cd "$1" && pwd)
+(cd "$checkout" && cargo build --quiet --locked --bins)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export PATH="$checkout/target/debug:$PATH" JEV_HOME="$scratch/state" XDG_CONFIG_HOME="$scratch/config" JEV_PROVIDER=demo
+
+# agent WORKING-STEPS REPEATS COMMAND COST
+cat >"$scratch/agent" <<'END'
+step() { printf '{"tool":"bash","input":"%s","output":"%s","error":%s}\n' "$1" "$2" "$3"; sleep 0.06; }
+for n in $(seq "$1"); do
+  if [ $((n % 7)) = 5 ]; then step "pytest tests/test_$n.py" "case_$n failed" true; else step "cat <b>$n</b>.py" "def f_$n" false; fi
+done
+for n in $(seq "$2"); do step "$3" "error: not found" true; done
+echo "$3" >>work.txt
+echo '{"type":"result","subtype":"success","total_cost_usd":'"$4"'}'
+END
+play() {
+  git init -q "$scratch/$1"
+  (cd "$scratch/$1" && shift && jev run "$@" >/dev/null 2>&1) || true
+}
+play shop "Add the invoice export" --verify 'test -e work.txt' -- sh "$scratch/agent" 64 0 none 1.84
+play api "Upgrade the HTTP client" --mode shadow -- sh "$scratch/agent" 27 46 'pip install httpx==9' 3.12
+play web "Fix the flaky login test" -- sh "$scratch/agent" 38 20 'npm run e2e' 0.9
+jev report --html "$scratch/page.html" >/dev/null
+sed "s|$scratch|~/src|g" "$scratch/page.html" >"$scratch/report.html"
+
+browse() { chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$scratch/browser" "$@" "file://$scratch/report.html" 2>/dev/null; }
+browse --dump-dom >"$scratch/dom"
+grep -q 'class="step stuck"' "$scratch/dom"
+test "$(sed 's/title="[^"]*"//g' "$scratch/dom" | grep -c '<b>')" = 0
+browse --window-size=1000,1010 --blink-settings=preferredColorScheme=1 --screenshot="$out/report-light.png"
+browse --window-size=1000,1010 --blink-settings=preferredColorScheme=0 --screenshot="$out/report-dark.png"
