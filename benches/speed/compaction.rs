@@ -5,7 +5,7 @@ use serde_json::json;
 pub fn run() {
     let sandbox = &Sandbox::new();
     sandbox.write("large.jsonl", crate::streams::transcript(50));
-    let compact = || sandbox.jev(&["compact", "large.jsonl", "--budget", "4000"]);
+    let compact = || sandbox.jev(&["compact", "large.jsonl", "--budget", "4000", "--session", "s-1"]);
     let anew = || {
         sandbox.sh("rm -rf ~/.local");
         compact()

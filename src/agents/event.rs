@@ -14,7 +14,7 @@ pub enum Event<'a> {
     /// The agent's own id for the session, once.
     Session(&'a str),
     Prompt(&'a str),
-    /// A system prompt.
+    /// Context that the person did not type: a system prompt, a document, a subagent's brief.
     Instructions(&'a str),
     /// What the model wrote.
     Text(&'a str),

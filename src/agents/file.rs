@@ -37,7 +37,8 @@ pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
     }
     ensure!(
         is_blank || reader.summary.is_structured,
-        "it is no agent stream, transcript, message array or neutral run; docs/agents.md lists the formats"
+        "it is no agent stream, transcript, message array or neutral run, or its JSON is broken or cut off; \
+         docs/agents.md lists the formats"
     );
     Ok(reader)
 }

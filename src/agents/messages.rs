@@ -32,21 +32,30 @@ pub fn message_from(role: &str, message: &Json, lane: &str, reading: &mut Readin
         }
         ("tool" | "function", _) => reading.result(message.text("tool_call_id"), json::content(content), None),
         ("user" | "assistant" | "system" | "developer", _) => {
-            say(content.as_str().unwrap_or(""), reading);
+            say(content.as_str().unwrap_or(message.text("refusal")), reading);
             for block in message.items("content") {
                 let name = block.text("name");
                 match block.text("type") {
-                    "tool_use" => reading.call(block.text("id"), lane, name, json::input(name, block.get("input"))),
-                    "tool_result" => {
+                    kind if kind.ends_with("tool_use") => {
+                        reading.call(block.text("id"), lane, name, json::input(name, block.get("input")))
+                    }
+                    "document" | "search_result" => {
+                        let source = block.get("source");
+                        let text =
+                            if source.text("type") == "text" { source.get("data") } else { source.get("content") };
+                        reading.instructions(&json::content(if text.is_null() { block.get("content") } else { text }));
+                    }
+                    kind if kind.ends_with("tool_result") => {
                         let failed = block.get("is_error").as_bool().unwrap_or(false);
                         reading.result(block.text("tool_use_id"), json::content(block.get("content")), Some(failed));
                     }
-                    _ => say(block.text("text"), reading),
+                    _ => say(block.first_text(&["text", "refusal"]).unwrap_or(""), reading),
                 }
             }
-            for call in message.items("tool_calls") {
-                let (name, arguments) = (call.get("function").text("name"), call.get("function").get("arguments"));
-                reading.call(call.text("id"), lane, name, json::input(name, arguments));
+            let calls = message.items("tool_calls").iter().map(|call| (call.text("id"), call.get("function")));
+            for (id, function) in calls.chain([("", message.get("function_call"))]).filter(|call| call.1.is_object()) {
+                let name = function.text("name");
+                reading.call(id, lane, name, json::input(name, function.get("arguments")));
             }
         }
         _ => return false,

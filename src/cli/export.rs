@@ -21,9 +21,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let sent = otlp::send(&ledger, url, arguments.insecure)?;
         ensure!(
             sent.rejected == 0,
-            "the collector rejected {} of {}",
+            "the collector rejected {} of {}: {}",
             sent.rejected,
-            counted(sent.receipts, "receipt")
+            counted(sent.receipts, "receipt"),
+            sent.complaint
         );
         return super::print(format!("Sent {}.", counted(sent.receipts, "receipt")));
     }

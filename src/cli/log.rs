@@ -33,6 +33,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let (latest, newest) =
         ledger.read(|tables| Ok((tables.latest_receipts(&filter, arguments.limit)?, tables.newest_at()?)))?;
+    if latest.is_empty() && !arguments.json && !arguments.follow {
+        crate::system::tell("No receipt matches.");
+    }
     latest.into_iter().try_for_each(print)?;
     filter.after = filter.after.max(newest);
     if !arguments.follow {

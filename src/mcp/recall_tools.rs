@@ -5,7 +5,7 @@ use crate::advice::Layer;
 use crate::judge::status;
 use crate::recall::recover::{DEFAULT_MATCHES, PAGE_CHARS, Target};
 use crate::recall::{Archive, Session};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -27,7 +27,8 @@ struct Expand {
     /// A row: 12 for [12].
     store_id: Option<i64>,
     /// A summary: 3 for [n3].
-    node_id: Option<i64>,
+    #[schemars(with = "Option<i64>")]
+    node_id: Option<Value>,
     /// The next_offset of the page before.
     offset: Option<usize>,
 }
@@ -62,7 +63,11 @@ fn page(name: &str, items: &[impl Serialize], Paged { offset }: Paged) -> Value 
 fn expand(layer: &Layer, Expand { store_id, node_id, offset }: Expand) -> Result<Value> {
     let (key, id, target) = match (store_id, node_id) {
         (Some(id), None) => ("store_id", id, Target::Row(id)),
-        (None, Some(id)) => ("node_id", id, Target::Node(id)),
+        (None, Some(id)) => {
+            let as_printed = || id.as_str()?.trim_start_matches('n').parse().ok();
+            let id = id.as_i64().or_else(as_printed).context("node_id must be a number")?;
+            ("node_id", id, Target::Node(id))
+        }
         _ => bail!("give either store_id or node_id"),
     };
     let (archive, session) = opened(layer)?;

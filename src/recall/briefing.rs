@@ -28,12 +28,12 @@ enum Section {
 
 /// In the order printed, with each one's first share of the budget. What one leaves goes to the others.
 const SECTIONS: [(Section, &str, f64); 7] = [
-    (Section::Task, "Task", 0.13),
+    (Section::Task, "Task", 0.2),
     (Section::Constraints, "Constraints", 0.09),
     (Section::Changes, "Changed", 0.07),
     (Section::Errors, "Errors", 0.08),
     (Section::Kept, "Kept by the model", 0.3),
-    (Section::Summaries, "Earlier", 0.05),
+    (Section::Summaries, "Earlier", 0.06),
     (Section::Latest, "Latest steps", 0.0),
 ];
 const NAMES_HEADING: &str = "## Names seen\n";

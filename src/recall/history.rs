@@ -10,6 +10,8 @@ use anyhow::Result;
 const OUTLINE: usize = 160;
 const PROMPT: usize = 256 * 1024;
 
+const READERS: &[&str] = &["grep", "rg", "cat", "sed", "head", "tail", "nl", "find", "ls"];
+
 pub struct Entry {
     pub id: i64,
     pub role: Role,
@@ -41,7 +43,12 @@ fn error_of(row: &Row) -> Option<String> {
     let mut lines = row.text.trim().lines();
     let first = lines.next().unwrap_or("");
     let last = lines.next_back().unwrap_or(first).trim();
-    let tells = |line: &str| reads_as_failure(&clip::head(line, 200).to_lowercase());
+    // What a search or a listing prints is the file's text, unless the program itself complains.
+    let reader = row.input.split_whitespace().next().filter(|program| READERS.contains(program));
+    let tells = |line: &str| {
+        reader.is_none_or(|program| line.starts_with(&format!("{program}:")) || line.ends_with("not found"))
+            && reads_as_failure(&clip::head(line, 200).to_lowercase())
+    };
     if row.failed.is_none() && !tells(first) && !tells(last) {
         return None;
     }

@@ -4,7 +4,7 @@ use super::{Archive, Session, row::Row};
 use crate::agents::{event::Event, file};
 use crate::text::{self, Clean};
 use anyhow::{Context, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::{io::Read, path::Path};
 
 /// Other writers get their turn between batches.
@@ -31,8 +31,10 @@ struct Intake {
 
 impl Intake {
     /// A row's identity is its content and how often that came before, so no identity can have two bodies.
-    fn add(&mut self, archive: &Archive, row: &Row) -> Result<()> {
-        let content = row.content_hash();
+    fn add(&mut self, archive: &Archive, event: &Event) -> Result<()> {
+        let Some(row) = Row::of(event) else { return Ok(()) };
+        let call_id = if let Event::Step(step) = event { step.id.as_deref() } else { None };
+        let content = row.content_hash() ^ call_id.map_or(0, text::hash);
         if self.session.is_none() {
             let (name, _) = self.name.get_or_insert_with(|| (format!("{:08x}", content >> 32), false));
             let session = archive.write(|store| store.open_session(&archive.worktree, &Clean::new(&*name)))?;
@@ -73,7 +75,7 @@ impl Archive {
                 (intake, runs) = (Intake { name: id.map(|id| (id.into(), false)), ..Intake::default() }, runs + 1);
             }
             Event::Session(id) if intake.name.is_none() => intake.name = Some((id.into(), true)),
-            event => outcome = Row::of(&event).map_or(Ok(()), |row| intake.add(self, &row)),
+            event => outcome = intake.add(self, &event),
         };
         file::read(source, &mut take)?.unanswered().for_each(|call| take(Event::Step(&call)));
         outcome.and_then(|()| intake.flush(self))?;
@@ -81,9 +83,13 @@ impl Archive {
         let mut rows: Vec<i64> = intake.order.iter().map(|identity| intake.known[identity]).collect();
         // A host may send only what came after its last compaction.
         if intake.name.is_some_and(|(_, is_one_conversation)| is_one_conversation) {
-            let newest = rows.iter().copied().max().unwrap_or(0);
-            rows = intake.known.into_values().filter(|&id| id <= newest).collect();
-            rows.sort_unstable();
+            let mut earlier: Vec<i64> = intake.known.into_values().collect();
+            earlier.sort_unstable();
+            let shared_start = earlier.iter().zip(&rows).take_while(|(stored, sent)| stored == sent).count();
+            let latest = rows.split_off(shared_start);
+            let is_latest: FxHashSet<&i64> = latest.iter().collect();
+            earlier.retain(|id| !is_latest.contains(id));
+            rows = [earlier, latest].concat();
         }
         Ok(Some(Ingested { session, rows, runs }))
     }

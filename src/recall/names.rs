@@ -12,7 +12,7 @@ const WEIGHTS: [f32; FEATURES] = [
     -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,
 ];
 /// Below this, the room is better spent on the latest steps.
-const LEAST_LIKELIHOOD: f32 = 0.005;
+const LEAST_LIKELIHOOD: f32 = 0.008;
 const RECENT_ROWS: usize = 400;
 
 /// How a name has been used. Ages are in steps.

@@ -147,7 +147,9 @@ pub fn latest(history: &[Entry], room: usize) -> String {
     let (mut left, mut lines) = (room.saturating_sub(POINTER_ROOM), Vec::new());
     let all_fit = rows.iter().map(|entry| entry.size + entry.size / 8 + 32).sum::<usize>() <= left;
     for entry in rows.iter().rev() {
-        let share = if all_fit { left } else { (left / 4).max(150).min(left) };
+        // The agent's own conclusions say more than as much of a result.
+        let least = if entry.role == Role::Assistant { 260 } else { 150 };
+        let share = if all_fit { left } else { (left / 4).max(least).min(left) };
         if share < 50 {
             break;
         }

@@ -68,6 +68,7 @@ pub struct Sent {
     pub receipts: u64,
     /// The protocol forbids sending these again.
     pub rejected: u64,
+    pub complaint: Clean,
 }
 
 /// Sends what this collector has not yet accepted. The place is saved after each batch.
@@ -79,7 +80,7 @@ pub fn send(ledger: &Ledger, url: &str, allows_plain_http: bool) -> Result<Sent>
         (endpoint.client(TIMEOUT, true), headers(Env)?, format!("otlp {:x}", text::hash(&url)));
     let version = env!("CARGO_PKG_VERSION");
     let resource = attributes([("service.name", json!("jev")), ("service.version", json!(version))]);
-    let mut sent = Sent { receipts: 0, rejected: 0 };
+    let mut sent = Sent { receipts: 0, rejected: 0, complaint: Clean::default() };
     loop {
         let receipts = ledger.read(|tables| {
             tables.earliest_receipts(&Filter { after: tables.note(&place)?.unwrap_or(0), ..Filter::default() }, BATCH)
@@ -109,6 +110,9 @@ pub fn send(ledger: &Ledger, url: &str, allows_plain_http: bool) -> Result<Sent>
         })?;
         let rejected = &reply["partialSuccess"]["rejectedLogRecords"];
         sent.rejected += rejected.as_u64().or_else(|| rejected.as_str()?.parse().ok()).unwrap_or(0);
+        if let Some(complaint) = reply["partialSuccess"]["errorMessage"].as_str() {
+            sent.complaint = Clean::new(complaint).one_line(200);
+        }
         sent.receipts += receipts.len() as u64;
         ledger.write(|tables| tables.set_note(&place, &last.at))?;
     }

@@ -101,6 +101,12 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
             0x1b => (None, at + escape_length(&bytes[at..]).min(24)),
             b'\\' if matches!(bytes.get(at + 1), Some(b'n' | b't' | b'r')) => (None, at + 2),
             b'-' if bytes[at..].starts_with(b"-----BEGIN ") => (private_key(bytes, at), at + 1),
+            b'-' if at >= values_from && at > 0 && bytes[at - 1] == b' ' => {
+                (flag_value(bytes, at, &mut values_from), at + 1)
+            }
+            0xef if at >= values_from && bytes[at..].starts_with("：".as_bytes()) => {
+                (assigned_value(bytes, at, &mut values_from), at + 3)
+            }
             b':' if bytes[at..].starts_with(b"://") => (url_password(bytes, at + 3), at + 3),
             b':' | b'=' if at >= values_from => (assigned_value(bytes, at, &mut values_from), at + 1),
             first if first.is_ascii_alphanumeric() => {
@@ -155,6 +161,19 @@ fn url_password(bytes: &[u8], authority: usize) -> Option<Range<usize>> {
     (password < host).then_some(password..host)
 }
 
+/// The value of a flag such as `--password`, or the password in curl's `-u NAME:PASSWORD`.
+fn flag_value(bytes: &[u8], at: usize, searched_to: &mut usize) -> Option<Range<usize>> {
+    let end = Some(run(bytes, at, is_name_byte)).filter(|&end| bytes.get(end) == Some(&b' '))?;
+    if !matches!(&bytes[at..end], b"-u" | b"--user") {
+        return assigned_value(bytes, end, searched_to);
+    }
+    memchr::memmem::find(&bytes[at.saturating_sub(400)..at], b"curl")?;
+    let user = run(bytes, end, |byte| b" \"'\\".contains(&byte));
+    let word_end = run(bytes, user, |byte| byte > b' ' && !b"\"'\\".contains(&byte));
+    let password = user + memchr::memchr(b':', &bytes[user..word_end])? + 1;
+    (password < word_end && bytes[password] != b'$').then_some(password..word_end)
+}
+
 /// The value after `NAME=` or `name:`, when the name says that it is a secret.
 fn assigned_value(bytes: &[u8], sign: usize, searched_to: &mut usize) -> Option<Range<usize>> {
     let is_filler = |byte: u8| matches!(byte, b' ' | b'"' | b'\'' | b'\\');
@@ -165,7 +184,7 @@ fn assigned_value(bytes: &[u8], sign: usize, searched_to: &mut usize) -> Option<
     if !is_header && !is_secret_name(name) {
         return None;
     }
-    let start = run(bytes, sign + 1, is_filler);
+    let start = run(bytes, sign + if bytes[sign].is_ascii() { 1 } else { 3 }, is_filler);
     let quoted = matches!(bytes[start - 1], b'"' | b'\'');
     let word_end = |from| run(bytes, from, |byte| byte > b' ' && !b"\"'\\`&,;".contains(&byte));
     let line_end = |from| run(bytes, from, |byte| byte >= b' ' && !b"\"'\\`".contains(&byte));
@@ -184,6 +203,7 @@ fn assigned_value(bytes: &[u8], sign: usize, searched_to: &mut usize) -> Option<
     let is_random = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     let secret = match value.first()? {
         b'$' | b'=' | b':' => false,
+        b'-' if bytes[sign] == b' ' => false,
         _ if value.ends_with(super::redact::MARK.as_bytes()) => false,
         _ if is_header => value.len() >= 6 && !value.contains(&b'('),
         _ if is_variable => value.len() >= 6 && !value.contains(&b'('),
@@ -219,6 +239,9 @@ mod tests {
             ("-H 'Authorization: Basic dXNlcg==' x", "-H 'Authorization: [REDACTED]' x"),
             (r#"{"authorization":"Token abcdef"}"#, r#"{"authorization":"[REDACTED]"}"#),
             ("DB_PASSWORD=swordfish make", "DB_PASSWORD=[REDACTED] make"),
+            ("mysql --password flagPw77 -h db", "mysql --password [REDACTED] -h db"),
+            ("curl -s -u 'admin:letmein' x", "curl -s -u 'admin:[REDACTED]' x"),
+            ("password：cjkPw442 x", "password：[REDACTED] x"),
             ("x?api_key=abc123def&y=1", "x?api_key=[REDACTED]&y=1"),
             ("a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b", "a [REDACTED] b"),
             ("-----BEGIN PRIVATE KEY-----\nMIIEvQ\nIBADAN", "[REDACTED]"),
@@ -234,6 +257,7 @@ mod tests {
             "max_tokens=4096 MAX_TOKENS=100000 token=self.token2 password = get_password(1)",
             "task-management-system-overview sk-learn-is-a-long-package-name API_KEY=$OTHER",
             "http://localhost:8080/a@b git@example.com:a/b.git -----BEGIN CERTIFICATE-----",
+            "docker run -u 1000:1000 --token --retries3 --password prompt",
             "if token == other1: Token::Identifier2",
         ] {
             assert_eq!(redact(text), text);
@@ -242,8 +266,25 @@ mod tests {
 
     #[test]
     fn any_mix_of_fragments_is_handled() {
-        let parts =
-            ["sk-", "://", ":", "=", "@", "語", "\x1b", "[", "\\", "\"", " ", "TOKEN", "a1b2c3d4", "Authorization"];
+        let parts = [
+            "sk-",
+            "://",
+            ":",
+            "=",
+            "@",
+            "語",
+            "\x1b",
+            "[",
+            "\\",
+            "\"",
+            " ",
+            "TOKEN",
+            "a1b2c3d4",
+            "Authorization",
+            "：",
+            " --token ",
+            "curl -u ",
+        ];
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..5000 {
             let text: String = (0..random.usize(..14)).map(|_| parts[random.usize(..parts.len())]).collect();

@@ -181,6 +181,28 @@ fn hooks_archive_before_and_brief_after_except_in_shadow() {
 }
 
 #[test]
+fn a_host_may_send_only_the_latest_rows_and_every_kind_of_block_is_archived() {
+    let sandbox = Sandbox::new();
+    let pytest = |output: &str| streams::step("sh", "pytest", output, Some(output != "passed"));
+    let first = json!({ "intent": "Fix it", "steps": [pytest("1 failed"), pytest("passed")] });
+    compact(&sandbox, first.to_string(), &["--session", "s"]).exits(0).prints("(passed later, [3])");
+    let briefing = compact(&sandbox, pytest("1 failed").to_string(), &["--session", "s"]).exits(0);
+    assert!(!briefing.prints("Fix it").prints("-> passed\n[2] failed pytest").out.contains("passed later"));
+
+    let messages = json!([
+        { "role": "user", "content": [{ "type": "document", "source": { "type": "text", "data": "mark 1" } }] },
+        { "role": "assistant", "content": [
+            { "type": "mcp_tool_use", "id": "c", "name": "look", "input": { "for": "x" } },
+            { "type": "mcp_tool_result", "tool_use_id": "c", "content": "mark 2" },
+        ] },
+        { "role": "assistant", "refusal": "mark 3", "function_call": { "name": "f", "arguments": "{\"a\":\"mark 4\"}" } },
+        { "role": "function", "content": "done" },
+    ]);
+    compact(&sandbox, messages.to_string(), &[]).exits(0);
+    assert_eq!(sandbox.sh("jev grep mark").lines().count(), 4);
+}
+
+#[test]
 fn a_project_cannot_move_the_archive_out_of_itself() {
     let sandbox = Sandbox::new();
     for (path, status) in [("../x.sqlite", 1), ("out/x.sqlite", 1), (".jev/x.sqlite", 0)] {

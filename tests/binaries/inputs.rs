@@ -34,6 +34,8 @@ fn files_as_editors_and_windows_save_them_give_the_same_result() {
         assert!(clean.len() > 20, "{command}: {clean}");
         as_saved(&text).iter().for_each(|saved| assert_eq!(result(saved), clean, "{command}"));
     }
+    let old_mac = "--- a/x\r+++ b/x\r@@ -1 +1 @@\r-a\r+b\r";
+    Sandbox::new().shell("jev-router --check --diff-file -").fed(old_mac).exits(1).says("CR alone");
 }
 
 #[test]

@@ -7,6 +7,10 @@ use anyhow::{Result, ensure};
 type Lines<'a> = std::str::Lines<'a>;
 
 pub fn parse(text: &str) -> Result<Vec<FileChange>> {
+    ensure!(
+        text.trim_end().contains('\n') || !text.contains("\r@@ "),
+        "its lines end in CR alone; save it with LF or CRLF"
+    );
     let is_coloured = text.lines().take(200).any(|line| line.starts_with('\x1b'));
     let text = if is_coloured { without_escapes(text) } else { text.into() };
     let (mut files, mut lines) = (Vec::<FileChange>::new(), text.lines());
