@@ -19,7 +19,7 @@ const COMMANDS: &[&str] = &[
     "jev expand 5",
     "jev log",
     "jev log --since 24h --choice stop",
-    "jev log --since 24h --worktree /work/1",
+    "jev log --since 24h --worktree /projects/1",
     "jev log --session task",
     "jev show {id}",
     "jev holds",
