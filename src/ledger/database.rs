@@ -82,7 +82,7 @@ impl Database {
     }
 
     /// The connection itself, outside any transaction.
-    pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let path = self.path()?;
         let mut slot = self.connection.lock().expect("no panic while locked");
         let connection = match &mut *slot {

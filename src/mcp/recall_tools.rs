@@ -1,6 +1,6 @@
 //! The tools over the archive. None takes a session: each sees `JEV_SESSION`, else the worktree's latest.
 
-use super::tools::{Tool, schema};
+use super::tools::{Call, Tool, schema};
 use crate::advice::Layer;
 use crate::judge::status;
 use crate::recall::recover::{DEFAULT_MATCHES, PAGE_CHARS, Target};
@@ -54,10 +54,17 @@ fn opened(layer: &Layer) -> Result<(&Archive, Session)> {
     Ok((archive, archive.find_session(layer.settings.env.text("JEV_SESSION").as_deref())?.unwrap_or_default()))
 }
 
-fn page(name: &str, items: &[impl Serialize], Paged { offset }: Paged) -> Value {
-    let start = offset.unwrap_or(0).min(items.len());
+fn page<T: Serialize>(
+    layer: &Layer,
+    call: &Call,
+    name: &str,
+    list: fn(&Archive, &Session) -> Result<Vec<T>>,
+) -> Result<Value> {
+    let (archive, session) = opened(layer)?;
+    let items = list(archive, &session)?;
+    let start = call.read::<Paged>()?.offset.unwrap_or(0).min(items.len());
     let end = items.len().min(start + PAGE_ITEMS);
-    json!({ name: items[start..end], "total": items.len(), "next_offset": (end < items.len()).then_some(end) })
+    Ok(json!({ name: items[start..end], "total": items.len(), "next_offset": (end < items.len()).then_some(end) }))
 }
 
 fn expand(layer: &Layer, Expand { store_id, node_id, offset }: Expand) -> Result<Value> {
@@ -106,9 +113,7 @@ pub static RECALL: [Tool; 8] = [
         name: "lcm_nodes",
         description: "List this session's summaries, the broadest first.",
         schema: schema::<Paged>,
-        call: |layer, call| {
-            opened(layer).and_then(|(archive, session)| Ok(page("nodes", &archive.nodes(&session)?, call.read()?)))
-        },
+        call: |layer, call| page(layer, &call, "nodes", Archive::nodes),
     },
     Tool {
         name: "jev_stats",
@@ -134,18 +139,12 @@ pub static RECALL: [Tool; 8] = [
         name: "jev_scores",
         description: "Each compaction candidate, with its scores and what was decided.",
         schema: schema::<Paged>,
-        call: |layer, call| {
-            opened(layer)
-                .and_then(|(archive, session)| Ok(page("candidates", &archive.scores(&session, false)?, call.read()?)))
-        },
+        call: |layer, call| page(layer, &call, "candidates", |archive, session| archive.scores(session, false)),
     },
     Tool {
         name: "jev_anchors",
         description: "As jev_scores, for anchors only.",
         schema: schema::<Paged>,
-        call: |layer, call| {
-            opened(layer)
-                .and_then(|(archive, session)| Ok(page("candidates", &archive.scores(&session, true)?, call.read()?)))
-        },
+        call: |layer, call| page(layer, &call, "candidates", |archive, session| archive.scores(session, true)),
     },
 ];

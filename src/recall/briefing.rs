@@ -11,7 +11,6 @@ pub struct Material<'a> {
     pub nodes: &'a [Node],
     /// Best first, each with its text.
     pub hints: &'a [(Hint, String)],
-    pub ranking: &'a str,
     pub options: &'a Options,
 }
 
@@ -64,7 +63,7 @@ impl Material<'_> {
         let header = format!(
             "{BRIEFING_TITLE} ({})\nAll that is cut is archived: `jev expand ID --session {}` opens an [ID], and \
              `jev grep PHRASE` with that session searches.\n",
-            self.ranking,
+            if self.hints.is_empty() { "deterministic ranking, no model" } else { "ranked with a model" },
             self.session.handle()
         );
         let whole = tokens * 4;

@@ -35,29 +35,18 @@ impl Archive {
     pub fn compact(&self, input: &Ingested, how: &Compaction, deliver: impl FnOnce(&str) -> Result<()>) -> Result<()> {
         let (session, tokens) = (&input.session, self.checked_budget(how.budget)?);
         let history = self.history(input, tokens)?;
-        let mut ranking = String::from("deterministic ranking, no model");
         let mut hints = Vec::new();
         if let Some(scorer) = &how.scorer {
             if let Some(failure) = self.score(scorer, input, &history)? {
                 (how.warn)(format!("some candidates stay unscored: {failure}"));
             }
             hints = self.kept(input, tokens)?;
-            if !hints.is_empty() {
-                ranking = "ranked with a model".into();
-            }
         }
         let leaf = self.summarise(session, &history, how)?;
         let mut nodes = self.read(|store| store.top_layer(session.id))?;
         nodes.retain(|node| input.rows.contains(&node.first_row) && input.rows.contains(&node.last_row));
         nodes.extend(leaf.clone());
-        let material = Material {
-            session,
-            history: &history,
-            nodes: &nodes,
-            hints: &hints,
-            ranking: &ranking,
-            options: &self.options,
-        };
+        let material = Material { session, history: &history, nodes: &nodes, hints: &hints, options: &self.options };
         let briefing = material.briefing(tokens);
 
         let delivered = deliver(&briefing);
