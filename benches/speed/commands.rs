@@ -47,10 +47,23 @@ pub fn run() {
         if receipts > 0 {
             crate::ledger::fill(sandbox, receipts);
         }
-        let step = |number| streams::claude_step(number, &format!("cat {number}.rs"), &streams::listing(number), false);
-        sandbox.write(sandbox.home.join("run.jsonl"), (0..100 * scale).map(step).collect::<String>());
+        let step = |number| {
+            streams::claude_step(
+                number,
+                &format!("cat {number}.rs"),
+                &streams::listing(number),
+                false,
+            )
+        };
+        sandbox.write(
+            sandbox.home.join("run.jsonl"),
+            (0..100 * scale).map(step).collect::<String>(),
+        );
         sandbox.write("event.json", streams::hook_event("PostToolUse", "s", 1));
-        sandbox.write("request.json", format!("{}\n", example_request()).repeat(scale));
+        sandbox.write(
+            "request.json",
+            format!("{}\n", example_request()).repeat(scale),
+        );
         let id = sandbox.shell("jev-router x").ends(0).json()["correlationId"].take();
         let commands = COMMANDS.iter().map(|line| {
             let line = line.replace("{id}", &id.as_str().unwrap()[..13]);
@@ -59,18 +72,31 @@ pub fn run() {
         let approve = case("jev approve", |_| {
             let hold =
                 sandbox.shell("jev-router x --session held; jev-router x --session held --mode active | tail -1").run();
-            sandbox.jev(&["approve", hold.json_lines()[1]["correlationId"].as_str().unwrap()])
+            sandbox.jev(&[
+                "approve",
+                hold.json_lines()[1]["correlationId"].as_str().unwrap(),
+            ])
         });
-        compare(7, [floor(sandbox)].into_iter().chain(commands).chain([approve]).collect());
+        compare(
+            7,
+            [floor(sandbox)]
+                .into_iter()
+                .chain(commands)
+                .chain([approve])
+                .collect(),
+        );
         tools(sandbox, scale);
     }
 }
 
 /// Without a shell, whose start would be counted.
 fn command(sandbox: &Sandbox, line: &str) -> std::process::Command {
-    let (words, input) = line.split_once(" <").map_or((line, None), |(words, input)| (words, Some(input)));
+    let (words, input) = line
+        .split_once(" <")
+        .map_or((line, None), |(words, input)| (words, Some(input)));
     let words: Vec<&str> = words.split(' ').collect();
-    let mut command = sandbox.command(std::path::Path::new(crate::support::JEV).with_file_name(words[0]));
+    let mut command =
+        sandbox.command(std::path::Path::new(crate::support::JEV).with_file_name(words[0]));
     command.args(&words[1..]);
     if let Some(input) = input {
         command.stdin(std::fs::File::open(sandbox.project.join(input)).unwrap());
@@ -82,8 +108,15 @@ fn tools(sandbox: &Sandbox, scale: usize) {
     let mut mcp = Mcp::start(&mut sandbox.jev(&["mcp"]));
     let operations = std::fs::read_to_string(in_checkout("examples/operations.jsonl")).unwrap();
     let listed = mcp.request("tools/list", json!({}));
-    for name in listed["result"]["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()) {
-        let mut operations = operations.lines().map(|line| line.parse::<Value>().unwrap());
+    for name in listed["result"]["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap())
+    {
+        let mut operations = operations
+            .lines()
+            .map(|line| line.parse::<Value>().unwrap());
         let example = operations
             .find(|line| name.strip_prefix("jev_") == line["operation"].as_str())
             .map(|mut line| line["args"].take());

@@ -5,12 +5,27 @@ use serde_json::json;
 pub fn run() {
     let sandbox = &Sandbox::new();
     sandbox.write("large.jsonl", crate::streams::transcript(50));
-    let compact = || sandbox.jev(&["compact", "large.jsonl", "--budget", "4000", "--session", "s-1"]);
+    let compact = || {
+        sandbox.jev(&[
+            "compact",
+            "large.jsonl",
+            "--budget",
+            "4000",
+            "--session",
+            "s-1",
+        ])
+    };
     let anew = || {
         sandbox.sh("rm -rf ~/.local");
         compact()
     };
-    compare(3, vec![case("compact 50 MB, all new", |_| anew()), case("compact 50 MB, all archived", |_| compact())]);
+    compare(
+        3,
+        vec![
+            case("compact 50 MB, all new", |_| anew()),
+            case("compact 50 MB, all archived", |_| compact()),
+        ],
+    );
     peak_memory("compact 50 MB, all new", sandbox, &anew());
 
     let event = json!({ "session_id": "s-1", "hook_event_name": "PreCompress", "transcript_path": sandbox.project.join("large.jsonl") });

@@ -13,7 +13,10 @@ pub fn request(candidates: usize, number: usize) -> Value {
 }
 
 fn resident_megabytes(mcp: &Mcp) -> f64 {
-    let listing = std::process::Command::new("ps").args(["-o", "rss=", "-p", &mcp.child.id().to_string()]).ends(0).out;
+    let listing = std::process::Command::new("ps")
+        .args(["-o", "rss=", "-p", &mcp.child.id().to_string()])
+        .ends(0)
+        .out;
     listing.trim().parse::<f64>().unwrap() / 1024.0
 }
 
@@ -27,12 +30,22 @@ pub fn run() {
         started.elapsed().as_secs_f64() * 1000.0
     };
     let took = median((0..300).map(start).collect());
-    println!("jev mcp, from its start to the answer to initialize: {took:.2} ms, {:.2}x\n", took / floor);
+    println!(
+        "jev mcp, from its start to the answer to initialize: {took:.2} ms, {:.2}x\n",
+        took / floor
+    );
 
-    sandbox.write("requests", (0..100_000).map(|number| format!("{}\n", request(10, number))).collect::<String>());
+    sandbox.write(
+        "requests",
+        (0..100_000)
+            .map(|number| format!("{}\n", request(10, number)))
+            .collect::<String>(),
+    );
     let medians = compare(
         3,
-        vec![case("jev cli, 100,000 requests of ten candidates", |_| sandbox.shell("exec jev cli < requests"))],
+        vec![case("jev cli, 100,000 requests of ten candidates", |_| {
+            sandbox.shell("exec jev cli < requests")
+        })],
     );
     println!("{:.0} requests a second\n", 1e8 / medians[0]);
 

@@ -11,7 +11,10 @@ pub struct Case<'a> {
 }
 
 pub fn case<'a>(name: &str, prepare: impl FnMut(usize) -> Command + 'a) -> Case<'a> {
-    Case { name: name.into(), prepare: Box::new(prepare) }
+    Case {
+        name: name.into(),
+        prepare: Box::new(prepare),
+    }
 }
 
 pub fn with_arguments(mut command: Command, arguments: &[&str]) -> Command {
@@ -26,7 +29,9 @@ pub fn found(name: &str) -> PathBuf {
 
 pub fn floor(sandbox: &Sandbox) -> Case<'_> {
     let (env, target) = (found("env"), found("true"));
-    case("env /bin/true", move |_| with_arguments(sandbox.command(&env), &[target.to_str().unwrap()]))
+    case("env /bin/true", move |_| {
+        with_arguments(sandbox.command(&env), &[target.to_str().unwrap()])
+    })
 }
 
 pub fn median(mut times: Vec<f64>) -> f64 {
@@ -51,12 +56,18 @@ pub fn compare(rounds: usize, mut cases: Vec<Case>) -> Vec<f64> {
             let started = Instant::now();
             let status = command.status().unwrap();
             let took = started.elapsed().as_secs_f64() * 1000.0;
-            assert!(matches!(status.code(), Some(0 | 2)), "{} ended with {status}", case.name);
+            assert!(
+                matches!(status.code(), Some(0 | 2)),
+                "{} ended with {status}",
+                case.name
+            );
             // The first round warms the caches.
             times.extend((round > 0).then_some(took));
         }
     }
-    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+    times
+        .iter_mut()
+        .for_each(|times| times.sort_by(f64::total_cmp));
     let medians: Vec<f64> = times.iter().map(|times| times[times.len() / 2]).collect();
     for ((case, times), median) in cases.iter().zip(&times).zip(&medians) {
         let p99 = times[times.len() * 99 / 100];
@@ -75,18 +86,42 @@ pub fn compare(rounds: usize, mut cases: Vec<Case>) -> Vec<f64> {
 pub fn peak_memory(name: &str, sandbox: &Sandbox, command: &Command) {
     let report = sandbox.home.join("peak");
     let mut timed = sandbox.command(found("time"));
-    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program()).args(command.get_args());
-    timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    timed.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-    let kilobytes: f64 = sandbox.read(report).lines().last().unwrap().parse().unwrap();
+    timed
+        .args(["-f", "%M", "-o"])
+        .arg(&report)
+        .arg(command.get_program())
+        .args(command.get_args());
+    timed.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    timed
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .unwrap();
+    let kilobytes: f64 = sandbox
+        .read(report)
+        .lines()
+        .last()
+        .unwrap()
+        .parse()
+        .unwrap();
     println!("{name:<52} {:>9.1} MB at its peak", kilobytes / 1024.0);
 }
 
 /// A committed repository with this many small files, and one of them changed.
 pub fn repository(files: usize) -> Sandbox {
     let sandbox = Sandbox::in_git();
-    (0..files).for_each(|n| sandbox.write(format!("src/m{}/f{n}.py", n / 100), format!("VALUE = {n}\n")));
+    (0..files).for_each(|n| {
+        sandbox.write(
+            format!("src/m{}/f{n}.py", n / 100),
+            format!("VALUE = {n}\n"),
+        )
+    });
     // Git reads again any file that is as new as the index.
-    sandbox.sh("sleep 1; git add . && git -c gc.auto=0 commit -qm files && echo changed > notes.txt");
+    sandbox
+        .sh("sleep 1; git add . && git -c gc.auto=0 commit -qm files && echo changed > notes.txt");
     sandbox
 }

@@ -1,7 +1,9 @@
 //! One bounded browser action, chosen from what the host observed.
 
 use super::decision::{Decision, Fallback};
-use super::request::{CapabilityPolicy, Object, Offered, Policy, Request, RouteRequest, filled, or_default};
+use super::request::{
+    CapabilityPolicy, Object, Offered, Policy, Request, RouteRequest, filled, or_default,
+};
 use super::{Caller, Layer, browser_goal, state};
 use crate::text::{anchors::has_phrase, redact::redact};
 use anyhow::Result;
@@ -113,7 +115,15 @@ impl Action {
     fn new(operation: &'static str, id_parts: &[&str], description: String) -> Self {
         let id = [&["browser", operation], id_parts].concat().join(":");
         let consequential = matches!(operation, "navigate" | "click" | "select");
-        Self { id, operation, target_id: None, option_id: None, consequential, description, is_withheld: false }
+        Self {
+            id,
+            operation,
+            target_id: None,
+            option_id: None,
+            consequential,
+            description,
+            is_withheld: false,
+        }
     }
 }
 
@@ -129,8 +139,16 @@ fn web_address(address: &str, page: Option<&str>) -> Option<(String, String)> {
         .parse(address)
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    let shown = redact(if url::Url::parse(address).is_ok() { address } else { resolved.as_str() }).into_owned();
-    Some((utf8_percent_encode(&shown, URI_COMPONENT).to_string(), shown))
+    let shown = redact(if url::Url::parse(address).is_ok() {
+        address
+    } else {
+        resolved.as_str()
+    })
+    .into_owned();
+    Some((
+        utf8_percent_encode(&shown, URI_COMPONENT).to_string(),
+        shown,
+    ))
 }
 
 fn target_actions(target: &Target, page: Option<&str>) -> Vec<Action> {
@@ -140,42 +158,95 @@ fn target_actions(target: &Target, page: Option<&str>) -> Vec<Action> {
         label(target.role.as_ref()).to_lowercase(),
     );
     let mut actions = Vec::new();
-    if let Some((encoded, shown)) =
-        target.href.as_ref().or(target.url.as_ref()).and_then(|link| web_address(link, page))
+    if let Some((encoded, shown)) = target
+        .href
+        .as_ref()
+        .or(target.url.as_ref())
+        .and_then(|link| web_address(link, page))
     {
-        actions.push(Action::new("navigate", &[&encoded, id], format!("Follow the link {name} to {shown}")));
+        actions.push(Action::new(
+            "navigate",
+            &[&encoded, id],
+            format!("Follow the link {name} to {shown}"),
+        ));
     }
     if target.clickable.unwrap_or(false) || matches!(&*role, "a" | "button" | "link") {
         actions.push(Action::new("click", &[id], format!("Click {role} {name}")));
     }
     for option in target.options.iter().take(32) {
-        let field = |keys: &[&str]| option.as_str().or_else(|| keys.iter().find_map(|key| option[key].as_str()));
-        let Some(option_id) = field(&["id", "value", "label"]).map(|id| crate::text::clip::head(id, 160)) else {
+        let field = |keys: &[&str]| {
+            option
+                .as_str()
+                .or_else(|| keys.iter().find_map(|key| option[key].as_str()))
+        };
+        let Some(option_id) =
+            field(&["id", "value", "label"]).map(|id| crate::text::clip::head(id, 160))
+        else {
             continue;
         };
-        let description =
-            format!("Select {} in {name}", state::cut(field(&["label", "value", "id"]).unwrap_or(""), 240));
-        actions
-            .push(Action { option_id: Some(option_id.into()), ..Action::new("select", &[id, option_id], description) });
+        let description = format!(
+            "Select {} in {name}",
+            state::cut(field(&["label", "value", "id"]).unwrap_or(""), 240)
+        );
+        actions.push(Action {
+            option_id: Some(option_id.into()),
+            ..Action::new("select", &[id, option_id], description)
+        });
     }
-    let is_withheld = has_phrase(&format!("{role} {name} {}", id.replace(['_', '-'], " ")), OFF_THE_FAST_PATH);
-    actions.into_iter().map(|action| Action { target_id: Some(id.into()), is_withheld, ..action }).collect()
+    let is_withheld = has_phrase(
+        &format!("{role} {name} {}", id.replace(['_', '-'], " ")),
+        OFF_THE_FAST_PATH,
+    );
+    actions
+        .into_iter()
+        .map(|action| Action {
+            target_id: Some(id.into()),
+            is_withheld,
+            ..action
+        })
+        .collect()
 }
 
-fn all_actions(Arguments { observation, start_url, .. }: &Arguments) -> Vec<Action> {
+fn all_actions(
+    Arguments {
+        observation,
+        start_url,
+        ..
+    }: &Arguments,
+) -> Vec<Action> {
     let page = observation.url.as_deref();
-    let start = start_url.as_deref().filter(|&start| Some(start) != page).and_then(|start| web_address(start, None));
+    let start = start_url
+        .as_deref()
+        .filter(|&start| Some(start) != page)
+        .and_then(|start| web_address(start, None));
     let mut actions: Vec<Action> = start
-        .map(|(encoded, shown)| Action::new("navigate", &[&encoded], format!("Open the start page {shown}")))
+        .map(|(encoded, shown)| {
+            Action::new(
+                "navigate",
+                &[&encoded],
+                format!("Open the start page {shown}"),
+            )
+        })
         .into_iter()
         .collect();
-    let ways = ["up", "down"].into_iter().filter(|way| observation.scroll.get(*way) == Some(&Value::Bool(true)));
+    let ways = ["up", "down"]
+        .into_iter()
+        .filter(|way| observation.scroll.get(*way) == Some(&Value::Bool(true)));
     actions.extend(ways.map(|way| Action::new("scroll", &[way], format!("Scroll {way}"))));
-    for tab in observation.tabs.iter().take(16).filter(|tab| tab.active != Some(true)) {
+    for tab in observation
+        .tabs
+        .iter()
+        .take(16)
+        .filter(|tab| tab.active != Some(true))
+    {
         let id = crate::text::clip::head(&tab.id, 160);
         actions.push(Action {
             target_id: Some(id.into()),
-            ..Action::new("switch_tab", &[id], format!("Switch to the tab {}", label(tab.title.as_ref())))
+            ..Action::new(
+                "switch_tab",
+                &[id],
+                format!("Switch to the tab {}", label(tab.title.as_ref())),
+            )
         });
     }
     actions.extend(
@@ -193,7 +264,10 @@ fn all_actions(Arguments { observation, start_url, .. }: &Arguments) -> Vec<Acti
 
 /// What progress so far still allows. Handing off always is.
 fn admitted(arguments: &Arguments) -> Vec<Action> {
-    let (progress, mut actions) = (Value::from(arguments.progress.clone()), all_actions(arguments));
+    let (progress, mut actions) = (
+        Value::from(arguments.progress.clone()),
+        all_actions(arguments),
+    );
     let list = |key: &str| progress[key].as_array().map_or(&[][..], Vec::as_slice);
     let id_of = |entry: &'_ Value| entry.as_str().or(entry["id"].as_str()).map(str::to_owned);
     let completed: Vec<&Value> = list("executed_actions")
@@ -203,19 +277,27 @@ fn admitted(arguments: &Arguments) -> Vec<Action> {
     let is_completed = |id: &str| completed.iter().any(|entry| entry["id"] == id);
     let expected = match progress["remaining_expected_progress"].as_array() {
         Some(ids) => ids.iter().find_map(id_of),
-        None => browser_goal::infer(&arguments.goal, &actions, &completed).into_iter().find(|id| !is_completed(id)),
+        None => browser_goal::infer(&arguments.goal, &actions, &completed)
+            .into_iter()
+            .find(|id| !is_completed(id)),
     };
-    let last_scroll_worked =
-        progress["last_result"]["state_changed"] == true && progress["last_result"]["scroll_progress"] == true;
+    let last_scroll_worked = progress["last_result"]["state_changed"] == true
+        && progress["last_result"]["scroll_progress"] == true;
     actions.retain(|action| {
         let is_used = action.consequential
-            && list("used_targets").iter().any(|target| target.as_str() == action.target_id.as_deref());
+            && list("used_targets")
+                .iter()
+                .any(|target| target.as_str() == action.target_id.as_deref());
         let is_spent = match action.operation {
-            "scroll" => id_of(&progress["last_action"]).as_ref() == Some(&action.id) && !last_scroll_worked,
+            "scroll" => {
+                id_of(&progress["last_action"]).as_ref() == Some(&action.id) && !last_scroll_worked
+            }
             _ => {
                 is_used
                     || is_completed(&action.id)
-                    || list("blocked_actions").iter().any(|entry| id_of(entry).as_ref() == Some(&action.id))
+                    || list("blocked_actions")
+                        .iter()
+                        .any(|entry| id_of(entry).as_ref() == Some(&action.id))
             }
         };
         !is_spent && !action.is_withheld && expected.as_ref().is_none_or(|id| *id == action.id)
@@ -230,7 +312,10 @@ fn admitted(arguments: &Arguments) -> Vec<Action> {
 
 impl Layer {
     pub fn browser_step(&self, arguments: Arguments) -> Result<(Value, Request)> {
-        let (goal, actions) = (filled(arguments.goal.clone(), "goal")?, admitted(&arguments));
+        let (goal, actions) = (
+            filled(arguments.goal.clone(), "goal")?,
+            admitted(&arguments),
+        );
         let capability = |action: &Action| {
             let mut capability = Offered::low_risk(
                 action.id.clone(),
@@ -238,10 +323,18 @@ impl Layer {
                 action.description.clone(),
             );
             capability.permissions = Some(vec!["browser".into()]);
-            capability.policy = Some(CapabilityPolicy { requires_confirmation: action.consequential });
+            capability.policy = Some(CapabilityPolicy {
+                requires_confirmation: action.consequential,
+            });
             capability
         };
-        let Observation { url, title, visible_text, scroll, .. } = arguments.observation;
+        let Observation {
+            url,
+            title,
+            visible_text,
+            scroll,
+            ..
+        } = arguments.observation;
         // The targets and tabs reach the model as its options.
         let observation = json!({ "url": url, "title": title.map(|title| state::cut(&title, 500).into_owned()), "visible_text": visible_text, "scroll": scroll });
         let browser = json!({ "goal": goal, "start_url": arguments.start_url, "observation": observation, "progress": arguments.progress });
@@ -250,15 +343,18 @@ impl Layer {
             capabilities: actions.iter().map(capability).collect(),
             context: Object::from_iter([("browser".into(), browser)]),
             harness: arguments.harness.or_else(|| Some("browser".into())),
-            actor_permissions: arguments.actor_permissions.or_else(|| Some(vec!["browser".into()])),
+            actor_permissions: arguments
+                .actor_permissions
+                .or_else(|| Some(vec!["browser".into()])),
             policy: arguments.policy,
             provider: arguments.provider,
             ..RouteRequest::default()
         }
         .checked()?;
         let decision = if self.is_enabled
-            && !self.has_feature(arguments.enabled, "JEV_BROWSER_FAST_PATH", |file| file.features.browser_fast_path)
-        {
+            && !self.has_feature(arguments.enabled, "JEV_BROWSER_FAST_PATH", |file| {
+                file.features.browser_fast_path
+            }) {
             let mut decision = Decision::open(&request);
             decision.receipt.provider = "browser-fast-path:disabled".into();
             let how = "the browser fast path is off; JEV_BROWSER_FAST_PATH=1 or features.browser_fast_path turns it on";
@@ -267,7 +363,11 @@ impl Layer {
             self.route(&request, Caller::Tool)
         };
         let mut json = self.logged(&request, &decision);
-        json["browser_action"] = json!(actions.iter().find(|action| Some(&*action.id) == decision.selected));
+        json["browser_action"] = json!(
+            actions
+                .iter()
+                .find(|action| Some(&*action.id) == decision.selected)
+        );
         Ok((json, request))
     }
 }

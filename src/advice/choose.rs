@@ -34,7 +34,11 @@ pub struct Chooser<'a> {
 impl Chooser<'_> {
     pub fn among<'a>(&self, options: &[&'a Capability]) -> Result<Chosen<'a>, Failure> {
         let capacity = self.judge.least_capacity();
-        let most = if capacity.is_small() { SMALL_MODEL_OPTIONS } else { capacity.options };
+        let most = if capacity.is_small() {
+            SMALL_MODEL_OPTIONS
+        } else {
+            capacity.options
+        };
         if options.len() <= most {
             return self.ask(options);
         }
@@ -49,7 +53,11 @@ impl Chooser<'_> {
         let share = |winner: &str| last.probabilities.get(winner).copied().unwrap_or(0.0);
         let probabilities = heats
             .iter()
-            .flat_map(|(winner, heat)| heat.probabilities.iter().map(|(id, p)| (*id, p * share(winner))))
+            .flat_map(|(winner, heat)| {
+                heat.probabilities
+                    .iter()
+                    .map(|(id, p)| (*id, p * share(winner)))
+            })
             .collect();
         // The pick is only as sure as its weakest round.
         let confidence = heats
@@ -57,17 +65,26 @@ impl Chooser<'_> {
             .filter(|(winner, _)| last.id == Ok(winner))
             .map(|(_, heat)| heat.confidence)
             .fold(last.confidence, f64::min);
-        let cost_usd =
-            heats.iter().filter_map(|(_, heat)| heat.cost_usd).chain(last.cost_usd).reduce(|sum, cost| sum + cost);
-        Ok(Chosen { probabilities, confidence, cost_usd, ..last })
+        let cost_usd = heats
+            .iter()
+            .filter_map(|(_, heat)| heat.cost_usd)
+            .chain(last.cost_usd)
+            .reduce(|sum, cost| sum + cost);
+        Ok(Chosen {
+            probabilities,
+            confidence,
+            cost_usd,
+            ..last
+        })
     }
 
     fn ask<'a>(&self, options: &[&'a Capability]) -> Result<Chosen<'a>, Failure> {
-        let label =
-            |(index, option): (usize, &&Capability)| match option.id.len() <= 100 && redact(&option.id) == option.id {
-                true => option.id.clone(),
-                false => format!("jev_option_{index}"),
-            };
+        let label = |(index, option): (usize, &&Capability)| match option.id.len() <= 100
+            && redact(&option.id) == option.id
+        {
+            true => option.id.clone(),
+            false => format!("jev_option_{index}"),
+        };
         let labels: Vec<String> = options.iter().enumerate().map(label).collect();
         let reply = self.judge.ask(self.ledger, |capacity| {
             let room = (capacity.state_bytes * 2 / 3 / options.len()).clamp(60, 2000);
@@ -97,9 +114,17 @@ impl Chooser<'_> {
         })?;
         let answer = reply.choice("tool")?;
         if answer.probabilities.is_empty() {
-            return Err(Failure::new(crate::judge::Cause::BadAnswer, "the answer to `tool` has no probabilities"));
+            return Err(Failure::new(
+                crate::judge::Cause::BadAnswer,
+                "the answer to `tool` has no probabilities",
+            ));
         }
-        let id_of = |label: &str| labels.iter().position(|known| known == label).map(|index| &*options[index].id);
+        let id_of = |label: &str| {
+            labels
+                .iter()
+                .position(|known| known == label)
+                .map(|index| &*options[index].id)
+        };
         Ok(Chosen {
             id: id_of(&answer.pick.label).ok_or(answer.pick.label),
             confidence: answer.pick.confidence,

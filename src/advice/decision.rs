@@ -24,14 +24,21 @@ pub struct Fallback {
 
 impl Fallback {
     pub fn new(kind: &'static str, reason: impl AsRef<str>) -> Self {
-        Self { kind, reason: Clean::new(reason) }
+        Self {
+            kind,
+            reason: Clean::new(reason),
+        }
     }
 }
 
 impl From<Failure> for Fallback {
     fn from(failure: Failure) -> Self {
         Self {
-            kind: if failure.cause == Cause::BadAnswer { "malformed_response" } else { "provider_error" },
+            kind: if failure.cause == Cause::BadAnswer {
+                "malformed_response"
+            } else {
+                "provider_error"
+            },
             reason: failure.message,
         }
     }
@@ -44,7 +51,10 @@ pub struct Execution {
     status: &'static str,
 }
 
-pub const NOT_EXECUTED: Execution = Execution { enabled: false, status: "not_started" };
+pub const NOT_EXECUTED: Execution = Execution {
+    enabled: false,
+    status: "not_started",
+};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Candidate<'a> {

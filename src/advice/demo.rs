@@ -39,7 +39,9 @@ const STOP_WORDS: &str = "a an the and or of to in on at by for with from into a
     these i me my we our you your do does can please - browser goal";
 
 fn words(lower_case: &str) -> impl Iterator<Item = &str> {
-    lower_case.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').filter(|word| !word.is_empty())
+    lower_case
+        .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+        .filter(|word| !word.is_empty())
 }
 
 fn add_strings(value: &Value, text: &mut String) {
@@ -55,7 +57,12 @@ fn add_strings(value: &Value, text: &mut String) {
     }
 }
 
-pub fn choose<'a>(intent: &str, context: &Value, options: &[&'a Capability], input_bytes: usize) -> Chosen<'a> {
+pub fn choose<'a>(
+    intent: &str,
+    context: &Value,
+    options: &[&'a Capability],
+    input_bytes: usize,
+) -> Chosen<'a> {
     let mut asked = intent.to_owned();
     add_strings(context, &mut asked);
     let asked = asked.to_lowercase();
@@ -64,7 +71,9 @@ pub fn choose<'a>(intent: &str, context: &Value, options: &[&'a Capability], inp
         wanted.remove(word);
     }
     let score = |option: &&Capability| {
-        let text = [&*option.id, &option.name, &option.description].join(" ").to_lowercase();
+        let text = [&*option.id, &option.name, &option.description]
+            .join(" ")
+            .to_lowercase();
         let mut shared: Vec<&str> = words(&text).filter(|word| wanted.contains(word)).collect();
         shared.sort_unstable();
         shared.dedup();
@@ -72,18 +81,50 @@ pub fn choose<'a>(intent: &str, context: &Value, options: &[&'a Capability], inp
     };
     let scores: Vec<f64> = options.iter().map(score).collect();
     let (total, even) = (scores.iter().sum::<f64>(), 1.0 / options.len() as f64);
-    let probabilities: IndexMap<&str, f64> =
-        options.iter().zip(scores).map(|(option, score)| (&*option.id, score / total)).collect();
-    let best = probabilities.iter().max_by(|a, b| a.1.total_cmp(b.1).then_with(|| b.0.cmp(a.0)));
+    let probabilities: IndexMap<&str, f64> = options
+        .iter()
+        .zip(scores)
+        .map(|(option, score)| (&*option.id, score / total))
+        .collect();
+    let best = probabilities
+        .iter()
+        .max_by(|a, b| a.1.total_cmp(b.1).then_with(|| b.0.cmp(a.0)));
     let (choice, top) = best.map_or(("", 0.0), |(id, probability)| (*id, *probability));
-    let confidence = if options.len() == 1 { 1.0 } else { ((top - even) / (1.0 - even)).clamp(0.0, 1.0) };
-    let answers = Answers { tool: Answer { choice, probabilities: probabilities.clone(), confidence } };
-    let raw = RawAnswer::Demo(Body { model: "jev-demo", answers, usage: Usage { input_bytes, output_bytes: 0 } });
-    Chosen { id: Ok(choice), confidence, probabilities, raw: Some(raw), provider: "jev-demo".into(), cost_usd: None }
+    let confidence = if options.len() == 1 {
+        1.0
+    } else {
+        ((top - even) / (1.0 - even)).clamp(0.0, 1.0)
+    };
+    let answers = Answers {
+        tool: Answer {
+            choice,
+            probabilities: probabilities.clone(),
+            confidence,
+        },
+    };
+    let raw = RawAnswer::Demo(Body {
+        model: "jev-demo",
+        answers,
+        usage: Usage {
+            input_bytes,
+            output_bytes: 0,
+        },
+    });
+    Chosen {
+        id: Ok(choice),
+        confidence,
+        probabilities,
+        raw: Some(raw),
+        provider: "jev-demo".into(),
+        cost_usd: None,
+    }
 }
 
 /// A yes-or-no question gets the host's own judgment, else an even chance.
 pub fn probability(evidence: &Value, question: &str) -> f64 {
     let judgment = &evidence["judgments"][question];
-    judgment.as_f64().or(judgment.as_bool().map(f64::from)).map_or(0.5, |probability| probability.clamp(0.0, 1.0))
+    judgment
+        .as_f64()
+        .or(judgment.as_bool().map(f64::from))
+        .map_or(0.5, |probability| probability.clamp(0.0, 1.0))
 }

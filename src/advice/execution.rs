@@ -50,7 +50,11 @@ pub struct UnknownDecision(String);
 
 impl std::fmt::Display for UnknownDecision {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "unknown or already recorded correlation_id: {}", self.0)
+        write!(
+            formatter,
+            "unknown or already recorded correlation_id: {}",
+            self.0
+        )
     }
 }
 
@@ -71,13 +75,22 @@ impl Arguments {
     fn receipt(&self, decision: &Value, logged_harness: Option<&str>) -> NewReceipt {
         let id = &self.correlation_id;
         let exit_status = self.exit_status.as_i64();
-        let status = self.status.unwrap_or(if exit_status.is_some_and(|code| code != 0) {
-            HostStatus::Failed
-        } else {
-            HostStatus::Completed
-        });
-        let capability = self.capability_id.as_deref().or(decision["selected"].as_str());
-        let of_receipt = |key: &str| decision["receipt"].get(key).unwrap_or(&decision["jev"][key]);
+        let status = self
+            .status
+            .unwrap_or(if exit_status.is_some_and(|code| code != 0) {
+                HostStatus::Failed
+            } else {
+                HostStatus::Completed
+            });
+        let capability = self
+            .capability_id
+            .as_deref()
+            .or(decision["selected"].as_str());
+        let of_receipt = |key: &str| {
+            decision["receipt"]
+                .get(key)
+                .unwrap_or(&decision["jev"][key])
+        };
         let fields = json!({
             "receipt_id": format!("{id}:execution"), "candidates": decision["candidates"], "selected": decision["selected"],
             "confidence": decision["confidence"], "probabilities": decision["probabilities"], "fallback": decision["fallback"],
@@ -107,7 +120,10 @@ impl Arguments {
             body: log::record(
                 "execution_receipt",
                 id,
-                self.harness.as_deref().or(logged_harness).unwrap_or("unknown"),
+                self.harness
+                    .as_deref()
+                    .or(logged_harness)
+                    .unwrap_or("unknown"),
                 fields,
             ),
             ..NewReceipt::default()
@@ -120,11 +136,20 @@ impl Arguments {
             .receipt(id)?
             .filter(|receipt| matches!(receipt.kind, Kind::Route | Kind::Supervision))
             .map(|receipt| receipt.body);
-        let decision = logged.as_ref().map(|record| record.get("decision").unwrap_or(&record["supervision"])).or(given);
+        let decision = logged
+            .as_ref()
+            .map(|record| record.get("decision").unwrap_or(&record["supervision"]))
+            .or(given);
         let is_first = tables.receipts_after(id)?.is_empty();
-        let decision =
-            decision.filter(|_| is_first).ok_or_else(|| UnknownDecision(Clean::new(id).one_line(80).to_string()))?;
-        let receipt = self.receipt(decision, logged.as_ref().and_then(|record| record["harness"].as_str()));
+        let decision = decision
+            .filter(|_| is_first)
+            .ok_or_else(|| UnknownDecision(Clean::new(id).one_line(80).to_string()))?;
+        let receipt = self.receipt(
+            decision,
+            logged
+                .as_ref()
+                .and_then(|record| record["harness"].as_str()),
+        );
         tables.add_receipt(&receipt).map(|()| receipt)
     }
 }
@@ -136,7 +161,10 @@ impl Layer {
             given.is_none_or(|decision| decision["correlation_id"] == arguments.correlation_id),
             "decision and args have different correlation ids"
         );
-        let (receipt, fault) = match (self.ledger.write(|tables| arguments.record(tables, given)), given) {
+        let (receipt, fault) = match (
+            self.ledger.write(|tables| arguments.record(tables, given)),
+            given,
+        ) {
             (Ok(receipt), _) => (receipt, None),
             (Err(fault), Some(decision)) if !fault.is::<UnknownDecision>() => {
                 (arguments.receipt(decision, None), Some(fault))
@@ -146,7 +174,8 @@ impl Layer {
         let fault = log::append(&self.settings, &receipt.body).err().or(fault);
         let mut json = receipt.body.into_value();
         if let Some(fault) = fault {
-            json["persistence"] = json!({ "persisted": false, "error": Clean::new(format!("{fault:#}")) });
+            json["persistence"] =
+                json!({ "persisted": false, "error": Clean::new(format!("{fault:#}")) });
         }
         Ok(json)
     }

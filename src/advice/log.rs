@@ -17,14 +17,21 @@ use std::{fs, io::Write, path::Path, path::PathBuf};
 const MAX_RECORD_BYTES: u64 = 64 * MB;
 
 /// The fields that every record has, and the rest, with all keys sorted.
-pub fn record(record_type: &str, correlation_id: &str, harness: &str, mut fields: Value) -> CleanJson {
+pub fn record(
+    record_type: &str,
+    correlation_id: &str,
+    harness: &str,
+    mut fields: Value,
+) -> CleanJson {
     let common = [
         ("record_type", record_type),
         ("correlation_id", correlation_id),
         ("harness", harness),
         ("recorded_at", &system::iso_time(system::now())),
     ];
-    common.into_iter().for_each(|(key, value)| fields[key] = value.into());
+    common
+        .into_iter()
+        .for_each(|(key, value)| fields[key] = value.into());
     fields["schema_version"] = 1.into();
     CleanJson::new(fields).canonical()
 }
@@ -34,17 +41,29 @@ pub fn append(settings: &Settings, record: &CleanJson) -> Result<PathBuf> {
     let write = || {
         let folder = path.parent().context("it has no folder")?;
         // A clone may hold a link where the log should go.
-        let nearest = folder.ancestors().find_map(|folder| folder.canonicalize().ok());
+        let nearest = folder
+            .ancestors()
+            .find_map(|folder| folder.canonicalize().ok());
         ensure!(
             project.is_none_or(|project| nearest.is_some_and(|real| real.starts_with(project))),
             "it leads out of the project"
         );
-        if !folder.exists() || folder.ends_with(".jev/replay") && !folder.join(".gitignore").exists() {
+        if !folder.exists()
+            || folder.ends_with(".jev/replay") && !folder.join(".gitignore").exists()
+        {
             files::create_private_folder(folder)?;
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            files::replace(&folder.join(".gitignore"), format!(".gitignore\n{name}\n").as_bytes(), 0o644)?;
+            files::replace(
+                &folder.join(".gitignore"),
+                format!(".gitignore\n{name}\n").as_bytes(),
+                0o644,
+            )?;
         }
-        let no_link = if project.is_some() { nix::libc::O_NOFOLLOW } else { 0 };
+        let no_link = if project.is_some() {
+            nix::libc::O_NOFOLLOW
+        } else {
+            0
+        };
         let mut file = fs::OpenOptions::new()
             .create(true)
             .read(true)
@@ -55,8 +74,14 @@ pub fn append(settings: &Settings, record: &CleanJson) -> Result<PathBuf> {
         file.lock()?;
         // A writer that was killed may have left half a line.
         let mut last = *b"\n";
-        file.metadata()?.len().checked_sub(1).map(|at| file.read_at(&mut last, at)).transpose()?;
-        Ok(file.write_all(format!("{}{}\n", if last == *b"\n" { "" } else { "\n" }, **record).as_bytes())?)
+        file.metadata()?
+            .len()
+            .checked_sub(1)
+            .map(|at| file.read_at(&mut last, at))
+            .transpose()?;
+        Ok(file.write_all(
+            format!("{}{}\n", if last == *b"\n" { "" } else { "\n" }, **record).as_bytes(),
+        )?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
@@ -67,8 +92,11 @@ pub fn read(path: &Path, mut each: impl FnMut(Value)) -> Result<usize> {
     if path != Path::new("-") && !path.exists() {
         return Ok(0);
     }
-    let (mut source, mut line, mut skipped) =
-        (std::io::BufReader::new(input::decoded(input::open(path)?)), Vec::new(), 0);
+    let (mut source, mut line, mut skipped) = (
+        std::io::BufReader::new(input::decoded(input::open(path)?)),
+        Vec::new(),
+        0,
+    );
     while input::read_line(&mut source, &mut line, MAX_RECORD_BYTES)
         .with_context(|| format!("cannot read {}", path.display()))?
     {
@@ -98,13 +126,28 @@ impl Layer {
     /// The decision as JSON, with a receipt that says whether it was logged.
     pub fn logged(&self, request: &Request, decision: &Decision) -> Value {
         let (id, mut json) = (&decision.correlation_id, json!(decision));
-        let kept = ["status", "selected", "confidence", "probabilities", "fallback", "candidates", "receipt"];
-        let kept: Value = kept.into_iter().map(|key| (key, json[key].clone())).collect();
+        let kept = [
+            "status",
+            "selected",
+            "confidence",
+            "probabilities",
+            "fallback",
+            "candidates",
+            "receipt",
+        ];
+        let kept: Value = kept
+            .into_iter()
+            .map(|key| (key, json[key].clone()))
+            .collect();
         let stored = self.store(&NewReceipt {
             id: id.clone(),
             kind: Kind::Route,
             choice: name_of(decision.status),
-            reason: decision.fallback.as_ref().map_or("selected", |fallback| fallback.kind).into(),
+            reason: decision
+                .fallback
+                .as_ref()
+                .map_or("selected", |fallback| fallback.kind)
+                .into(),
             summary: Clean::new(format!(
                 "{}: {}",
                 Clean::new(&request.intent).one_line(60),

@@ -38,7 +38,12 @@ pub struct Layer {
 impl Layer {
     pub fn new(settings: Settings, provider_flag: Option<Selection>) -> Result<Self> {
         let env = settings.env;
-        let configured_filter = settings.layered.features.context_filter.clone().filter(|mode| !mode.is_null());
+        let configured_filter = settings
+            .layered
+            .features
+            .context_filter
+            .clone()
+            .filter(|mode| !mode.is_null());
         let context_filter = configured_filter.or(env.text("JEV_CONTEXT_FILTER").map(Into::into));
         Ok(Self {
             selection: source::operators_choice(&settings, provider_flag)?,
@@ -46,13 +51,19 @@ impl Layer {
             archive: Default::default(),
             sources: source::Cache::default(),
             is_enabled: env.switch("JEV_LAYER_ENABLED")? != Some(false),
-            context_filter: context_filter.map(|mode| state::FilterMode::of(&mode)).transpose()?.flatten(),
+            context_filter: context_filter
+                .map(|mode| state::FilterMode::of(&mode))
+                .transpose()?
+                .flatten(),
             settings,
         })
     }
 
     pub fn archive(&self) -> Result<&Archive> {
-        self.archive.get().map_or_else(|| Archive::new(&self.settings).map(|new| self.archive.get_or_init(|| new)), Ok)
+        self.archive.get().map_or_else(
+            || Archive::new(&self.settings).map(|new| self.archive.get_or_init(|| new)),
+            Ok,
+        )
     }
 
     /// A call may turn on what is off by default, but not what the operator turned off.
@@ -64,6 +75,10 @@ impl Layer {
     ) -> bool {
         let by_variable = self.settings.env.switch(variable).unwrap_or(Some(false));
         let is_forbidden = by_variable.or(setting(&self.settings.user)) == Some(false);
-        !is_forbidden && asked.or(by_variable).or(setting(&self.settings.layered)).unwrap_or(false)
+        !is_forbidden
+            && asked
+                .or(by_variable)
+                .or(setting(&self.settings.layered))
+                .unwrap_or(false)
     }
 }

@@ -17,8 +17,12 @@ impl Layer {
         let skipped = log::read(path, |record| {
             let has_room = |list: &Vec<Value>| limit == 0 || list.len() < limit;
             let (replayed, list) = match record["record_type"].as_str() {
-                Some("routing_case") if has_room(&cases) => (self.replay_route(&record), &mut cases),
-                Some("supervision_case") if has_room(&supervised) => (replay_supervision(&record), &mut supervised),
+                Some("routing_case") if has_room(&cases) => {
+                    (self.replay_route(&record), &mut cases)
+                }
+                Some("supervision_case") if has_room(&supervised) => {
+                    (replay_supervision(&record), &mut supervised)
+                }
                 _ => return,
             };
             unusable += usize::from(replayed.is_none());
@@ -33,13 +37,18 @@ impl Layer {
 
     fn replay_route(&self, record: &Value) -> Option<Value> {
         // The record must not choose where its replay is sent.
-        let request =
-            RouteRequest { provider: None, engine: None, ..RouteRequest::deserialize(&record["request"]).ok()? }
-                .checked()
-                .ok()?;
+        let request = RouteRequest {
+            provider: None,
+            engine: None,
+            ..RouteRequest::deserialize(&record["request"]).ok()?
+        }
+        .checked()
+        .ok()?;
         let (decision, recorded) = (self.route(&request, Caller::Tool), &record["decision"]);
         // Older logs keep the pick on a fallback.
-        let recorded_pick = recorded["selected"].as_str().filter(|_| recorded["status"] != json!(Status::Fallback));
+        let recorded_pick = recorded["selected"]
+            .as_str()
+            .filter(|_| recorded["status"] != json!(Status::Fallback));
         Some(json!({
             "source_case_id": record["case_id"], "source_correlation_id": record["correlation_id"],
             "replay_correlation_id": decision.correlation_id,
@@ -56,12 +65,15 @@ impl Layer {
 fn replay_supervision(record: &Value) -> Option<Value> {
     let (request, recorded) = (&record["request"], &record["supervision"]);
     let assessment = Assessment::deserialize(&recorded["assessment"]).ok()?;
-    let evidence = EvidenceState::deserialize(&recorded["evidence_state"]["state"]).unwrap_or(EvidenceState::Missing);
+    let evidence = EvidenceState::deserialize(&recorded["evidence_state"]["state"])
+        .unwrap_or(EvidenceState::Missing);
     let attempts = u32::deserialize(&request["attempts"]).unwrap_or(0);
     let (action, reason) = supervision::decide(
         &assessment,
         evidence,
-        supervise::Policy::deserialize(&request["policy"]).unwrap_or_default().limits(attempts),
+        supervise::Policy::deserialize(&request["policy"])
+            .unwrap_or_default()
+            .limits(attempts),
     );
     Some(json!({
         "source_case_id": record["case_id"], "source_correlation_id": record["correlation_id"], "harness": record["harness"],
@@ -71,14 +83,28 @@ fn replay_supervision(record: &Value) -> Option<Value> {
 }
 
 fn summary(cases: &[Value], supervised: &[Value]) -> Value {
-    let numbers = |key: &str| cases.iter().filter_map(|case| case[key].as_f64()).collect::<Vec<_>>();
+    let numbers = |key: &str| {
+        cases
+            .iter()
+            .filter_map(|case| case[key].as_f64())
+            .collect::<Vec<_>>()
+    };
     let share = |cases: &[&Value], test: &dyn Fn(&Value) -> bool| {
         rate(cases.iter().filter(|case| test(case)).count(), cases.len())
     };
-    let (all, is_picked): (Vec<_>, _) = (cases.iter().collect(), |case: &Value| case["selected"].is_string());
-    let browser: Vec<_> = cases.iter().filter(|case| case["surface"] == "browser").collect();
+    let (all, is_picked): (Vec<_>, _) = (cases.iter().collect(), |case: &Value| {
+        case["selected"].is_string()
+    });
+    let browser: Vec<_> = cases
+        .iter()
+        .filter(|case| case["surface"] == "browser")
+        .collect();
     let mut statuses = BTreeMap::<&str, usize>::new();
-    cases.iter().for_each(|case| *statuses.entry(case["status"].as_str().unwrap_or("")).or_default() += 1);
+    cases.iter().for_each(|case| {
+        *statuses
+            .entry(case["status"].as_str().unwrap_or(""))
+            .or_default() += 1
+    });
     let mut latencies = numbers("latency_ms");
     json!({
         "selected_rate": share(&all, &is_picked), "fallback_rate": share(&all, &|case| case["status"] == "fallback"),

@@ -6,16 +6,29 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 const MAX_CAPABILITIES: usize = 10_000;
-const METADATA_KEYS: &[&str] = &["skill", "mcp", "cli", "dsh", "subagent", "model", "manifest", "source_ref"];
+const METADATA_KEYS: &[&str] = &[
+    "skill",
+    "mcp",
+    "cli",
+    "dsh",
+    "subagent",
+    "model",
+    "manifest",
+    "source_ref",
+];
 
 pub type Object = Map<String, Value>;
 
 /// Hosts write `null` for what they leave out.
-pub fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     Low,
@@ -157,12 +170,22 @@ pub struct Request {
 }
 
 pub fn filled(text: String, name: &str) -> Result<String> {
-    ensure!(!text.trim().is_empty(), "{name} must be a string that is not blank");
-    Ok(if text.trim().len() == text.len() { text } else { text.trim().into() })
+    ensure!(
+        !text.trim().is_empty(),
+        "{name} must be a string that is not blank"
+    );
+    Ok(if text.trim().len() == text.len() {
+        text
+    } else {
+        text.trim().into()
+    })
 }
 
 pub fn share(value: Option<f64>, name: &str, default: f64) -> Result<f64> {
-    ensure!(value.is_none_or(|value| (0.0..=1.0).contains(&value)), "{name} must be from 0 to 1");
+    ensure!(
+        value.is_none_or(|value| (0.0..=1.0).contains(&value)),
+        "{name} must be from 0 to 1"
+    );
     Ok(value.unwrap_or(default))
 }
 
@@ -170,8 +193,10 @@ impl Offered {
     fn checked(self) -> Result<Capability> {
         let id = filled(self.id, "a capability's id")?;
         let in_capability = |error| anyhow::anyhow!("capability {id}: {error}");
-        let other_kind =
-            self.kind_alias.as_ref().or(self.execution.as_ref().and_then(|execution| execution.get("mode")));
+        let other_kind = self.kind_alias.as_ref().or(self
+            .execution
+            .as_ref()
+            .and_then(|execution| execution.get("mode")));
         let kind = self
             .kind
             .map_or_else(|| other_kind.map_or(Ok(Kind::Tool), Kind::deserialize), Ok)
@@ -179,16 +204,23 @@ impl Offered {
         let risk = self
             .risk
             .as_ref()
-            .map_or(Ok(Risk::Medium), |risk| Risk::deserialize(risk.get("level").unwrap_or(risk)))
+            .map_or(Ok(Risk::Medium), |risk| {
+                Risk::deserialize(risk.get("level").unwrap_or(risk))
+            })
             .map_err(in_capability)?;
         let mut metadata = self.metadata.unwrap_or_default();
-        metadata.retain(|key, value| METADATA_KEYS.contains(&&**key) && (value.is_string() || value.is_boolean()));
+        metadata.retain(|key, value| {
+            METADATA_KEYS.contains(&&**key) && (value.is_string() || value.is_boolean())
+        });
         Ok(Capability {
             name: filled(self.name, "a capability's name")?,
             description: filled(self.description, "a capability's description")?,
             permissions: self.permissions.unwrap_or_default(),
             available: self.available != Some(false)
-                && self.availability.as_ref().is_none_or(|stated| stated.available != Some(false)),
+                && self
+                    .availability
+                    .as_ref()
+                    .is_none_or(|stated| stated.available != Some(false)),
             availability: self.availability,
             source: self.source,
             verified: self.verified.unwrap_or(false),
@@ -201,7 +233,13 @@ impl Offered {
     }
 
     pub fn low_risk(id: String, name: String, description: String) -> Self {
-        Self { id, name, description, risk: Some("low".into()), ..Self::default() }
+        Self {
+            id,
+            name,
+            description,
+            risk: Some("low".into()),
+            ..Self::default()
+        }
     }
 }
 
@@ -212,12 +250,25 @@ impl RouteRequest {
             "there are more capabilities than the limit of {MAX_CAPABILITIES}"
         );
         share(self.policy.min_confidence, "policy.min_confidence", 0.0)?;
-        self.policy.context_filter_mode.as_ref().map(super::state::FilterMode::of).transpose()?;
-        let capabilities: Vec<Capability> =
-            self.capabilities.into_iter().map(Offered::checked).collect::<Result<_>>()?;
+        self.policy
+            .context_filter_mode
+            .as_ref()
+            .map(super::state::FilterMode::of)
+            .transpose()?;
+        let capabilities: Vec<Capability> = self
+            .capabilities
+            .into_iter()
+            .map(Offered::checked)
+            .collect::<Result<_>>()?;
         let mut ids = rustc_hash::FxHashSet::default();
-        let twice = capabilities.iter().find(|capability| !ids.insert(&*capability.id));
-        ensure!(twice.is_none(), "duplicate capability id: {}", twice.map_or("", |capability| &capability.id));
+        let twice = capabilities
+            .iter()
+            .find(|capability| !ids.insert(&*capability.id));
+        ensure!(
+            twice.is_none(),
+            "duplicate capability id: {}",
+            twice.map_or("", |capability| &capability.id)
+        );
         Ok(Request {
             schema_version: 1,
             harness: self.harness.unwrap_or_else(|| "unknown".into()),

@@ -35,16 +35,23 @@ fn is_local_only(selection: Selection) -> bool {
 pub fn operators_choice(settings: &Settings, flag: Option<Selection>) -> Result<Selection> {
     let from_env = |name| settings.env.parsed::<Selection>(name);
     // A clone's config must not undo the user's promise that nothing leaves the machine.
-    let configured =
-        route::configured(&settings.user).filter(|&own| is_local_only(own)).or(route::configured(&settings.layered));
-    Ok(flag.or(from_env("JEV_LAYER_PROVIDER")?).or(from_env("JEV_PROVIDER")?).or(configured).unwrap_or(Selection::Demo))
+    let configured = route::configured(&settings.user)
+        .filter(|&own| is_local_only(own))
+        .or(route::configured(&settings.layered));
+    Ok(flag
+        .or(from_env("JEV_LAYER_PROVIDER")?)
+        .or(from_env("JEV_PROVIDER")?)
+        .or(configured)
+        .unwrap_or(Selection::Demo))
 }
 
 impl Layer {
     pub(super) fn source(&self, asked: Option<&str>, caller: Caller) -> Result<Source, Failure> {
         let selection = match asked.filter(|name| !name.trim().is_empty()) {
             Some(name) => {
-                let selection = name.parse().map_err(|_| Failure::setup(format!("unsupported provider: {name}")))?;
+                let selection = name
+                    .parse()
+                    .map_err(|_| Failure::setup(format!("unsupported provider: {name}")))?;
                 self.permit(selection, caller).map(|()| selection)?
             }
             None => self.selection,
@@ -53,7 +60,9 @@ impl Layer {
         if let Some((_, source)) = cache.iter().find(|(known, _)| *known == selection) {
             return Ok(source.clone());
         }
-        let source = self.judge(selection)?.map_or(Source::Demo, |judge| Source::Model(Arc::new(judge)));
+        let source = self
+            .judge(selection)?
+            .map_or(Source::Demo, |judge| Source::Model(Arc::new(judge)));
         cache.push((selection, source.clone()));
         Ok(source)
     }
@@ -62,26 +71,33 @@ impl Layer {
     pub fn judge(&self, selection: Selection) -> Result<Option<Judge>, Failure> {
         let mut file = self.settings.layered.clone();
         if selection == Selection::Alone(Provider::Openrouter) {
-            file.openrouter_model.get_or_insert_with(|| "typesafe/jev-1.13".into());
+            file.openrouter_model
+                .get_or_insert_with(|| "typesafe/jev-1.13".into());
         }
         match Judge::new(selection, &file, &self.settings)? {
-            None if selection != Selection::Demo => {
-                Err(Failure::setup("no provider in jev_fallback_order has its key set; see `jev providers`"))
-            }
+            None if selection != Selection::Demo => Err(Failure::setup(
+                "no provider in jev_fallback_order has its key set; see `jev providers`",
+            )),
             judge => Ok(judge),
         }
     }
 
     fn permit(&self, asked: Selection, caller: Caller) -> Result<(), Failure> {
-        let order =
-            |selection| route::resolve(selection, &self.settings.layered, self.settings.env).map(|route| route.order);
+        let order = |selection| {
+            route::resolve(selection, &self.settings.layered, self.settings.env)
+                .map(|route| route.order)
+        };
         if asked == self.selection || caller == Caller::Operator && !is_local_only(self.selection) {
             return Ok(());
         }
-        let allowed =
-            [order(self.selection).unwrap_or_default(), self.settings.user.allowed_providers.clone()].concat();
+        let allowed = [
+            order(self.selection).unwrap_or_default(),
+            self.settings.user.allowed_providers.clone(),
+        ]
+        .concat();
         let is_allowed = |provider: &Provider| {
-            allowed.contains(provider) && (*provider == Provider::Laya || !is_local_only(self.selection))
+            allowed.contains(provider)
+                && (*provider == Provider::Laya || !is_local_only(self.selection))
         };
         let refuse = |provider| {
             Failure::setup(format!(
@@ -99,8 +115,17 @@ impl Layer {
 impl Source {
     /// The provider's name in a receipt.
     pub fn name(&self, reply: Option<&Reply>) -> String {
-        let Self::Model(judge) = self else { return "jev-demo".into() };
-        let (provider, model) = reply.map_or_else(|| judge.leader(), |reply| (reply.provider, &reply.requested_model));
-        if provider == "typesafe" { provider.into() } else { format!("{provider}:{model}") }
+        let Self::Model(judge) = self else {
+            return "jev-demo".into();
+        };
+        let (provider, model) = reply.map_or_else(
+            || judge.leader(),
+            |reply| (reply.provider, &reply.requested_model),
+        );
+        if provider == "typesafe" {
+            provider.into()
+        } else {
+            format!("{provider}:{model}")
+        }
     }
 }

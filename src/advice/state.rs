@@ -10,9 +10,25 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 pub const MAX_STATE_BYTES: usize = 6000;
-pub const LIST_KEYS: [&str; 6] = ["messages", "events", "logs", "tool_results", "history", "transcript"];
-const SECRET_KEYS: &[&str] =
-    &["secret", "password", "passwd", "authorization", "cookie", "credential", "session", "apikey", "privatekey"];
+pub const LIST_KEYS: [&str; 6] = [
+    "messages",
+    "events",
+    "logs",
+    "tool_results",
+    "history",
+    "transcript",
+];
+const SECRET_KEYS: &[&str] = &[
+    "secret",
+    "password",
+    "passwd",
+    "authorization",
+    "cookie",
+    "credential",
+    "session",
+    "apikey",
+    "privatekey",
+];
 const KEPT_PER_LIST: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -25,12 +41,17 @@ pub enum FilterMode {
 impl FilterMode {
     /// `None` is off.
     pub fn of(value: &Value) -> Result<Option<Self>> {
-        Ok(match &*value.as_str().map_or_else(|| value.to_string(), str::to_ascii_lowercase) {
-            "shadow" | "true" | "1" => Some(Self::Shadow),
-            "conservative" => Some(Self::Conservative),
-            "off" | "false" | "0" | "null" => None,
-            other => bail!("unknown context filter {other:?}; use shadow, conservative or off"),
-        })
+        Ok(
+            match &*value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_ascii_lowercase)
+            {
+                "shadow" | "true" | "1" => Some(Self::Shadow),
+                "conservative" => Some(Self::Conservative),
+                "off" | "false" | "0" | "null" => None,
+                other => bail!("unknown context filter {other:?}; use shadow, conservative or off"),
+            },
+        )
     }
 }
 
@@ -61,12 +82,20 @@ pub fn sanitised_to(value: &Value, depth: i32) -> Value {
     match value {
         _ if depth < 0 => "[DEPTH_LIMIT]".into(),
         Value::String(text) => cut(text, 2000).into(),
-        Value::Array(items) => items.iter().take(32).map(|item| sanitised_to(item, depth - 1)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .take(32)
+            .map(|item| sanitised_to(item, depth - 1))
+            .collect(),
         Value::Object(fields) => {
             let field = |(key, value): (&String, _)| {
                 (
                     cut(key, 200).into_owned(),
-                    if is_secret(key, value) { MARK.into() } else { sanitised_to(value, depth - 1) },
+                    if is_secret(key, value) {
+                        MARK.into()
+                    } else {
+                        sanitised_to(value, depth - 1)
+                    },
                 )
             };
             Value::Object(fields.iter().take(64).map(field).collect())
@@ -76,7 +105,8 @@ pub fn sanitised_to(value: &Value, depth: i32) -> Value {
 }
 
 pub fn text_of(item: &Value) -> Cow<'_, str> {
-    item.as_str().map_or_else(|| item.to_string().into(), Into::into)
+    item.as_str()
+        .map_or_else(|| item.to_string().into(), Into::into)
 }
 
 /// The context under the filter, and the filter's report.
@@ -84,14 +114,19 @@ fn filtered(context: &Value, mode: FilterMode) -> (Value, Value) {
     let (mut context, mut reasons) = (context.clone(), BTreeSet::new());
     let (mut considered, mut dropped, mut pinned) = (0, 0, 0);
     for key in LIST_KEYS {
-        let Some(items) = context.get_mut(key).and_then(Value::as_array_mut) else { continue };
+        let Some(items) = context.get_mut(key).and_then(Value::as_array_mut) else {
+            continue;
+        };
         let mut left = items.len();
         considered += left;
         items.retain(|item| {
             let pins = anchors::pins(&text_of(item));
             let is_kept = !pins.is_empty() || left <= KEPT_PER_LIST;
-            (left, pinned, dropped) =
-                (left - 1, pinned + usize::from(!pins.is_empty()), dropped + usize::from(!is_kept));
+            (left, pinned, dropped) = (
+                left - 1,
+                pinned + usize::from(!pins.is_empty()),
+                dropped + usize::from(!is_kept),
+            );
             reasons.extend(pins);
             is_kept || mode == FilterMode::Shadow
         });
@@ -131,7 +166,12 @@ pub struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    pub fn new(intent: &'a str, context: &Value, options: &[&'a Capability], filter: Option<FilterMode>) -> Self {
+    pub fn new(
+        intent: &'a str,
+        context: &Value,
+        options: &[&'a Capability],
+        filter: Option<FilterMode>,
+    ) -> Self {
         let (context, context_filter) = match filter.map(|mode| filtered(context, mode)) {
             Some((context, report)) => (sanitised(&context), Some(report)),
             None => (sanitised(context), None),
@@ -160,16 +200,23 @@ impl<'a> State<'a> {
         if size <= bytes {
             return size;
         }
-        self.capabilities.iter_mut().for_each(|listed| listed.description = None);
-        while budget::json_bytes(self) > bytes && budget::json_bytes(&self.capabilities) > bytes / 3 {
-            self.capabilities.truncate((self.capabilities.len() / 2).min(32));
+        self.capabilities
+            .iter_mut()
+            .for_each(|listed| listed.description = None);
+        while budget::json_bytes(self) > bytes && budget::json_bytes(&self.capabilities) > bytes / 3
+        {
+            self.capabilities
+                .truncate((self.capabilities.len() / 2).min(32));
             self.capabilities_truncated = true;
         }
         if budget::json_bytes(self) > bytes {
-            self.intent = clip::ends_in_bytes(&self.intent, bytes / 3).into_owned().into();
+            self.intent = clip::ends_in_bytes(&self.intent, bytes / 3)
+                .into_owned()
+                .into();
             let mut context = self.context.take();
             self.context_truncated = true;
-            self.context_truncated = budget::fit_json(&mut context, bytes.saturating_sub(budget::json_bytes(self)));
+            self.context_truncated =
+                budget::fit_json(&mut context, bytes.saturating_sub(budget::json_bytes(self)));
             self.context = context;
         }
         budget::json_bytes(self)

@@ -95,15 +95,35 @@ impl Policy {
 }
 
 fn evidence_state(evidence: &Value) -> (EvidenceState, Vec<String>) {
-    let flags = ["verification_passed", "tests_passed", "verification_failed", "tests_failed"];
-    let flagged =
-        flags.into_iter().filter(|flag| evidence[flag] == true).map(|flag| (flag.ends_with("failed"), flag.to_owned()));
-    let receipts = evidence["receipts"].as_array().into_iter().flatten().filter_map(|receipt| {
-        let status = receipt["status"].as_str().filter(|status| matches!(*status, "completed" | "failed"))?;
-        let id = receipt["id"].as_str().map(|id| state::cut(id, 160));
-        let kind = if status == "failed" && id.is_some() { "receipt_failed" } else { "receipt" };
-        Some((status == "failed", format!("{kind}:{}", id.as_deref().unwrap_or(status))))
-    });
+    let flags = [
+        "verification_passed",
+        "tests_passed",
+        "verification_failed",
+        "tests_failed",
+    ];
+    let flagged = flags
+        .into_iter()
+        .filter(|flag| evidence[flag] == true)
+        .map(|flag| (flag.ends_with("failed"), flag.to_owned()));
+    let receipts = evidence["receipts"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|receipt| {
+            let status = receipt["status"]
+                .as_str()
+                .filter(|status| matches!(*status, "completed" | "failed"))?;
+            let id = receipt["id"].as_str().map(|id| state::cut(id, 160));
+            let kind = if status == "failed" && id.is_some() {
+                "receipt_failed"
+            } else {
+                "receipt"
+            };
+            Some((
+                status == "failed",
+                format!("{kind}:{}", id.as_deref().unwrap_or(status)),
+            ))
+        });
     let (failures, sources): (Vec<bool>, Vec<String>) = flagged.chain(receipts).unzip();
     let state = match failures.contains(&true) {
         true => EvidenceState::Contradictory,
@@ -141,18 +161,29 @@ impl Layer {
             },
             "actor_permissions": arguments.actor_permissions, "policy": arguments.policy, "attempts": arguments.attempts,
         }));
-        let is_on = self.has_feature(arguments.enabled, "JEV_SUPERVISION", |file| file.features.supervision);
+        let is_on = self.has_feature(arguments.enabled, "JEV_SUPERVISION", |file| {
+            file.features.supervision
+        });
         let judged = match (self.is_enabled, is_on) {
             (false, _) => Err(Fallback::new("disabled", DISABLED)),
             (_, false) => Err(Fallback::new(
                 "disabled",
                 "supervision is off; JEV_SUPERVISION=1 or features.supervision turns it on",
             )),
-            _ => self.assess(&request, &evidence, arguments.provider.as_deref()).map_err(Fallback::from),
+            _ => self
+                .assess(&request, &evidence, arguments.provider.as_deref())
+                .map_err(Fallback::from),
         };
-        let (latency_ms, was_asked) = (system::elapsed_ms(started), u8::from(self.is_enabled && is_on));
+        let (latency_ms, was_asked) = (
+            system::elapsed_ms(started),
+            u8::from(self.is_enabled && is_on),
+        );
         let metrics = |cost: Option<f64>, failures| json!({ "wall_time_ms": latency_ms, "jev_calls": was_asked, "cost_usd": cost, "failures": failures });
-        let Judged { assessment, provider, cost_usd } = match judged {
+        let Judged {
+            assessment,
+            provider,
+            cost_usd,
+        } = match judged {
             Ok(judged) => judged,
             Err(fallback) => {
                 return json!({
@@ -163,7 +194,11 @@ impl Layer {
         };
         let (id, (action, reason)) = (
             system::new_id(),
-            supervision::decide(&assessment, evidence_kind, arguments.policy.limits(arguments.attempts)),
+            supervision::decide(
+                &assessment,
+                evidence_kind,
+                arguments.policy.limits(arguments.attempts),
+            ),
         );
         let mut json = json!({
             "status": "judged", "action": action, "reason": reason, "assessment": assessment, "evidence_state": evidence_state,
@@ -198,7 +233,12 @@ impl Layer {
         json
     }
 
-    fn assess(&self, request: &CleanJson, evidence: &Value, provider: Option<&str>) -> Result<Judged, Failure> {
+    fn assess(
+        &self,
+        request: &CleanJson,
+        evidence: &Value,
+        provider: Option<&str>,
+    ) -> Result<Judged, Failure> {
         let source = self.source(provider, Caller::Tool)?;
         let reply = match &source {
             Source::Demo => None,

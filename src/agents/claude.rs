@@ -42,8 +42,12 @@ pub static AGENT: Agent = Agent {
     },
 };
 
-const TOKEN_KEYS: &[&str] =
-    &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+const TOKEN_KEYS: &[&str] = &[
+    "input_tokens",
+    "output_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+];
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let read: fn(&Json, &mut Reading) = match line.text("type") {
@@ -61,12 +65,18 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
 fn message(line: &Json, reading: &mut Reading) {
     let message = line.get("message");
     if let Some(code) = line.first_text(&["error"]) {
-        return reading.trouble(Trouble::of_error(code, &json::content(message.get("content"))));
+        return reading.trouble(Trouble::of_error(
+            code,
+            &json::content(message.get("content")),
+        ));
     }
     // Lines that the client writes in the user's name.
-    let is_bookkeeping =
-        ["isMeta", "isCompactSummary", "isSynthetic"].iter().any(|flag| line.get(*flag).as_bool() == Some(true))
-            || ["<command-", "<local-command-"].iter().any(|tag| message.text("content").starts_with(tag));
+    let is_bookkeeping = ["isMeta", "isCompactSummary", "isSynthetic"]
+        .iter()
+        .any(|flag| line.get(*flag).as_bool() == Some(true))
+        || ["<command-", "<local-command-"]
+            .iter()
+            .any(|tag| message.text("content").starts_with(tag));
     if is_bookkeeping {
         return;
     }
@@ -74,14 +84,22 @@ fn message(line: &Json, reading: &mut Reading) {
     if message.has("usage") && reading.is_first("usage", message.text("id")) {
         reading.add_usage(message.get("usage").total(TOKEN_KEYS), None);
     }
-    let lane = line.first_text(&["parent_tool_use_id", "agentId"]).unwrap_or("");
+    let lane = line
+        .first_text(&["parent_tool_use_id", "agentId"])
+        .unwrap_or("");
     messages::message_from(line.text("type"), message, lane, reading);
 }
 
 fn rate_limit(info: &Json, reading: &mut Reading) {
     if info.text("status") == "rejected" && info.get("isUsingOverage").as_bool() != Some(true) {
-        let resets_at = info.get("resetsAt").as_i64().map(|seconds| seconds.saturating_mul(1000));
-        reading.trouble(Trouble { resets_at, ..Trouble::new(Reason::Quota, "the usage limit was reached") });
+        let resets_at = info
+            .get("resetsAt")
+            .as_i64()
+            .map(|seconds| seconds.saturating_mul(1000));
+        reading.trouble(Trouble {
+            resets_at,
+            ..Trouble::new(Reason::Quota, "the usage limit was reached")
+        });
     }
 }
 
@@ -90,17 +108,30 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
     let usage = &mut reading.summary.usage;
     usage.tokens = line.get("usage").total(TOKEN_KEYS).max(usage.tokens);
     usage.cost_usd = line.get("total_cost_usd").as_f64().or(usage.cost_usd);
-    let is_error = line.get("is_error").as_bool() == Some(true) || line.text("subtype").starts_with("error");
+    let is_error =
+        line.get("is_error").as_bool() == Some(true) || line.text("subtype").starts_with("error");
     if line.text("terminal_reason").contains("hook") {
         reading.trouble(Trouble::new(Reason::Halted, "a hook halted the run"));
     } else if is_error || line.has("api_error_status") {
-        let status = line.get("api_error_status").as_u64().map(|status| status.to_string());
-        reading.trouble(Trouble::of_error(status.as_deref().unwrap_or(line.text("subtype")), line.text("result")));
+        let status = line
+            .get("api_error_status")
+            .as_u64()
+            .map(|status| status.to_string());
+        reading.trouble(Trouble::of_error(
+            status.as_deref().unwrap_or(line.text("subtype")),
+            line.text("result"),
+        ));
     }
-    if let Some(denied) =
-        line.items("permission_denials").iter().find(|denied| denied.text("tool_name") == "AskUserQuestion")
+    if let Some(denied) = line
+        .items("permission_denials")
+        .iter()
+        .find(|denied| denied.text("tool_name") == "AskUserQuestion")
     {
-        let question = denied.get("tool_input").get("questions").get(0).text("question");
+        let question = denied
+            .get("tool_input")
+            .get("questions")
+            .get(0)
+            .text("question");
         reading.summary.question = Some(Trouble::new(Reason::Question, question));
     }
     reading.finished(!is_error);
@@ -108,7 +139,11 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
 
 /// Codex sends the same events, with a plain string for every result.
 pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
-    let answered = |call: &'a Json<'a>, output, failed| Step { output: Some(output), failed, ..hook::call(call) };
+    let answered = |call: &'a Json<'a>, output, failed| Step {
+        output: Some(output),
+        failed,
+        ..hook::call(call)
+    };
     let moment = match payload.text("hook_event_name") {
         "SessionStart" => hook::session_start(payload),
         "UserPromptSubmit" => Moment::Prompt(payload.text("prompt")),
@@ -123,17 +158,27 @@ pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
                     response
                 }),
             };
-            Moment::AfterCalls(vec![answered(payload, output, (!response.is_string()).then_some(false))])
+            Moment::AfterCalls(vec![answered(
+                payload,
+                output,
+                (!response.is_string()).then_some(false),
+            )])
         }
         "PostToolUseFailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
-            Moment::AfterCalls(vec![answered(payload, payload.text("error").into(), Some(true))])
+            Moment::AfterCalls(vec![answered(
+                payload,
+                payload.text("error").into(),
+                Some(true),
+            )])
         }
         // The only event for a call that was refused before it ran. The others here were counted already.
         "PostToolBatch" => {
             let refused = |call: &'a Json<'a>| {
                 let output = json::content(call.get("tool_response"));
                 let failed = output.starts_with("<tool_use_error>")
-                    || crate::evidence::stuck::reads_as_failure(&crate::text::clip::head(&output, 200).to_lowercase());
+                    || crate::evidence::stuck::reads_as_failure(
+                        &crate::text::clip::head(&output, 200).to_lowercase(),
+                    );
                 answered(call, output, failed.then_some(true))
             };
             Moment::AfterCalls(payload.items("tool_calls").iter().map(refused).collect())

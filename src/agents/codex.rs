@@ -26,7 +26,14 @@ pub static AGENT: Agent = Agent {
         layout: Layout::Grouped(1),
         project_file: ".codex/hooks.json",
         user_file: ("CODEX_HOME", ".codex", "hooks.json"),
-        events: &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop"],
+        events: &[
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PostToolUse",
+            "PreCompact",
+            "Stop",
+        ],
         stop_event: "Stop",
         trust_step: Some(
             "start codex here, trust the project, and approve the hooks with /hooks, again after each change; until then it skips them silently",
@@ -39,9 +46,12 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     match line.text("type") {
         "thread.started" => reading.session(line.text("thread_id")),
         "turn.started" => reading.goes_on(),
-        kind @ ("item.started" | "item.completed") => item(line.get("item"), kind == "item.completed", reading),
+        kind @ ("item.started" | "item.completed") => {
+            item(line.get("item"), kind == "item.completed", reading)
+        }
         "turn.completed" => {
-            reading.summary.usage.tokens = line.get("usage").total(&["input_tokens", "output_tokens"]);
+            reading.summary.usage.tokens =
+                line.get("usage").total(&["input_tokens", "output_tokens"]);
             reading.summary.usage_is_cumulative = true;
             reading.goes_on();
             reading.finished(true);
@@ -64,16 +74,36 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
     let (id, kind) = (item.text("id"), item.text("type"));
     let (tool, input, output): (_, Cow<str>, _) = match kind {
         "agent_message" if is_complete => return reading.text(item.text("text")),
-        "command_execution" => ("shell", unwrapped(item.text("command")), Some(item.text("aggregated_output").into())),
+        "command_execution" => (
+            "shell",
+            unwrapped(item.text("command")),
+            Some(item.text("aggregated_output").into()),
+        ),
         "mcp_tool_call" => {
-            let outcome = if item.has("error") { item.get("error") } else { item.get("result") };
-            (item.text("tool"), json::input("", item.get("arguments")), Some(json::content(outcome)))
+            let outcome = if item.has("error") {
+                item.get("error")
+            } else {
+                item.get("result")
+            };
+            (
+                item.text("tool"),
+                json::input("", item.get("arguments")),
+                Some(json::content(outcome)),
+            )
         }
         "web_search" => (kind, item.text("query").into(), None),
         // The stream does not show what a patch changed, so each counts as a new one.
         "file_change" => {
             let changes = json::compact(item.get("changes"));
-            (kind, format!("{{\"changes\":{changes},\"item\":{}}}", json::compact(item.get("id"))).into(), None)
+            (
+                kind,
+                format!(
+                    "{{\"changes\":{changes},\"item\":{}}}",
+                    json::compact(item.get("id"))
+                )
+                .into(),
+                None,
+            )
         }
         _ => return,
     };
@@ -82,7 +112,14 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
     }
     reading.take_call(id);
     let failed = Some(matches!(item.text("status"), "failed" | "declined"));
-    reading.step(Step { id: Some(id.into()), tool: tool.into(), input, output, failed, ..Step::default() });
+    reading.step(Step {
+        id: Some(id.into()),
+        tool: tool.into(),
+        input,
+        output,
+        failed,
+        ..Step::default()
+    });
 }
 
 /// The script inside `/bin/bash -lc '...'`.
@@ -99,11 +136,21 @@ fn response_item(item: &Json, reading: &mut Reading) {
         let (text, failed) = without_header(&output);
         return reading.result(item.text("call_id"), text.into(), failed);
     }
-    let kinds = item.get("internal_chat_message_metadata_passthrough").items("content_item_kinds");
+    let kinds = item
+        .get("internal_chat_message_metadata_passthrough")
+        .items("content_item_kinds");
     let text = item.get("content").get(0).text("text");
     let is_the_clients = !kinds.is_empty()
-        && !kinds.iter().any(|kind| kind.as_str().is_some_and(|kind| kind.starts_with("user.")))
-        || ["<environment_context>", "<user_instructions>", "# AGENTS.md"].iter().any(|start| text.starts_with(start));
+        && !kinds
+            .iter()
+            .any(|kind| kind.as_str().is_some_and(|kind| kind.starts_with("user.")))
+        || [
+            "<environment_context>",
+            "<user_instructions>",
+            "# AGENTS.md",
+        ]
+        .iter()
+        .any(|start| text.starts_with(start));
     if item.text("role") != "developer" && !(item.text("role") == "user" && is_the_clients) {
         messages::message(item, "", reading);
     }
@@ -111,10 +158,18 @@ fn response_item(item: &Json, reading: &mut Reading) {
 
 /// A command's output comes under a header with a chunk id, the wall time and the exit code.
 fn without_header(output: &str) -> (&str, Option<bool>) {
-    let has_header = ["Chunk ID:", "Wall time:", "Exit code:"].iter().any(|start| output.starts_with(start));
-    let Some((header, text)) = output.split_once("\nOutput:").filter(|_| has_header) else { return (output, None) };
-    let code = header
-        .lines()
-        .find_map(|line| line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: ")));
-    (text.strip_prefix('\n').unwrap_or(text), code.map(|code| code != "0"))
+    let has_header = ["Chunk ID:", "Wall time:", "Exit code:"]
+        .iter()
+        .any(|start| output.starts_with(start));
+    let Some((header, text)) = output.split_once("\nOutput:").filter(|_| has_header) else {
+        return (output, None);
+    };
+    let code = header.lines().find_map(|line| {
+        line.strip_prefix("Process exited with code ")
+            .or(line.strip_prefix("Exit code: "))
+    });
+    (
+        text.strip_prefix('\n').unwrap_or(text),
+        code.map(|code| code != "0"),
+    )
 }

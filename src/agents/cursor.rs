@@ -49,10 +49,17 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "thinking" | "turn_ended" => {}
         "result" if line.get("usage").has("inputTokens") => {
             claude::result(line, reading);
-            let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+            let keys = [
+                "inputTokens",
+                "outputTokens",
+                "cacheReadTokens",
+                "cacheWriteTokens",
+            ];
             reading.add_usage(line.get("usage").total(&keys), None);
         }
-        "" if line.has("role") && line.get("message").has("content") => transcript_line(line, reading),
+        "" if line.has("role") && line.get("message").has("content") => {
+            transcript_line(line, reading)
+        }
         _ => return false,
     }
     reading.session(line.text("session_id"));
@@ -61,34 +68,79 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
 
 fn tool_call(line: &Json, reading: &mut Reading) {
     let mut kinds = line.get("tool_call").iter_object().into_iter().flatten();
-    let Some((key, call)) = kinds.find(|(key, _)| key.ends_with("ToolCall") || *key == "function") else { return };
-    let tool = call.first_text(&["name"]).unwrap_or(key.trim_end_matches("ToolCall"));
-    let (id, input) =
-        (line.text("call_id"), json::input(tool, call.get(if call.has("args") { "args" } else { "arguments" })));
+    let Some((key, call)) = kinds.find(|(key, _)| key.ends_with("ToolCall") || *key == "function")
+    else {
+        return;
+    };
+    let tool = call
+        .first_text(&["name"])
+        .unwrap_or(key.trim_end_matches("ToolCall"));
+    let (id, input) = (
+        line.text("call_id"),
+        json::input(
+            tool,
+            call.get(if call.has("args") {
+                "args"
+            } else {
+                "arguments"
+            }),
+        ),
+    );
     if line.text("subtype") == "started" {
         return reading.call(id, "", tool, input);
     }
     // A rejected call comes back without its arguments.
-    let step =
-        reading.take_call(id).unwrap_or(Step { id: Some(id.into()), tool: tool.into(), input, ..Step::default() });
-    let outcomes = ["success", "failure", "rejected", "error", "permissionDenied"];
-    let outcome = outcomes.into_iter().find(|outcome| call.get("result").has(outcome));
-    let body = outcome.map_or(call.get("result"), |outcome| call.get("result").get(outcome));
+    let step = reading.take_call(id).unwrap_or(Step {
+        id: Some(id.into()),
+        tool: tool.into(),
+        input,
+        ..Step::default()
+    });
+    let outcomes = [
+        "success",
+        "failure",
+        "rejected",
+        "error",
+        "permissionDenied",
+    ];
+    let outcome = outcomes
+        .into_iter()
+        .find(|outcome| call.get("result").has(outcome));
+    let body = outcome.map_or(call.get("result"), |outcome| {
+        call.get("result").get(outcome)
+    });
     if tool.to_ascii_lowercase().contains("question")
         && (outcome != Some("success") || json::compact(body).contains("skipped"))
     {
         let arguments: Json = serde_json::from_str(&step.input).unwrap_or_default();
-        let question =
-            arguments.get("questions").get(0).first_text(&["prompt", "question"]).or(arguments.first_text(&["title"]));
-        reading.summary.question = Some(Trouble::new(Reason::Question, question.unwrap_or(&step.input)));
+        let question = arguments
+            .get("questions")
+            .get(0)
+            .first_text(&["prompt", "question"])
+            .or(arguments.first_text(&["title"]));
+        reading.summary.question = Some(Trouble::new(
+            Reason::Question,
+            question.unwrap_or(&step.input),
+        ));
     }
-    let failed =
-        outcome.map(|outcome| outcome != "success" || body.get("exitCode").as_i64().is_some_and(|code| code != 0));
-    reading.step(Step { output: Some(output(body)), failed, ..step });
+    let failed = outcome.map(|outcome| {
+        outcome != "success" || body.get("exitCode").as_i64().is_some_and(|code| code != 0)
+    });
+    reading.step(Step {
+        output: Some(output(body)),
+        failed,
+        ..step
+    });
 }
 
 fn output<'a>(body: &'a Json<'a>) -> Cow<'a, str> {
-    match body.first_text(&["interleavedOutput", "reason", "error", "errorMessage", "content"]) {
+    match body.first_text(&[
+        "interleavedOutput",
+        "reason",
+        "error",
+        "errorMessage",
+        "content",
+    ]) {
         Some(text) => text.into(),
         None if body.has("exitCode") => [body.text("stdout"), body.text("stderr")].concat().into(),
         None => json::content(body),
@@ -107,9 +159,12 @@ fn transcript_line(line: &Json, reading: &mut Reading) {
                     ..Step::default()
                 });
             }
-            (_, "user") => {
-                reading.prompt(text.trim().trim_start_matches("<user_query>").trim_end_matches("</user_query>").trim())
-            }
+            (_, "user") => reading.prompt(
+                text.trim()
+                    .trim_start_matches("<user_query>")
+                    .trim_end_matches("</user_query>")
+                    .trim(),
+            ),
             _ => reading.text(text),
         }
     }
@@ -117,16 +172,30 @@ fn transcript_line(line: &Json, reading: &mut Reading) {
 
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
     let answered = |output: String, failed| {
-        Moment::AfterCalls(vec![Step { output: Some(output.into()), failed: Some(failed), ..hook::call(payload) }])
+        Moment::AfterCalls(vec![Step {
+            output: Some(output.into()),
+            failed: Some(failed),
+            ..hook::call(payload)
+        }])
     };
     let moment = match &*payload.text("hook_event_name").to_ascii_lowercase() {
         "sessionstart" => Moment::SessionStart,
         "beforesubmitprompt" | "userpromptsubmit" => Moment::Prompt(payload.text("prompt")),
         "pretooluse" => Moment::BeforeCall(hook::call(payload)),
         "posttooluse" => {
-            let result: Json = serde_json::from_str(payload.text("tool_output")).unwrap_or_default();
-            let output = result.get("output").as_str().unwrap_or(payload.text("tool_output"));
-            answered(output.into(), result.get("exitCode").as_i64().is_some_and(|code| code != 0))
+            let result: Json =
+                serde_json::from_str(payload.text("tool_output")).unwrap_or_default();
+            let output = result
+                .get("output")
+                .as_str()
+                .unwrap_or(payload.text("tool_output"));
+            answered(
+                output.into(),
+                result
+                    .get("exitCode")
+                    .as_i64()
+                    .is_some_and(|code| code != 0),
+            )
         }
         "posttoolusefailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
             answered(payload.text("error_message").into(), true)

@@ -35,8 +35,14 @@ pub struct Usage {
 impl Usage {
     pub fn plus(self, other: Self) -> Self {
         Self {
-            tokens: [self.tokens, other.tokens].into_iter().flatten().reduce(u64::saturating_add),
-            cost_usd: [self.cost_usd, other.cost_usd].into_iter().flatten().reduce(|sum, cost| sum + cost),
+            tokens: [self.tokens, other.tokens]
+                .into_iter()
+                .flatten()
+                .reduce(u64::saturating_add),
+            cost_usd: [self.cost_usd, other.cost_usd]
+                .into_iter()
+                .flatten()
+                .reduce(|sum, cost| sum + cost),
         }
     }
 }
@@ -51,7 +57,16 @@ pub struct Trouble {
 
 /// Phrases of error events. They are never looked for in prose or in a tool's output.
 const PHRASES: &[(Reason, &[&str])] = &[
-    (Reason::Halted, &["loop detected", "aborted", "rejected permission", "stopped by hook", "max session turns"]),
+    (
+        Reason::Halted,
+        &[
+            "loop detected",
+            "aborted",
+            "rejected permission",
+            "stopped by hook",
+            "max session turns",
+        ],
+    ),
     (
         Reason::Quota,
         &[
@@ -110,7 +125,11 @@ const PHRASES: &[(Reason, &[&str])] = &[
 
 impl Trouble {
     pub fn new(reason: Reason, message: &str) -> Self {
-        Self { reason, message: Clean::new(message).one_line(300), resets_at: None }
+        Self {
+            reason,
+            message: Clean::new(message).one_line(300),
+            resets_at: None,
+        }
     }
 
     /// From an error event: its status or code if that tells, else its message.
@@ -118,12 +137,19 @@ impl Trouble {
         let classify = |text: &str| {
             let text = text.to_lowercase();
             let says = |phrase: &&str| match phrase.starts_with(char::is_numeric) {
-                true => text.split(|c: char| !c.is_alphanumeric()).any(|word| word == *phrase),
+                true => text
+                    .split(|c: char| !c.is_alphanumeric())
+                    .any(|word| word == *phrase),
                 false => text.contains(phrase),
             };
-            PHRASES.iter().find(|(_, phrases)| phrases.iter().any(says)).map(|(reason, _)| *reason)
+            PHRASES
+                .iter()
+                .find(|(_, phrases)| phrases.iter().any(says))
+                .map(|(reason, _)| *reason)
         };
-        let reason = classify(code).or_else(|| classify(message)).unwrap_or(Reason::AgentError);
+        let reason = classify(code)
+            .or_else(|| classify(message))
+            .unwrap_or(Reason::AgentError);
         Self::new(reason, if message.is_empty() { code } else { message })
     }
 }

@@ -12,8 +12,11 @@ pub const MAX_VALUE_BYTES: u64 = 256 * MB;
 pub fn unpacked<'a>(source: impl Read + 'a) -> Result<impl BufRead + 'a> {
     let mut source = BufReader::with_capacity(256 * 1024, source);
     let is_gzip = source.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-    let plain: Box<dyn Read> =
-        if is_gzip { Box::new(flate2::bufread::MultiGzDecoder::new(source)) } else { Box::new(source) };
+    let plain: Box<dyn Read> = if is_gzip {
+        Box::new(flate2::bufread::MultiGzDecoder::new(source))
+    } else {
+        Box::new(source)
+    };
     Ok(BufReader::with_capacity(256 * 1024, input::decoded(plain)))
 }
 
@@ -23,8 +26,11 @@ pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
     let (mut reader, mut line, mut is_blank) = (Reader::default(), Vec::new(), true);
     while input::read_line(&mut source, &mut line, MAX_VALUE_BYTES)? {
         let text = line.trim_ascii();
-        let opens_a_document =
-            is_blank && matches!(text, [b'{' | b'['] | [b'[', .., b'{' | b','] | [b'{', .., b'[' | b'{']);
+        let opens_a_document = is_blank
+            && matches!(
+                text,
+                [b'{' | b'['] | [b'[', .., b'{' | b','] | [b'{', .., b'[' | b'{']
+            );
         is_blank &= text.is_empty();
         if opens_a_document {
             let text = input::read_from(line.as_slice().chain(&mut source), MAX_VALUE_BYTES)?;

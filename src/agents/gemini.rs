@@ -27,7 +27,14 @@ pub static AGENT: Agent = Agent {
         layout: Layout::Grouped(1000),
         project_file: ".gemini/settings.json",
         user_file: ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
-        events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress", "AfterAgent"],
+        events: &[
+            "SessionStart",
+            "BeforeAgent",
+            "BeforeTool",
+            "AfterTool",
+            "PreCompress",
+            "AfterAgent",
+        ],
         stop_event: "AfterAgent",
         trust_step: Some(
             "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; --skip-trust runs without hooks",
@@ -41,7 +48,9 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "init" => reading.session(line.text("session_id")),
         "" if line.has("projectHash") => {
             reading.session(line.text("sessionId"));
-            line.items("messages").iter().for_each(|message| transcript_message(message, reading));
+            line.items("messages")
+                .iter()
+                .for_each(|message| transcript_message(message, reading));
         }
         "message" if line.text("role") == "user" && line.get("content").is_string() => {
             reading.prompt(line.text("content"))
@@ -49,12 +58,19 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "message" if line.get("content").is_string() => reading.text(line.text("content")),
         "tool_use" if line.has("tool_name") => {
             let tool = line.text("tool_name");
-            reading.call(line.text("tool_id"), "", tool, json::input(tool, line.get("parameters")));
+            reading.call(
+                line.text("tool_id"),
+                "",
+                tool,
+                json::input(tool, line.get("parameters")),
+            );
         }
         "tool_result" if line.has("tool_id") => {
             // A command that exits non-zero is still a `success` here.
             let failed = (line.text("status") == "error").then_some(true);
-            let output = line.first_text(&["output"]).unwrap_or(error.text("message"));
+            let output = line
+                .first_text(&["output"])
+                .unwrap_or(error.text("message"));
             reading.result(line.text("tool_id"), output.into(), failed);
             if error.text("type") == "stop_execution" {
                 reading.trouble(Trouble::new(Reason::Halted, error.text("message")));
@@ -81,7 +97,10 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
 
 /// A message is written again each time one of its calls moves on.
 fn transcript_message(message: &Json, reading: &mut Reading) {
-    let parts = message.items("content").iter().map(|part| part.text("text"));
+    let parts = message
+        .items("content")
+        .iter()
+        .map(|part| part.text("text"));
     let text: String = parts.chain([message.text("content")]).collect();
     if !text.is_empty() && reading.is_first("text", message.text("id")) {
         match message.text("type") {
@@ -93,8 +112,13 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
     for call in message.items("toolCalls") {
         let (id, tool, status) = (call.text("id"), call.text("name"), call.text("status"));
         if matches!(status, "success" | "error" | "cancelled") && reading.is_first("call", id) {
-            let response = call.get("result").get(0).get("functionResponse").get("response");
-            let (output, exited_badly) = unframed(response.first_text(&["output", "error"]).unwrap_or(""));
+            let response = call
+                .get("result")
+                .get(0)
+                .get("functionResponse")
+                .get("response");
+            let (output, exited_badly) =
+                unframed(response.first_text(&["output", "error"]).unwrap_or(""));
             reading.step(Step {
                 id: Some(id.into()),
                 tool: tool.into(),
@@ -109,9 +133,14 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
 
 /// A result without the frame that the model sees it in, and whether the frame shows a failed command.
 fn unframed(result: &str) -> (&str, bool) {
-    let mut text =
-        result.trim().trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>").trim();
-    let Some(output) = text.strip_prefix("Output: ") else { return (text, false) };
+    let mut text = result
+        .trim()
+        .trim_start_matches("<untrusted_context>")
+        .trim_end_matches("</untrusted_context>")
+        .trim();
+    let Some(output) = text.strip_prefix("Output: ") else {
+        return (text, false);
+    };
     text = output;
     let mut failed = false;
     while let Some((before, last)) = text.rsplit_once('\n') {
@@ -134,8 +163,15 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             let response = payload.get("tool_response");
             let content = json::content(response.get("llmContent"));
             let (output, exited_badly) = unframed(&content);
-            let (output, failed) = (Some(output.to_owned().into()), Some(exited_badly || response.has("error")));
-            Moment::AfterCalls(vec![Step { output, failed, ..hook::call(payload) }])
+            let (output, failed) = (
+                Some(output.to_owned().into()),
+                Some(exited_badly || response.has("error")),
+            );
+            Moment::AfterCalls(vec![Step {
+                output,
+                failed,
+                ..hook::call(payload)
+            }])
         }
         "PreCompress" => Moment::BeforeCompaction,
         "AfterAgent" => Moment::Stop(None),

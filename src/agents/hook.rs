@@ -73,9 +73,13 @@ impl<'a> HookEvent<'a> {
     pub(super) fn of(payload: &'a Json<'a>, moment: Moment<'a>) -> Self {
         Self {
             name: payload.text("hook_event_name"),
-            session: payload.first_text(&["conversation_id", "session_id"]).unwrap_or(""),
+            session: payload
+                .first_text(&["conversation_id", "session_id"])
+                .unwrap_or(""),
             lane: payload.text("agent_id"),
-            cwd: payload.first_text(&["cwd"]).or(payload.get("workspace_roots").get(0).as_str()),
+            cwd: payload
+                .first_text(&["cwd"])
+                .or(payload.get("workspace_roots").get(0).as_str()),
             transcript: payload.first_text(&["transcript_path"]),
             history: payload.has("history").then(|| payload.get("history")),
             moment,
@@ -84,7 +88,10 @@ impl<'a> HookEvent<'a> {
 }
 
 pub(super) fn call<'a>(payload: &'a Json<'a>) -> Step<'a> {
-    let (id, tool) = (payload.first_text(&["tool_use_id", "timestamp"]), payload.text("tool_name"));
+    let (id, tool) = (
+        payload.first_text(&["tool_use_id", "timestamp"]),
+        payload.text("tool_name"),
+    );
     Step {
         id: id.map(Into::into),
         tool: tool.into(),
@@ -94,7 +101,11 @@ pub(super) fn call<'a>(payload: &'a Json<'a>) -> Step<'a> {
 }
 
 pub(super) fn session_start(payload: &Json) -> Moment<'static> {
-    if payload.text("source") == "compact" { Moment::AfterCompaction } else { Moment::SessionStart }
+    if payload.text("source") == "compact" {
+        Moment::AfterCompaction
+    } else {
+        Moment::SessionStart
+    }
 }
 
 pub(super) fn context(event: &HookEvent, text: &str) -> Value {

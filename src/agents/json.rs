@@ -30,11 +30,15 @@ impl<'a> Loose<'a> for Json<'a> {
     }
 
     fn total(&'a self, keys: &[&'static str]) -> Option<u64> {
-        keys.iter().filter_map(|key| self.get(*key).as_u64()).reduce(u64::saturating_add)
+        keys.iter()
+            .filter_map(|key| self.get(*key).as_u64())
+            .reduce(u64::saturating_add)
     }
 
     fn first_text(&'a self, keys: &[&'static str]) -> Option<&'a str> {
-        keys.iter().map(|key| self.text(key)).find(|text| !text.is_empty())
+        keys.iter()
+            .map(|key| self.text(key))
+            .find(|text| !text.is_empty())
     }
 }
 
@@ -47,11 +51,18 @@ pub fn content<'a>(value: &'a Json<'a>) -> Cow<'a, str> {
     match (value.as_str(), value.as_array()) {
         (Some(text), _) => text.into(),
         (_, Some([block])) => content(block),
-        (_, Some(blocks)) => blocks.iter().map(content).collect::<Vec<_>>().join("\n").into(),
+        (_, Some(blocks)) => blocks
+            .iter()
+            .map(content)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .into(),
         _ if value.is_null() => "".into(),
         _ if value.has("text") => content(value.get("text")),
         // Only its identity is of use, and it may be megabytes.
-        _ if value.text("type").contains("image") => format!("[image {:x}]", crate::text::hash(compact(value))).into(),
+        _ if value.text("type").contains("image") => {
+            format!("[image {:x}]", crate::text::hash(compact(value))).into()
+        }
         _ => compact(value).into(),
     }
 }
@@ -59,16 +70,31 @@ pub fn content<'a>(value: &'a Json<'a>) -> Cow<'a, str> {
 /// A call's input: the command of a shell call, otherwise the arguments as JSON.
 pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
     if let Some(text) = arguments.as_str() {
-        let inner = serde_json::from_str::<Json>(text).ok().filter(Json::is_object);
+        let inner = serde_json::from_str::<Json>(text)
+            .ok()
+            .filter(Json::is_object);
         return inner.map_or(text.into(), |inner| input(tool, &inner).into_owned().into());
     }
     let tool = tool.to_ascii_lowercase();
-    let is_shell =
-        ["bash", "shell", "exec", "command", "terminal", "apply_patch"].iter().any(|name| tool.contains(name));
-    let command = arguments.first_text(&["command", "cmd"]).or_else(|| match arguments.items("command") {
-        [_, flag, script] if flag.as_str().is_some_and(|flag| flag.ends_with('c')) => script.as_str(),
-        _ => None,
-    });
+    let is_shell = [
+        "bash",
+        "shell",
+        "exec",
+        "command",
+        "terminal",
+        "apply_patch",
+    ]
+    .iter()
+    .any(|name| tool.contains(name));
+    let command =
+        arguments
+            .first_text(&["command", "cmd"])
+            .or_else(|| match arguments.items("command") {
+                [_, flag, script] if flag.as_str().is_some_and(|flag| flag.ends_with('c')) => {
+                    script.as_str()
+                }
+                _ => None,
+            });
     match command.filter(|_| is_shell) {
         Some(command) => command.into(),
         None if arguments.is_null() => "{}".into(),
@@ -79,6 +105,15 @@ pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
 /// The time of a line, however it is written.
 pub fn time(line: &Json) -> Option<Millis> {
     let stamp = line.get("timestamp");
-    let parsed = || stamp.as_str()?.parse::<jiff::Timestamp>().ok().map(|time| time.as_millisecond());
-    stamp.as_i64().or_else(parsed).or(line.get("timestamp_ms").as_i64())
+    let parsed = || {
+        stamp
+            .as_str()?
+            .parse::<jiff::Timestamp>()
+            .ok()
+            .map(|time| time.as_millisecond())
+    };
+    stamp
+        .as_i64()
+        .or_else(parsed)
+        .or(line.get("timestamp_ms").as_i64())
 }

@@ -47,10 +47,18 @@ pub struct Agent {
 }
 
 /// Cursor comes before Claude Code, whose line shapes it shares in part.
-pub static AGENTS: [&Agent; 5] = [&cursor::AGENT, &claude::AGENT, &codex::AGENT, &gemini::AGENT, &opencode::AGENT];
+pub static AGENTS: [&Agent; 5] = [
+    &cursor::AGENT,
+    &claude::AGENT,
+    &codex::AGENT,
+    &gemini::AGENT,
+    &opencode::AGENT,
+];
 
 pub fn named(name: &str) -> Option<&'static Agent> {
-    AGENTS.into_iter().find(|agent| agent.name == name || agent.programs.contains(&name))
+    AGENTS
+        .into_iter()
+        .find(|agent| agent.name == name || agent.programs.contains(&name))
 }
 
 /// Cursor also runs the hooks that were installed for Claude Code, with its own payloads.
@@ -61,18 +69,25 @@ pub fn sender(payload: &Json) -> Option<&'static Agent> {
 /// The agent that a command line starts, if it is one that we know.
 pub fn of_command(command: &[OsString]) -> Option<&'static Agent> {
     let program = Path::new(command.first()?).file_name()?.to_str()?;
-    AGENTS.into_iter().find(|agent| agent.programs.contains(&program))
+    AGENTS
+        .into_iter()
+        .find(|agent| agent.programs.contains(&program))
 }
 
 fn has_any(command: &[OsString], words: &[&str]) -> bool {
-    let mut arguments = command.iter().skip(1).filter_map(|argument| argument.to_str());
+    let mut arguments = command
+        .iter()
+        .skip(1)
+        .filter_map(|argument| argument.to_str());
     arguments.any(|argument| argument.splitn(2, '=').any(|part| words.contains(&part)))
 }
 
 pub fn asks_for_headless(command: &[OsString]) -> bool {
     has_any(
         command,
-        of_command(command).map_or(&["-p", "--print", "--json", "stream-json"], |agent| agent.headless_words),
+        of_command(command).map_or(&["-p", "--print", "--json", "stream-json"], |agent| {
+            agent.headless_words
+        }),
     )
 }
 
@@ -83,7 +98,15 @@ impl Agent {
 
     pub fn resume_command(&self, session: Option<&str>) -> String {
         // The id comes from the agent's output, and a person will paste this into a shell.
-        let is_plain = |id: &&str| id.len() < 100 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        session.filter(is_plain).map_or_else(|| self.resume_latest.into(), |id| self.resume.replace("{}", id))
+        let is_plain = |id: &&str| {
+            id.len() < 100
+                && id
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        };
+        session.filter(is_plain).map_or_else(
+            || self.resume_latest.into(),
+            |id| self.resume.replace("{}", id),
+        )
     }
 }

@@ -36,10 +36,16 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     if line.has("info") && line.get("messages").is_array() {
         reading.session(line.get("info").text("id"));
         for message in line.items("messages") {
-            message.items("parts").iter().for_each(|entry| part(entry, message.get("info").text("role"), reading));
+            message
+                .items("parts")
+                .iter()
+                .for_each(|entry| part(entry, message.get("info").text("role"), reading));
         }
     } else if line.has("sessionID") && line.text("type") == "error" {
-        let (name, data) = (line.get("error").text("name"), line.get("error").get("data"));
+        let (name, data) = (
+            line.get("error").text("name"),
+            line.get("error").get("data"),
+        );
         reading.trouble(Trouble::of_error(
             &format!("{name} {}", json::content(data.get("statusCode"))),
             data.text("message"),
@@ -57,7 +63,9 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
     match part.text("type") {
         "text" if role == "user" => reading.prompt(part.text("text")),
         "text" => reading.text(part.text("text")),
-        "tool" => tool_step(part).into_iter().for_each(|step| reading.step(step)),
+        "tool" => tool_step(part)
+            .into_iter()
+            .for_each(|step| reading.step(step)),
         // A call is not announced until it has ended, so any step may be in one.
         "step-start" => {
             reading.goes_on();
@@ -66,7 +74,9 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
         "step-finish" => {
             let tokens = part.get("tokens");
             let cached = tokens.get("cache").total(&["read", "write"]).unwrap_or(0);
-            let sum = tokens.total(&["input", "output", "reasoning"]).map(|sum| sum.saturating_add(cached));
+            let sum = tokens
+                .total(&["input", "output", "reasoning"])
+                .map(|sum| sum.saturating_add(cached));
             reading.add_usage(tokens.total(&["total"]).or(sum), part.get("cost").as_f64());
             reading.summary.is_in_a_call = false;
             if part.text("reason") == "stop" {
@@ -79,7 +89,11 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
 
 fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
     let (tool, state) = (part.text("tool"), part.get("state"));
-    let exited_badly = state.get("metadata").get("exit").as_i64().is_some_and(|code| code != 0);
+    let exited_badly = state
+        .get("metadata")
+        .get("exit")
+        .as_i64()
+        .is_some_and(|code| code != 0);
     matches!(state.text("status"), "completed" | "error").then(|| Step {
         id: Some(part.text("callID").into()),
         tool: tool.into(),
@@ -93,8 +107,15 @@ fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
 
 /// What our plugin passes on: a hook's two arguments, or an event.
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
-    let (input, output, properties) = (payload.get("input"), payload.get("output"), payload.get("properties"));
-    let (name, tool) = (payload.first_text(&["hook", "type"]).unwrap_or(""), input.text("tool"));
+    let (input, output, properties) = (
+        payload.get("input"),
+        payload.get("output"),
+        payload.get("properties"),
+    );
+    let (name, tool) = (
+        payload.first_text(&["hook", "type"]).unwrap_or(""),
+        input.text("tool"),
+    );
     let call = |arguments| Step {
         id: Some(input.text("callID").into()),
         tool: tool.into(),
@@ -106,20 +127,38 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
         "chat.message" => Moment::Prompt(output.get("parts").get(0).text("text")),
         "tool.execute.before" => Moment::BeforeCall(call(output.get("args"))),
         "tool.execute.after" => {
-            let failed = Some(output.get("metadata").get("exit").as_i64().is_some_and(|code| code != 0));
-            let result = json::content(output.get(if output.has("output") { "output" } else { "content" }));
-            Moment::AfterCalls(vec![Step { output: Some(result), failed, ..call(input.get("args")) }])
+            let failed = Some(
+                output
+                    .get("metadata")
+                    .get("exit")
+                    .as_i64()
+                    .is_some_and(|code| code != 0),
+            );
+            let result = json::content(output.get(if output.has("output") {
+                "output"
+            } else {
+                "content"
+            }));
+            Moment::AfterCalls(vec![Step {
+                output: Some(result),
+                failed,
+                ..call(input.get("args"))
+            }])
         }
-        "message.part.updated" => {
-            tool_step(properties.get("part")).map_or(Moment::Other, |step| Moment::AfterCalls(vec![step]))
-        }
+        "message.part.updated" => tool_step(properties.get("part"))
+            .map_or(Moment::Other, |step| Moment::AfterCalls(vec![step])),
         "experimental.session.compacting" => Moment::AfterCompaction,
         "session.idle" => Moment::Stop(None),
         _ => Moment::Other,
     };
-    let session =
-        [input, properties, properties.get("part")].into_iter().find_map(|part| part.first_text(&["sessionID"]));
-    HookEvent { name, session: session.unwrap_or(""), ..HookEvent::of(payload, moment) }
+    let session = [input, properties, properties.get("part")]
+        .into_iter()
+        .find_map(|part| part.first_text(&["sessionID"]));
+    HookEvent {
+        name,
+        session: session.unwrap_or(""),
+        ..HookEvent::of(payload, moment)
+    }
 }
 
 fn render_reply(_: &HookEvent, reply: Reply) -> Option<Value> {

@@ -52,7 +52,8 @@ impl Reader {
     /// A line that is not JSON, or of no known kind, is skipped.
     pub fn read_line(&mut self, line: &[u8], emit: &mut dyn FnMut(Event)) {
         if matches!(line.trim_ascii_start().first(), Some(b'{' | b'[')) {
-            let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
+            let line =
+                str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
             if let Ok(line) = serde_json::from_str::<Json>(&line) {
                 self.read(&line, emit);
             }
@@ -60,19 +61,39 @@ impl Reader {
     }
 
     pub(super) fn read(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) {
-        let Self { summary, open_calls, recent_ids } = self;
-        let mut reading = Reading { summary, open_calls, recent_ids, line, emit };
-        let agent = AGENTS.into_iter().find(|agent| (agent.read)(line, &mut reading));
-        let is_known = agent.is_some() || neutral::read(line, &mut reading) || messages::read(line, &mut reading);
+        let Self {
+            summary,
+            open_calls,
+            recent_ids,
+        } = self;
+        let mut reading = Reading {
+            summary,
+            open_calls,
+            recent_ids,
+            line,
+            emit,
+        };
+        let agent = AGENTS
+            .into_iter()
+            .find(|agent| (agent.read)(line, &mut reading));
+        let is_known = agent.is_some()
+            || neutral::read(line, &mut reading)
+            || messages::read(line, &mut reading);
         summary.is_structured |= is_known;
         // Cursor's own lines tell it from Claude Code, wherever they come.
-        summary.agent = summary.agent.filter(|known| known.name != "claude" || agent.is_none()).or(agent);
+        summary.agent = summary
+            .agent
+            .filter(|known| known.name != "claude" || agent.is_none())
+            .or(agent);
     }
 
     /// A line too long to read most likely held a result, and one that nothing shows to be a repeat.
     pub fn skip_long_line(&mut self, identity: u64, emit: &mut dyn FnMut(Event)) {
         if let Some(call) = self.open_calls.pop_front() {
-            emit(Event::Step(&Step { output: Some(format!("[unread result {identity}]").into()), ..call }));
+            emit(Event::Step(&Step {
+                output: Some(format!("[unread result {identity}]").into()),
+                ..call
+            }));
         }
         self.summary.is_in_a_call = !self.open_calls.is_empty();
     }
@@ -138,9 +159,16 @@ impl Reading<'_> {
     /// A vague report does not replace a precise one.
     pub fn trouble(&mut self, trouble: Trouble) {
         let earlier = self.summary.trouble.take();
-        let resets_at = trouble.resets_at.or(earlier.as_ref().and_then(|earlier| earlier.resets_at));
-        let trouble = earlier.filter(|_| trouble.reason == Reason::AgentError).unwrap_or(trouble);
-        self.summary.trouble = Some(Trouble { resets_at, ..trouble });
+        let resets_at = trouble
+            .resets_at
+            .or(earlier.as_ref().and_then(|earlier| earlier.resets_at));
+        let trouble = earlier
+            .filter(|_| trouble.reason == Reason::AgentError)
+            .unwrap_or(trouble);
+        self.summary.trouble = Some(Trouble {
+            resets_at,
+            ..trouble
+        });
     }
 
     pub fn finished(&mut self, succeeded: bool) {
@@ -150,8 +178,11 @@ impl Reading<'_> {
 
     pub fn call(&mut self, id: &str, lane: &str, tool: &str, input: Cow<str>) {
         self.goes_on();
-        let held_bytes = |calls: &VecDeque<Step>| calls.iter().map(|call| call.input.len()).sum::<usize>();
-        while self.open_calls.len() >= MAX_OPEN_CALLS || held_bytes(self.open_calls) > MAX_OPEN_BYTES {
+        let held_bytes =
+            |calls: &VecDeque<Step>| calls.iter().map(|call| call.input.len()).sum::<usize>();
+        while self.open_calls.len() >= MAX_OPEN_CALLS
+            || held_bytes(self.open_calls) > MAX_OPEN_BYTES
+        {
             self.open_calls.pop_front();
         }
         let [id, lane, tool] = [id, lane, tool].map(|text| Cow::Owned(text.to_owned()));
@@ -166,7 +197,11 @@ impl Reading<'_> {
     }
 
     pub fn take_call(&mut self, id: &str) -> Option<Step<'static>> {
-        let call = self.open_calls.remove(self.open_calls.iter().position(|call| call.id.as_deref() == Some(id))?);
+        let call = self.open_calls.remove(
+            self.open_calls
+                .iter()
+                .position(|call| call.id.as_deref() == Some(id))?,
+        );
         self.summary.is_in_a_call = !self.open_calls.is_empty();
         call
     }
@@ -174,7 +209,11 @@ impl Reading<'_> {
     /// A result whose call is unknown is not paired by guesswork.
     pub fn result(&mut self, id: &str, output: Cow<str>, failed: Option<bool>) {
         match self.take_call(id) {
-            Some(call) => self.step(Step { output: Some(output), failed, ..call }),
+            Some(call) => self.step(Step {
+                output: Some(output),
+                failed,
+                ..call
+            }),
             None => self.emit(Event::Unpaired(&output)),
         }
     }

@@ -58,7 +58,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.hooks {
         return super::add_hooks::run(arguments, &settings);
     }
-    let (harness, command) = (crate::setup::mcp_entry::named(&arguments.harness)?, arguments.program(&settings)?);
+    let (harness, command) = (
+        crate::setup::mcp_entry::named(&arguments.harness)?,
+        arguments.program(&settings)?,
+    );
     let provider = arguments.provider.map(|provider| provider.name());
     let change = [harness.add(
         project(&settings, arguments.project.is_some())?,
@@ -68,7 +71,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     )?];
     carry_out(&change, arguments.dry_run, arguments.json)?;
     if !arguments.json {
-        return harness.next_step.map_or(Ok(()), |step| super::print(format!("Next: {step}.")));
+        return harness
+            .next_step
+            .map_or(Ok(()), |step| super::print(format!("Next: {step}.")));
     }
     super::print_json(&serde_json::json!({
         "ok": true, "harness": harness.name, "provider": provider, "destination": change[0].path.to_string_lossy(),
@@ -78,20 +83,32 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// The folder that was named, else the worktree's root.
 pub fn project(settings: &Settings, is_named: bool) -> Result<&std::path::Path> {
-    settings.cwd.as_deref().filter(|_| is_named).map_or_else(|| settings.root(), Ok)
+    settings
+        .cwd
+        .as_deref()
+        .filter(|_| is_named)
+        .map_or_else(|| settings.root(), Ok)
 }
 
 /// Applies the changes, or shows them.
 pub fn carry_out(changes: &[Change], is_dry_run: bool, is_quiet: bool) -> Result<()> {
     for change in changes {
-        let (path, [before, after]) =
-            (change.path.display(), [&change.before, &change.after].map(|text| text.as_deref().unwrap_or("")));
+        let (path, [before, after]) = (
+            change.path.display(),
+            [&change.before, &change.after].map(|text| text.as_deref().unwrap_or("")),
+        );
         let message = match (change.is_needed(), is_dry_run, &change.after) {
             (false, ..) => format!("Nothing to change in {path}"),
             // Without context lines, which could show someone's key.
             (true, true, _) => {
-                let diff = similar::TextDiff::from_lines(before, after).unified_diff().context_radius(0).to_string();
-                format!("Would change {path}:\n{}", crate::text::Clean::new(diff.trim_end()))
+                let diff = similar::TextDiff::from_lines(before, after)
+                    .unified_diff()
+                    .context_radius(0)
+                    .to_string();
+                format!(
+                    "Would change {path}:\n{}",
+                    crate::text::Clean::new(diff.trim_end())
+                )
             }
             (true, false, None) => change.apply().map(|()| format!("Removed {path}"))?,
             (true, false, Some(_)) => change.apply().map(|()| format!("Wrote {path}"))?,

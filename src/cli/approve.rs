@@ -15,9 +15,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     approval::refuse_inside_an_agent(Env, "approve")?;
     let hold = approval::approve(&super::ledger(), &arguments.id)?;
     match arguments.json {
-        true => super::print_json(&serde_json::json!({ "ok": true, "id": hold.id, "reason": hold.reason })),
-        false => {
-            super::print(format!("Approved {}: {}\nThe next launch goes through.", short_id(&hold.id), hold.detail))
-        }
+        true => super::print_json(
+            &serde_json::json!({ "ok": true, "id": hold.id, "reason": hold.reason }),
+        ),
+        false => super::print(format!(
+            "Approved {}: {}\nThe next launch goes through.",
+            short_id(&hold.id),
+            hold.detail
+        )),
     }
 }

@@ -40,15 +40,25 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let ingested = ingested.with_context(|| format!("cannot compact {}", file.display()))?;
     let warn = |warning: String| system::tell(format!("jev: {warning}"));
     if ingested.runs > 1 {
-        warn(format!("each of the {} runs is archived as a session; this is the last one's briefing", ingested.runs));
+        warn(format!(
+            "each of the {} runs is archived as a session; this is the last one's briefing",
+            ingested.runs
+        ));
     }
     let how = Compaction {
         budget: arguments.budget,
-        scorer: judge.as_ref().map(|judge| Scorer { judge, ledger: &ledger, deadline: Instant::now() + SCORING_TIME }),
+        scorer: judge.as_ref().map(|judge| Scorer {
+            judge,
+            ledger: &ledger,
+            deadline: Instant::now() + SCORING_TIME,
+        }),
         summarizer: arguments.summarizer.as_deref(),
         warn: &warn,
     };
     let mut output = std::io::stdout();
-    archive
-        .compact(&ingested, &how, |briefing| Ok(output.write_all(briefing.as_bytes()).and_then(|()| output.flush())?))
+    archive.compact(&ingested, &how, |briefing| {
+        Ok(output
+            .write_all(briefing.as_bytes())
+            .and_then(|()| output.flush())?)
+    })
 }

@@ -20,14 +20,21 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let checks = doctor::examine(&settings, &super::ledger());
     let is_ok = checks.iter().all(|check| check.status != Status::Error);
     if arguments.json {
-        let folder = std::env::current_exe()?.parent().map(|folder| folder.display().to_string());
+        let folder = std::env::current_exe()?
+            .parent()
+            .map(|folder| folder.display().to_string());
         let project = settings.cwd.as_ref().map(|folder| folder.to_string_lossy());
         super::print_json(
             &serde_json::json!({ "ok": is_ok, "project": project, "package_root": folder, "checks": checks }),
         )?;
     } else {
         checks.iter().try_for_each(|check| {
-            super::print(format!("{:<8} {:<16} {}", name_of(check.status), check.name, check.detail))
+            super::print(format!(
+                "{:<8} {:<16} {}",
+                name_of(check.status),
+                check.name,
+                check.detail
+            ))
         })?;
     }
     Ok((!is_ok).into())

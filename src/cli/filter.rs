@@ -27,27 +27,51 @@ pub struct Arguments {
 
 /// A date or time without an offset is local.
 pub fn moment(text: &str) -> Result<Millis, &'static str> {
-    let local = || text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(jiff::tz::TimeZone::system()).ok();
-    let stated = text.parse::<jiff::Timestamp>().ok().or_else(|| Some(local()?.timestamp()));
-    let ago =
-        || humantime::parse_duration(text).ok().map(|time| system::now() - time.as_millis().min(1 << 50) as Millis);
-    let moment = stated.map(|time| time.as_millisecond()).or_else(ago).map(|at| at.max(0));
-    moment.ok_or("use a time ago, such as 8h or 30d, or a date, such as 2026-05-01 or \"2026-05-01 22:00\"")
+    let local = || {
+        text.parse::<jiff::civil::DateTime>()
+            .ok()?
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
+            .ok()
+    };
+    let stated = text
+        .parse::<jiff::Timestamp>()
+        .ok()
+        .or_else(|| Some(local()?.timestamp()));
+    let ago = || {
+        humantime::parse_duration(text)
+            .ok()
+            .map(|time| system::now() - time.as_millis().min(1 << 50) as Millis)
+    };
+    let moment = stated
+        .map(|time| time.as_millisecond())
+        .or_else(ago)
+        .map(|at| at.max(0));
+    moment.ok_or(
+        "use a time ago, such as 8h or 30d, or a date, such as 2026-05-01 or \"2026-05-01 22:00\"",
+    )
 }
 
 impl Arguments {
     pub fn filter(&self) -> anyhow::Result<Filter> {
         // The folder may be gone by the morning.
-        let folder =
-            self.worktree.as_ref().map(|folder| folder.canonicalize().or_else(|_| std::path::absolute(folder)));
+        let folder = self.worktree.as_ref().map(|folder| {
+            folder
+                .canonicalize()
+                .or_else(|_| std::path::absolute(folder))
+        });
         let root = folder.transpose()?.map(|folder| {
-            let root = crate::config::worktree_around(&folder).filter(|_| folder.exists()).unwrap_or(&folder);
+            let root = crate::config::worktree_around(&folder)
+                .filter(|_| folder.exists())
+                .unwrap_or(&folder);
             Clean::new(root.components().as_path().to_string_lossy()).to_string()
         });
         Ok(Filter {
             after: self.since.map_or(0, |since| since * 1000 - 1),
             until: self.until,
-            session: self.session.as_ref().map(|name| Clean::new(name).one_line(200).to_string()),
+            session: self
+                .session
+                .as_ref()
+                .map(|name| Clean::new(name).one_line(200).to_string()),
             worktree: root,
             choice: self.choice.as_ref().map(|choice| choice.to_lowercase()),
         })

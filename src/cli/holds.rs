@@ -13,7 +13,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let holds = super::ledger().read(|tables| tables.holds())?;
     if arguments.json {
-        return super::print_json(&holds.iter().map(crate::report::hold_json).collect::<Vec<_>>());
+        return super::print_json(
+            &holds
+                .iter()
+                .map(crate::report::hold_json)
+                .collect::<Vec<_>>(),
+        );
     }
     if holds.is_empty() {
         return super::print("No hold is open.");

@@ -21,15 +21,25 @@ pub struct Arguments {
 }
 
 fn parse(words: &[OsString]) -> Result<Arguments> {
-    let words: Vec<&str> = words.iter().flat_map(|word| word.to_str().unwrap_or("?").splitn(2, '=')).collect();
+    let words: Vec<&str> = words
+        .iter()
+        .flat_map(|word| word.to_str().unwrap_or("?").splitn(2, '='))
+        .collect();
     let (agent, mode) = match words[..] {
         [agent] => (agent, None),
-        [agent, "--mode", mode] | ["--mode", mode, agent] => {
-            (agent, Some(mode.parse().map_err(|error: String| anyhow!(error))?))
-        }
-        _ => bail!("usage: jev hook AGENT [--mode MODE], not `jev hook {}`", words.join(" ")),
+        [agent, "--mode", mode] | ["--mode", mode, agent] => (
+            agent,
+            Some(mode.parse().map_err(|error: String| anyhow!(error))?),
+        ),
+        _ => bail!(
+            "usage: jev hook AGENT [--mode MODE], not `jev hook {}`",
+            words.join(" ")
+        ),
     };
-    Ok(Arguments { agent: agent.into(), mode })
+    Ok(Arguments {
+        agent: agent.into(),
+        mode,
+    })
 }
 
 pub fn run(words: &[OsString]) {
@@ -40,7 +50,9 @@ pub fn run(words: &[OsString]) {
     let is_typed = io::stdin().is_terminal();
     let outcome = match Env.is_on("JEV_BYPASS") {
         true => Ok(()),
-        false if is_typed => Err(anyhow!("it reads an agent's event on stdin; `jev add AGENT --hooks` installs it")),
+        false if is_typed => Err(anyhow!(
+            "it reads an agent's event on stdin; `jev add AGENT --hooks` installs it"
+        )),
         false => parse(words).and_then(|arguments| answer(&arguments)),
     };
     match outcome {
@@ -49,22 +61,30 @@ pub fn run(words: &[OsString]) {
         Ok(()) => return,
     }
     // The agent may be still writing, and must not meet a closed pipe.
-    let _ = io::copy(&mut io::Read::take(io::stdin(), 16 * MAX_PAYLOAD_BYTES), &mut io::sink());
+    let _ = io::copy(
+        &mut io::Read::take(io::stdin(), 16 * MAX_PAYLOAD_BYTES),
+        &mut io::sink(),
+    );
 }
 
 fn answer(arguments: &Arguments) -> Result<()> {
-    let agent =
-        agents::named(&arguments.agent).with_context(|| format!("{} is no agent that has hooks", arguments.agent))?;
+    let agent = agents::named(&arguments.agent)
+        .with_context(|| format!("{} is no agent that has hooks", arguments.agent))?;
     let text = input::read_from(io::stdin(), MAX_PAYLOAD_BYTES).context("cannot read the event")?;
     let payload: Json = serde_json::from_str(&text).context("the event is not JSON")?;
     anyhow::ensure!(payload.is_object(), "the event is not a JSON object");
     let agent = agents::sender(&payload).unwrap_or(agent);
     let event = (agent.hooks.parse)(&payload);
     let folder = event.cwd.map(Path::new).filter(|folder| folder.is_dir());
-    let gate = Gate::new("jev", Settings::load_leniently(folder, arguments.mode)?, Mode::Shadow);
+    let gate = Gate::new(
+        "jev",
+        Settings::load_leniently(folder, arguments.mode)?,
+        Mode::Shadow,
+    );
     let reply = gate::hook::respond(&gate, agent, &event)?;
     if let Some(reply) = (agent.hooks.render)(&event, reply) {
         super::print_json(&reply)?;
     }
-    gate.take_faults().map_or(Ok(()), |faults| Err(anyhow!(faults)))
+    gate.take_faults()
+        .map_or(Ok(()), |faults| Err(anyhow!(faults)))
 }

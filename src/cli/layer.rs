@@ -37,10 +37,18 @@ pub fn cli(arguments: &Arguments) -> Result<()> {
     let layer = Layer::new(Settings::load(None)?, arguments.layer.provider)?;
     let mut output = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
     if let Some(path) = &arguments.input {
-        answer(&layer, arguments, &input::read(path, MAX_REQUEST_BYTES)?, &mut output)?;
+        answer(
+            &layer,
+            arguments,
+            &input::read(path, MAX_REQUEST_BYTES)?,
+            &mut output,
+        )?;
         return Ok(output.flush()?);
     }
-    let (mut source, mut line) = (BufReader::with_capacity(64 * 1024, input::decoded(io::stdin())), Vec::new());
+    let (mut source, mut line) = (
+        BufReader::with_capacity(64 * 1024, input::decoded(io::stdin())),
+        Vec::new(),
+    );
     while input::read_line(&mut source, &mut line, MAX_REQUEST_BYTES)? {
         if !line.trim_ascii().is_empty() {
             answer(
@@ -58,9 +66,17 @@ pub fn cli(arguments: &Arguments) -> Result<()> {
     Ok(output.flush()?)
 }
 
-fn answer(layer: &Layer, arguments: &Arguments, text: &str, output: &mut impl Write) -> io::Result<()> {
+fn answer(
+    layer: &Layer,
+    arguments: &Arguments,
+    text: &str,
+    output: &mut impl Write,
+) -> io::Result<()> {
     let reason = |error: anyhow::Error| Clean::new(format!("{error:#}")).one_line(600);
-    let operation = text.contains("\"operation\"").then(|| serde_json::from_str::<Value>(text).ok()).flatten();
+    let operation = text
+        .contains("\"operation\"")
+        .then(|| serde_json::from_str::<Value>(text).ok())
+        .flatten();
     match operation.filter(|line| line.get("operation").is_some()) {
         Some(line) => {
             let result = operate(layer, line).map_err(reason).unwrap_or_else(|reason| {
@@ -72,9 +88,15 @@ fn answer(layer: &Layer, arguments: &Arguments, text: &str, output: &mut impl Wr
         None => {
             let request = serde_json::from_str::<RouteRequest>(text).map_err(anyhow::Error::from);
             match request.and_then(|request| {
-                RouteRequest { engine: request.engine.clone().or(arguments.engine.clone()), ..request }.checked()
+                RouteRequest {
+                    engine: request.engine.clone().or(arguments.engine.clone()),
+                    ..request
+                }
+                .checked()
             }) {
-                Ok(request) => serde_json::to_writer(&mut *output, &layer.route(&request, Caller::Operator)),
+                Ok(request) => {
+                    serde_json::to_writer(&mut *output, &layer.route(&request, Caller::Operator))
+                }
                 Err(error) => serde_json::to_writer(
                     &mut *output,
                     &json!({ "status": "error", "reason": reason(error), "execution": NOT_EXECUTED }),
@@ -86,10 +108,22 @@ fn answer(layer: &Layer, arguments: &Arguments, text: &str, output: &mut impl Wr
 }
 
 fn operate(layer: &Layer, mut line: Value) -> Result<Value> {
-    let name = line["operation"].as_str().context("operation must be a string")?;
-    let tool = tools::all().find(|tool| tool.name.strip_prefix("jev_") == Some(name) || tool.name == name);
+    let name = line["operation"]
+        .as_str()
+        .context("operation must be a string")?;
+    let tool =
+        tools::all().find(|tool| tool.name.strip_prefix("jev_") == Some(name) || tool.name == name);
     let tool = tool.with_context(|| format!("unsupported operation: {name}"))?;
     let decision = Some(line["decision"].take()).filter(Value::is_object);
-    let arguments = Some(line["args"].take()).filter(|arguments| !arguments.is_null()).unwrap_or(json!({}));
-    (tool.call)(layer, Call { arguments, decision, echoes_request: true })
+    let arguments = Some(line["args"].take())
+        .filter(|arguments| !arguments.is_null())
+        .unwrap_or(json!({}));
+    (tool.call)(
+        layer,
+        Call {
+            arguments,
+            decision,
+            echoes_request: true,
+        },
+    )
 }

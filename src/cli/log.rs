@@ -28,11 +28,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if arguments.json {
             return super::print_json(&receipt);
         }
-        let style = if receipt.held { AnsiColor::Red.on_default().bold() } else { Style::new() };
-        Ok(writeln!(anstream::stdout(), "{style}{}{style:#}", printable(&report::log_line(&receipt)))?)
+        let style = if receipt.held {
+            AnsiColor::Red.on_default().bold()
+        } else {
+            Style::new()
+        };
+        Ok(writeln!(
+            anstream::stdout(),
+            "{style}{}{style:#}",
+            printable(&report::log_line(&receipt))
+        )?)
     };
-    let (latest, newest) =
-        ledger.read(|tables| Ok((tables.latest_receipts(&filter, arguments.limit)?, tables.newest_at()?)))?;
+    let (latest, newest) = ledger.read(|tables| {
+        Ok((
+            tables.latest_receipts(&filter, arguments.limit)?,
+            tables.newest_at()?,
+        ))
+    })?;
     if latest.is_empty() && !arguments.json && !arguments.follow {
         crate::system::tell("No receipt matches.");
     }

@@ -19,19 +19,30 @@ pub struct ManArguments {
 }
 
 fn programs() -> [clap::Command; 3] {
-    [super::Jev::command(), super::router::Arguments::command(), super::wrap::Arguments::command()]
+    [
+        super::Jev::command(),
+        super::router::Arguments::command(),
+        super::wrap::Arguments::command(),
+    ]
 }
 
 pub fn completions(CompletionsArguments { shell, program }: &CompletionsArguments) -> Result<()> {
     let mut script = Vec::new();
-    for mut command in programs().into_iter().filter(|command| command.get_name() == program) {
+    for mut command in programs()
+        .into_iter()
+        .filter(|command| command.get_name() == program)
+    {
         clap_complete::generate(*shell, &mut command, program, &mut script);
     }
     Ok(std::io::stdout().write_all(&script)?)
 }
 
 pub fn man(ManArguments { folder }: &ManArguments) -> Result<()> {
-    let write = || programs().into_iter().try_for_each(|command| clap_mangen::generate_to(command, folder));
+    let write = || {
+        programs()
+            .into_iter()
+            .try_for_each(|command| clap_mangen::generate_to(command, folder))
+    };
     std::fs::create_dir_all(folder)
         .and_then(|()| write())
         .with_context(|| format!("cannot write to {}", folder.display()))

@@ -64,17 +64,23 @@ pub fn start(run: fn() -> Result<ExitCode>) -> ExitCode {
             return 0;
         }
         system::tell(format!("{}: {error:#}", called_as()));
-        error.downcast_ref::<NotRunnable>().map_or(1, |error| error.exit_code)
+        error
+            .downcast_ref::<NotRunnable>()
+            .map_or(1, |error| error.exit_code)
     })
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn called_as() -> String {
     let name = std::env::args_os().next().unwrap_or_default();
-    Path::new(&name).file_name().map_or("jev".into(), |name| name.to_string_lossy().into())
+    Path::new(&name)
+        .file_name()
+        .map_or("jev".into(), |name| name.to_string_lossy().into())
 }
 
 /// A gate for unattended coding agents: continue, stop or escalate, with a receipt
@@ -140,7 +146,9 @@ enum Command {
 
 pub fn jev() -> Result<ExitCode> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help" || word == "-h") {
+    if words.first().is_some_and(|word| word == "hook")
+        && !words.iter().any(|word| word == "--help" || word == "-h")
+    {
         hook::run(&words[1..]);
         return Ok(0);
     }
@@ -175,7 +183,8 @@ pub fn jev() -> Result<ExitCode> {
 
 /// A bare number is seconds.
 fn duration(text: &str) -> Result<std::time::Duration, &'static str> {
-    let parsed = humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&format!("{text}s")));
+    let parsed =
+        humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&format!("{text}s")));
     parsed
         .ok()
         .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32)
@@ -184,17 +193,26 @@ fn duration(text: &str) -> Result<std::time::Duration, &'static str> {
 
 /// An unset shell variable would otherwise become a command that always passes.
 fn command(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.into()) }
+    if text.trim().is_empty() {
+        Err("the command is empty")
+    } else {
+        Ok(text.into())
+    }
 }
 
 /// A bar over the files' bytes, on a terminal only.
 fn progress(files: &[std::path::PathBuf]) -> indicatif::ProgressBar {
-    let bytes: u64 = files.iter().filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum();
+    let bytes: u64 = files
+        .iter()
+        .filter_map(|path| path.metadata().ok())
+        .map(|metadata| metadata.len())
+        .sum();
     if bytes < MB {
         return indicatif::ProgressBar::hidden();
     }
-    let style = indicatif::ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")
-        .expect("the template is valid");
+    let style =
+        indicatif::ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")
+            .expect("the template is valid");
     indicatif::ProgressBar::new(bytes).with_style(style)
 }
 
@@ -204,7 +222,11 @@ fn ledger() -> crate::ledger::Ledger {
 
 /// Text for a person, with control sequences removed.
 fn print(text: impl AsRef<str>) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", terminal::printable(text.as_ref()))?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        terminal::printable(text.as_ref())
+    )?)
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
@@ -215,6 +237,12 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// The user's digest: from the file, else the flag, else `JEV_STEP_DIGEST`.
 fn step_digest(text: Option<String>, file: Option<&Path>) -> Result<Clean> {
-    let text = file.map(|file| input::read(file, 64 * MB)).transpose()?.or(text);
-    Ok(Clean::new(text.or_else(|| crate::config::Env.text("JEV_STEP_DIGEST")).unwrap_or_default()))
+    let text = file
+        .map(|file| input::read(file, 64 * MB))
+        .transpose()?
+        .or(text);
+    Ok(Clean::new(
+        text.or_else(|| crate::config::Env.text("JEV_STEP_DIGEST"))
+            .unwrap_or_default(),
+    ))
 }

@@ -25,14 +25,26 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         }
         route
     };
-    let mut report = describe(gate_selection, Judge::for_gate(settings), &settings.user, arguments.probe);
+    let mut report = describe(
+        gate_selection,
+        Judge::for_gate(settings),
+        &settings.user,
+        arguments.probe,
+    );
     let is_apart = layer.selection != gate_selection;
-    report["layer"] =
-        describe(layer.selection, layer.judge(layer.selection), &settings.layered, arguments.probe && is_apart);
-    let probes: Vec<&Value> =
-        [&report, &report["layer"]].into_iter().filter_map(|route| route["probes"].as_array()).flatten().collect();
-    let has_failed =
-        !report["error"].is_null() || !probes.is_empty() && probes.iter().all(|probe| probe["status"] != "ok");
+    report["layer"] = describe(
+        layer.selection,
+        layer.judge(layer.selection),
+        &settings.layered,
+        arguments.probe && is_apart,
+    );
+    let probes: Vec<&Value> = [&report, &report["layer"]]
+        .into_iter()
+        .filter_map(|route| route["probes"].as_array())
+        .flatten()
+        .collect();
+    let has_failed = !report["error"].is_null()
+        || !probes.is_empty() && probes.iter().all(|probe| probe["status"] != "ok");
     match (arguments.json, is_apart) {
         (true, _) => super::print_json(&report),
         (false, false) => super::print(to_text("Every feature", &report)),
@@ -51,12 +63,24 @@ fn to_text(title: &str, route: &Value) -> String {
     let mut lines = vec![format!(
         "{title}: {}{}",
         text(&route["mode"]),
-        if list("order").next().is_none() { " (no model)" } else { "" }
+        if list("order").next().is_none() {
+            " (no model)"
+        } else {
+            ""
+        }
     )];
-    lines.extend(route["error"].as_str().map(|error| format!("  error: {error}")));
+    lines.extend(
+        route["error"]
+            .as_str()
+            .map(|error| format!("  error: {error}")),
+    );
     for (position, name) in list("order").map(text).enumerate() {
-        let note =
-            |key: &str, lead| route[key][&name].as_str().map(|value| format!("; {lead} {value}")).unwrap_or_default();
+        let note = |key: &str, lead| {
+            route[key][&name]
+                .as_str()
+                .map(|value| format!("; {lead} {value}"))
+                .unwrap_or_default()
+        };
         let model = text(&route["models"][&name]);
         lines.push(format!(
             "  {}. {name} ({model}){}{}",
@@ -65,11 +89,21 @@ fn to_text(title: &str, route: &Value) -> String {
             note("errors", "last error:")
         ));
     }
-    let present = list("variables_present").map(text).collect::<Vec<_>>().join(", ");
-    lines.push(format!("  variables set: {}", if present.is_empty() { "none" } else { &present }));
+    let present = list("variables_present")
+        .map(text)
+        .collect::<Vec<_>>()
+        .join(", ");
+    lines.push(format!(
+        "  variables set: {}",
+        if present.is_empty() { "none" } else { &present }
+    ));
     lines.extend(list("probes").map(|probe| match probe["error"].as_str() {
         Some(error) => format!("  probe of {}: {error}", text(&probe["provider"])),
-        None => format!("  probe of {}: ok, {} ms", text(&probe["provider"]), probe["latency_ms"]),
+        None => format!(
+            "  probe of {}: ok, {} ms",
+            text(&probe["provider"]),
+            probe["latency_ms"]
+        ),
     }));
     lines.join("\n")
 }

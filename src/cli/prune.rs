@@ -13,7 +13,10 @@ pub struct Arguments {
 
 /// `3m` is three minutes, and whoever types it here may well mean months.
 fn age(text: &str) -> Result<Millis> {
-    ensure!(!text.ends_with('m'), "m could be minutes or months; write min or months");
+    ensure!(
+        !text.ends_with('m'),
+        "m could be minutes or months; write min or months"
+    );
     super::filter::moment(text).map_err(anyhow::Error::msg)
 }
 
@@ -21,7 +24,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (ledger, archive) = (super::ledger(), Archive::new(&Settings::load(None)?)?);
     let size = || ledger.database().bytes() + archive.database().bytes();
     let (before, holds) = (size(), ledger.read(|tables| tables.holds())?);
-    let is_held = |name: &str, worktree: &str| holds.iter().any(|hold| (&*hold.1, &*hold.2) == (name, worktree));
+    let is_held = |name: &str, worktree: &str| {
+        holds
+            .iter()
+            .any(|hold| (&*hold.1, &*hold.2) == (name, worktree))
+    };
     let [receipts, steps] = ledger.prune(arguments.older_than)?;
     let sessions = archive.prune(arguments.older_than, is_held)?;
     super::print(format!(

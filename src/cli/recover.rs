@@ -50,13 +50,21 @@ pub struct ExpandArguments {
 impl Scope {
     fn open(&self) -> Result<(Session, Archive)> {
         let archive = Archive::new(&Settings::load(None)?)?;
-        Ok((archive.session(self.session.as_deref().filter(|name| !name.is_empty()))?, archive))
+        Ok((
+            archive.session(self.session.as_deref().filter(|name| !name.is_empty()))?,
+            archive,
+        ))
     }
 }
 
 pub fn grep(arguments: &GrepArguments) -> Result<()> {
     let (session, archive) = arguments.scope.open()?;
-    let found = archive.grep(&session, &arguments.phrase, arguments.after, arguments.limit)?;
+    let found = archive.grep(
+        &session,
+        &arguments.phrase,
+        arguments.after,
+        arguments.limit,
+    )?;
     if arguments.scope.json {
         return super::print_json(&found);
     }
@@ -65,9 +73,10 @@ pub fn grep(arguments: &GrepArguments) -> Result<()> {
     }
     match found.next_after {
         Some(after) => system::tell(format!("There are more: add --after {after}.")),
-        None if found.rows.is_empty() => {
-            system::tell(format!("No row of session {} holds that phrase.", session.handle()))
-        }
+        None if found.rows.is_empty() => system::tell(format!(
+            "No row of session {} holds that phrase.",
+            session.handle()
+        )),
         None => {}
     }
     Ok(())
@@ -76,7 +85,10 @@ pub fn grep(arguments: &GrepArguments) -> Result<()> {
 pub fn expand(arguments: &ExpandArguments) -> Result<()> {
     let (session, archive) = arguments.scope.open()?;
     let page = archive.expand(&session, arguments.id, arguments.offset, arguments.limit)?;
-    let raw = page.raw.as_ref().with_context(|| format!("session {} has no such row or summary", session.handle()))?;
+    let raw = page
+        .raw
+        .as_ref()
+        .with_context(|| format!("session {} has no such row or summary", session.handle()))?;
     match () {
         () if arguments.scope.json => return super::print_json(&page),
         () if io::stdout().is_terminal() => super::print(raw)?,
@@ -84,7 +96,10 @@ pub fn expand(arguments: &ExpandArguments) -> Result<()> {
     }
     if let Some(offset) = page.next_offset {
         io::stdout().flush()?;
-        system::tell(format!("\nThere are {} more characters: add --offset {offset}.", page.total_chars - offset));
+        system::tell(format!(
+            "\nThere are {} more characters: add --offset {offset}.",
+            page.total_chars - offset
+        ));
     }
     Ok(())
 }

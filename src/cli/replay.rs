@@ -42,26 +42,47 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         crate::system::files::replace(path, format!("{report:#}\n").as_bytes(), 0o600)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    if arguments.json { super::print_json(&report) } else { super::print(text) }
+    if arguments.json {
+        super::print_json(&report)
+    } else {
+        super::print(text)
+    }
 }
 
 /// The configured file need not exist yet, but one that was named must.
 pub(super) fn cases_file(named: Option<&Path>, settings: &Settings) -> Result<PathBuf> {
-    let Some(path) = named else { return Ok(settings.replay_file()?.0) };
-    path.metadata().map(|_| path.into()).with_context(|| format!("cannot read {}", path.display()))
+    let Some(path) = named else {
+        return Ok(settings.replay_file()?.0);
+    };
+    path.metadata()
+        .map(|_| path.into())
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn replay_cases(arguments: &Arguments, settings: Settings) -> Result<(Value, String)> {
     let path = cases_file(arguments.input.as_deref(), &settings)?;
-    let provider = arguments.provider.or(settings.env.parsed("JEV_REPLAY_PROVIDER")?).unwrap_or(Selection::Demo);
+    let provider = arguments
+        .provider
+        .or(settings.env.parsed("JEV_REPLAY_PROVIDER")?)
+        .unwrap_or(Selection::Demo);
     let report = Layer::new(settings, Some(provider))?.replay(&path, arguments.limit)?;
     let text = |value: &Value| value.as_str().unwrap_or("nothing").to_owned();
-    let differing = |key: &str| report[key].as_array().into_iter().flatten().filter(|case| case["differs"] == true);
+    let differing = |key: &str| {
+        report[key]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|case| case["differs"] == true)
+    };
     let id = |case: &Value| short_id(&text(&case["source_correlation_id"])).to_owned();
     let routed = differing("cases").map(|case| {
         let [was, picked, is, picks] =
-            ["recorded_status", "recorded_selected", "status", "selected"].map(|key| text(&case[key]));
-        format!("{}  was {was} ({picked}), is now {is} ({picks})\n", id(case))
+            ["recorded_status", "recorded_selected", "status", "selected"]
+                .map(|key| text(&case[key]));
+        format!(
+            "{}  was {was} ({picked}), is now {is} ({picks})\n",
+            id(case)
+        )
     });
     let supervised = differing("supervision_cases").map(|case| {
         format!(
@@ -75,7 +96,10 @@ fn replay_cases(arguments: &Arguments, settings: Settings) -> Result<(Value, Str
     let summary = format!(
         "{} of {} in {} differ under {}; {} skipped. Nothing was executed.",
         report["summary"]["differing_cases"],
-        counted(count("replayed_cases") + count("replayed_supervision_cases"), "case"),
+        counted(
+            count("replayed_cases") + count("replayed_supervision_cases"),
+            "case"
+        ),
         path.display(),
         provider.name(),
         counted(count("skipped_lines"), "line"),

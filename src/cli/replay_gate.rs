@@ -23,27 +23,61 @@ pub struct Arguments {
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("use a number from 0 to 1")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("use a number from 0 to 1")
 }
 
 pub fn run(arguments: &Arguments, filter: &super::filter::Arguments) -> Result<(Value, String)> {
-    let &Arguments { mode, min_confidence, min_probability, min_margin } = arguments;
-    let alternative = Alternative { mode, min_confidence, min_probability, min_margin };
+    let &Arguments {
+        mode,
+        min_confidence,
+        min_probability,
+        min_margin,
+    } = arguments;
+    let alternative = Alternative {
+        mode,
+        min_confidence,
+        min_probability,
+        min_margin,
+    };
     let replayed = alternative.replay(&super::ledger(), &mut filter.filter()?)?;
     let told = |decision: &Decision| {
-        format!("{} ({})", name_of(decision.choice), if decision.blocked { "held" } else { "let through" })
-    };
-    let lines = replayed.changes.iter().map(|Change { id, session, was, now, why, .. }| {
         format!(
-            "{}  {} -> {}  {}: {why}\n",
-            short_id(id),
-            told(was),
-            told(now),
-            session.as_deref().unwrap_or("no session")
+            "{} ({})",
+            name_of(decision.choice),
+            if decision.blocked {
+                "held"
+            } else {
+                "let through"
+            }
         )
-    });
+    };
+    let lines = replayed.changes.iter().map(
+        |Change {
+             id,
+             session,
+             was,
+             now,
+             why,
+             ..
+         }| {
+            format!(
+                "{}  {} -> {}  {}: {why}\n",
+                short_id(id),
+                told(was),
+                told(now),
+                session.as_deref().unwrap_or("no session")
+            )
+        },
+    );
     let count = |was, now| {
-        replayed.changes.iter().filter(|change| (change.was.blocked, change.now.blocked) == (was, now)).count()
+        replayed
+            .changes
+            .iter()
+            .filter(|change| (change.was.blocked, change.now.blocked) == (was, now))
+            .count()
     };
     let advice = match (count(false, true), count(true, false)) {
         (0, 0) => "These settings would have held and let through the same.".into(),

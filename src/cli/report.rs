@@ -22,11 +22,20 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(path) = &arguments.models {
-        let report = models::of_file(&super::replay::cases_file(path.as_deref(), &Settings::load(None)?)?)?;
-        return if arguments.json { super::print_json(&report) } else { super::print(models::to_text(&report)) };
+        let report = models::of_file(&super::replay::cases_file(
+            path.as_deref(),
+            &Settings::load(None)?,
+        )?)?;
+        return if arguments.json {
+            super::print_json(&report)
+        } else {
+            super::print(models::to_text(&report))
+        };
     }
-    let (overview, since) =
-        (super::ledger().read(|tables| Overview::gather(tables, arguments.since))?, local_time(arguments.since));
+    let (overview, since) = (
+        super::ledger().read(|tables| Overview::gather(tables, arguments.since))?,
+        local_time(arguments.since),
+    );
     match &arguments.html {
         Some(path) => {
             let written = files::replace(path, page::render(&overview, &since).as_bytes(), 0o600);

@@ -23,7 +23,12 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     intent: Option<String>,
     /// Progress so far [env: JEV_STEP_DIGEST]
-    #[arg(long, visible_alias = "digest", value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        visible_alias = "digest",
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     step_digest: Option<String>,
     /// The same, from a file; - is stdin
     #[arg(long, value_name = "FILE")]
@@ -69,7 +74,8 @@ pub(super) struct Arguments {
 impl Arguments {
     fn diff_source(&self, env: Env) -> DiffSource {
         let from = |file: Option<PathBuf>, base: Option<String>| {
-            file.map(DiffSource::File).or(base.filter(|base| !base.is_empty()).map(DiffSource::Base))
+            file.map(DiffSource::File)
+                .or(base.filter(|base| !base.is_empty()).map(DiffSource::Base))
         };
         from(self.diff_file.clone(), self.base.clone())
             .or(self.staged.then_some(DiffSource::Staged))
@@ -80,46 +86,89 @@ impl Arguments {
 
 pub fn run() -> Result<ExitCode> {
     let (arguments, env) = (Arguments::try_parse()?, Env);
-    let given = [&arguments.intent, &arguments.positional_intent].into_iter().flatten().find(|text| !text.is_empty());
-    let intent = Clean::new(given.cloned().or_else(|| env.text("JEV_INTENT")).unwrap_or_default());
+    let given = [&arguments.intent, &arguments.positional_intent]
+        .into_iter()
+        .flatten()
+        .find(|text| !text.is_empty());
+    let intent = Clean::new(
+        given
+            .cloned()
+            .or_else(|| env.text("JEV_INTENT"))
+            .unwrap_or_default(),
+    );
     let open_gate = || {
-        let settings =
-            Settings::load_leniently(arguments.repo.clone().or(env.path("JEV_REPO")).as_deref(), arguments.mode);
+        let settings = Settings::load_leniently(
+            arguments.repo.clone().or(env.path("JEV_REPO")).as_deref(),
+            arguments.mode,
+        );
         settings.map(|settings| Gate::new("jev-router", settings, Mode::Shadow))
     };
     if arguments.check {
         return review(&open_gate()?, &arguments, &intent);
     }
-    let digest = arguments.step_digest.clone().filter(|text| !text.is_empty());
+    let digest = arguments
+        .step_digest
+        .clone()
+        .filter(|text| !text.is_empty());
     let digest = super::step_digest(digest, arguments.step_digest_file.as_deref())?;
-    let launch = Launch { kind: Kind::Router, intent, digest, can_be_idle: !arguments.read_only, ..Launch::default() };
+    let launch = Launch {
+        kind: Kind::Router,
+        intent,
+        digest,
+        can_be_idle: !arguments.read_only,
+        ..Launch::default()
+    };
     if env.is_on("JEV_BYPASS") {
-        let mode = arguments.mode.or(env.parsed("JEV_MODE").ok().flatten()).unwrap_or(Mode::Shadow);
-        return answer(super::print_json(&verdict_json::bypass(mode, &launch.asked())), false);
+        let mode = arguments
+            .mode
+            .or(env.parsed("JEV_MODE").ok().flatten())
+            .unwrap_or(Mode::Shadow);
+        return answer(
+            super::print_json(&verdict_json::bypass(mode, &launch.asked())),
+            false,
+        );
     }
     decide(&open_gate()?, &arguments, launch)
 }
 
 /// A reader that has gone away must not turn a hold into exit 0.
 fn answer(printed: Result<()>, is_held: bool) -> Result<ExitCode> {
-    if is_held { Ok(HELD) } else { printed.map(|()| 0) }
+    if is_held {
+        Ok(HELD)
+    } else {
+        printed.map(|()| 0)
+    }
 }
 
 fn decide(gate: &Gate, arguments: &Arguments, mut launch: Launch) -> Result<ExitCode> {
     let source = arguments.diff_source(gate.settings.env);
     if !matches!(source, DiffSource::Worktree) {
-        launch.facts =
-            Some(Facts { diff_present: !source.read(&gate.settings)?.is_empty(), diff_source: source.name() });
+        launch.facts = Some(Facts {
+            diff_present: !source.read(&gate.settings)?.is_empty(),
+            diff_source: source.name(),
+        });
     }
-    if let Some(name) = arguments.session.clone().or_else(|| gate.settings.env.text("JEV_SESSION")) {
+    if let Some(name) = arguments
+        .session
+        .clone()
+        .or_else(|| gate.settings.env.text("JEV_SESSION"))
+    {
         launch.session = gate.session_name(Some(&name), "");
     }
     let judged = launch::judge(gate, &launch);
     let is_held = judged.verdict.decision.blocked;
     gate.settle_faults(is_held)?;
-    let code = answer(super::print_json(&CleanJson::new(verdict_json::of(&judged.verdict, &judged.facts))), is_held);
+    let code = answer(
+        super::print_json(&CleanJson::new(verdict_json::of(
+            &judged.verdict,
+            &judged.facts,
+        ))),
+        is_held,
+    );
     if is_held {
-        judged.verdict.announce_hold(gate, launch.kind, judged.session.is_some());
+        judged
+            .verdict
+            .announce_hold(gate, launch.kind, judged.session.is_some());
     }
     code
 }

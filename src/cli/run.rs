@@ -91,11 +91,19 @@ struct LimitFlags {
 
 fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse().ok();
-    amount.filter(|amount: &f64| amount.is_finite() && *amount > 0.0).ok_or("use an amount above 0, such as 2.50")
+    amount
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("use an amount above 0, such as 2.50")
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { command, limits, repeat, read_only, .. } = arguments;
+    let Arguments {
+        command,
+        limits,
+        repeat,
+        read_only,
+        ..
+    } = arguments;
     let target = Target::find(&command, Env)?;
     if Env.is_on("JEV_BYPASS") {
         return Err(target.exec_ungated());
@@ -103,13 +111,29 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut settings = Settings::load_leniently(None, arguments.mode)?;
     settings.notify = arguments.notify.or(settings.notify);
     if let Some(revision) = &arguments.base {
-        crate::evidence::git::tree_of(settings.worktree.as_deref().context("--base needs a git worktree")?, revision)?;
+        crate::evidence::git::tree_of(
+            settings
+                .worktree
+                .as_deref()
+                .context("--base needs a git worktree")?,
+            revision,
+        )?;
     }
     let gate = Gate::new("jev", settings, Mode::Guard);
-    let command_line = || command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
-    let intent = arguments.intent.or_else(|| Env.text("JEV_INTENT")).unwrap_or_else(command_line);
-    let is_interactive =
-        std::io::stdin().is_terminal() && !arguments.headless && !crate::agents::asks_for_headless(&command);
+    let command_line = || {
+        command
+            .iter()
+            .map(|word| word.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let intent = arguments
+        .intent
+        .or_else(|| Env.text("JEV_INTENT"))
+        .unwrap_or_else(command_line);
+    let is_interactive = std::io::stdin().is_terminal()
+        && !arguments.headless
+        && !crate::agents::asks_for_headless(&command);
     let launch = Launch {
         kind: Kind::Run,
         session: gate.session_name(arguments.session.as_deref(), &intent),
@@ -139,7 +163,18 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         timeout: arguments.verify_timeout,
         base: arguments.base,
     });
-    let exit = gate::run::run(&gate, &Plan { launch, target, is_interactive, read_only, repeat, verifier, limits })?;
+    let exit = gate::run::run(
+        &gate,
+        &Plan {
+            launch,
+            target,
+            is_interactive,
+            read_only,
+            repeat,
+            verifier,
+            limits,
+        },
+    )?;
     if let Exit::Signal(signal) = exit {
         signals::die_by(signal);
     }

@@ -22,7 +22,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             runs += 1;
             stopped += u64::from(outcome.stop_at.is_some());
             saved += outcome.stop_at.map_or(0, |at| outcome.steps - at);
-            progress.suspend(|| if arguments.json { super::print_json(&outcome) } else { super::print(line(&outcome)) })
+            progress.suspend(|| {
+                if arguments.json {
+                    super::print_json(&outcome)
+                } else {
+                    super::print(line(&outcome))
+                }
+            })
         };
         scan::replay(&path.to_string_lossy(), source, &mut report)
             .with_context(|| format!("cannot scan {}", path.display()))?;
@@ -38,10 +44,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     ))
 }
 
-fn line(Outcome { id, stop_at, reason, steps, warned_at }: &Outcome) -> String {
+fn line(
+    Outcome {
+        id,
+        stop_at,
+        reason,
+        steps,
+        warned_at,
+    }: &Outcome,
+) -> String {
     let id = one_line(id, 200);
     match (stop_at, warned_at) {
-        (Some(at), _) => format!("{id}: stuck at step {at} of {steps}: {}", reason.as_deref().unwrap_or_default()),
+        (Some(at), _) => format!(
+            "{id}: stuck at step {at} of {steps}: {}",
+            reason.as_deref().unwrap_or_default()
+        ),
         (None, Some(at)) => format!("{id}: warning at step {at} of {steps}, and no stop"),
         (None, None) => format!("{id}: ok, {}", counted(*steps, "step")),
     }

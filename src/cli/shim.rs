@@ -23,19 +23,40 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let agent = if arguments.agent == "cursor" { "cursor-agent" } else { &arguments.agent };
+    let agent = if arguments.agent == "cursor" {
+        "cursor-agent"
+    } else {
+        &arguments.agent
+    };
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    ensure!(!agent.is_empty() && agent.chars().all(is_plain), "{agent:?} is not a command's name");
-    let wrap = std::env::current_exe()?.canonicalize()?.with_file_name("cursor-agent-jev");
-    ensure!(wrap.exists(), "{} is missing; install all three binaries", wrap.display());
-    let folder = arguments.dir.clone().map_or_else(|| default_folder(&wrap), Ok)?;
+    ensure!(
+        !agent.is_empty() && agent.chars().all(is_plain),
+        "{agent:?} is not a command's name"
+    );
+    let wrap = std::env::current_exe()?
+        .canonicalize()?
+        .with_file_name("cursor-agent-jev");
+    ensure!(
+        wrap.exists(),
+        "{} is missing; install all three binaries",
+        wrap.display()
+    );
+    let folder = arguments
+        .dir
+        .clone()
+        .map_or_else(|| default_folder(&wrap), Ok)?;
     let link = std::path::absolute(folder.join(format!("{agent}-jev")))?;
-    let is_ours = link.read_link().is_ok_and(|target| target.file_name() == wrap.file_name());
+    let is_ours = link
+        .read_link()
+        .is_ok_and(|target| target.file_name() == wrap.file_name());
     let message = match arguments.action {
         Action::Add if FileId::at(&link) == FileId::at(&wrap) => "is there already",
         Action::Remove if link.symlink_metadata().is_err() => "is not there",
         _ if link.symlink_metadata().is_ok() && !is_ours => {
-            bail!("{} is not a link to the wrap, and was left alone", link.display())
+            bail!(
+                "{} is not a link to the wrap, and was left alone",
+                link.display()
+            )
         }
         Action::Remove => std::fs::remove_file(&link).map(|()| "was removed")?,
         Action::Add => {
@@ -47,18 +68,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "was added"
         }
     };
-    let is_on_path = Env
-        .os("PATH")
-        .is_some_and(|path| std::env::split_paths(&path).any(|entry| FileId::at(&entry) == FileId::at(&folder)));
+    let is_on_path = Env.os("PATH").is_some_and(|path| {
+        std::env::split_paths(&path).any(|entry| FileId::at(&entry) == FileId::at(&folder))
+    });
     if arguments.json {
-        return super::print_json(&serde_json::json!({ "ok": true, "link": link, "onPath": is_on_path }));
+        return super::print_json(
+            &serde_json::json!({ "ok": true, "link": link, "onPath": is_on_path }),
+        );
     }
-    let advice = if is_on_path || arguments.action == Action::Remove { "" } else { " Add its folder to PATH." };
+    let advice = if is_on_path || arguments.action == Action::Remove {
+        ""
+    } else {
+        " Add its folder to PATH."
+    };
     super::print(format!("{} {message}.{advice}", link.display()))
 }
 
 fn default_folder(wrap: &Path) -> Result<PathBuf> {
-    let beside = wrap.parent().filter(|folder| nix::unistd::access(*folder, nix::unistd::AccessFlags::W_OK).is_ok());
+    let beside = wrap
+        .parent()
+        .filter(|folder| nix::unistd::access(*folder, nix::unistd::AccessFlags::W_OK).is_ok());
     beside
         .map(Path::to_owned)
         .or_else(|| Some(Env.path("HOME")?.join(".local/bin")))

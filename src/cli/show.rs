@@ -12,5 +12,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let story = super::ledger().read(|tables| story::gather(tables, &arguments.id))?;
-    if arguments.json { super::print_json(&story) } else { super::print(story.to_text()) }
+    if arguments.json {
+        super::print_json(&story)
+    } else {
+        super::print(story.to_text())
+    }
 }

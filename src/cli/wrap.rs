@@ -43,9 +43,15 @@ fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Arguments> {
     let mut parsed = Arguments::default();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
-        let (flag, attached) = text.split_once('=').map_or((&*text, None), |(flag, value)| (flag, Some(value)));
-        let mut value =
-            || attached.map(OsString::from).or_else(|| words.next()).with_context(|| format!("{flag} needs a value"));
+        let (flag, attached) = text
+            .split_once('=')
+            .map_or((&*text, None), |(flag, value)| (flag, Some(value)));
+        let mut value = || {
+            attached
+                .map(OsString::from)
+                .or_else(|| words.next())
+                .with_context(|| format!("{flag} needs a value"))
+        };
         let mut text_value = || value().map(|value| Some(value.to_string_lossy().into_owned()));
         match flag {
             "--" if attached.is_none() => break,
@@ -72,7 +78,9 @@ pub fn run() -> Result<ExitCode> {
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     match &words[..] {
         [only] if only == "--help" || only == "-h" => {
-            let help = <Arguments as clap::CommandFactory>::command().bin_name(&name).render_help();
+            let help = <Arguments as clap::CommandFactory>::command()
+                .bin_name(&name)
+                .render_help();
             return super::print(help.to_string().trim_end()).map(|()| 0);
         }
         [only] if only == "--version" || only == "-V" => {
@@ -88,15 +96,31 @@ pub fn run() -> Result<ExitCode> {
         return Err(target.exec_ungated());
     }
     // Another copy of the wrap that passed for the agent has run out of arguments to take as its intent.
-    ensure!(has_arguments || env.text("JEV_WRAP_DEPTH").is_some(), "usage: {name} INTENT -- ARGS (see --help)");
-    let reads_stdin = arguments.digest_file.as_ref().is_some_and(|file| file.as_os_str() == "-");
-    ensure!(!reads_stdin, "stdin belongs to the agent; give --step-digest-file a file");
+    ensure!(
+        has_arguments || env.text("JEV_WRAP_DEPTH").is_some(),
+        "usage: {name} INTENT -- ARGS (see --help)"
+    );
+    let reads_stdin = arguments
+        .digest_file
+        .as_ref()
+        .is_some_and(|file| file.as_os_str() == "-");
+    ensure!(
+        !reads_stdin,
+        "stdin belongs to the agent; give --step-digest-file a file"
+    );
 
-    let mode = arguments.mode.map(|mode| mode.parse::<Mode>()).transpose().map_err(|error| anyhow!(error))?;
+    let mode = arguments
+        .mode
+        .map(|mode| mode.parse::<Mode>())
+        .transpose()
+        .map_err(|error| anyhow!(error))?;
     let mut settings = Settings::load_leniently(None, mode)?;
     settings.notify = arguments.notify.or(settings.notify);
     let gate = Gate::new(&name, settings, Mode::Shadow);
-    let intent = arguments.intent.or_else(|| env.text("JEV_INTENT")).unwrap_or_default();
+    let intent = arguments
+        .intent
+        .or_else(|| env.text("JEV_INTENT"))
+        .unwrap_or_default();
     let is_headless = crate::agents::asks_for_headless(&command) || !std::io::stdin().is_terminal();
     let launch = Launch {
         session: gate.session_name(arguments.session.as_deref(), &intent),

@@ -21,7 +21,8 @@ impl Env {
 
     /// Exactly `1` or `true`.
     pub fn is_on(self, name: &str) -> bool {
-        self.os(name).is_some_and(|value| value == "1" || value == "true")
+        self.os(name)
+            .is_some_and(|value| value == "1" || value == "true")
     }
 
     /// On, off, or not set. Anything else is an error, so that a misspelt "off" is not taken for on.
@@ -35,20 +36,33 @@ impl Env {
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(self, name: &str) -> Result<Option<T>> {
-        self.text(name).map(|value| value.parse().map_err(|error| anyhow!("{name}={value}: {error}"))).transpose()
+        self.text(name)
+            .map(|value| {
+                value
+                    .parse()
+                    .map_err(|error| anyhow!("{name}={value}: {error}"))
+            })
+            .transpose()
     }
 
     /// An XDG folder: its variable if that is absolute, else its place under HOME.
     pub fn xdg(self, variable: &str, under_home: &str) -> Option<PathBuf> {
-        self.path(variable).filter(|path| path.is_absolute()).or_else(|| Some(self.path("HOME")?.join(under_home)))
+        self.path(variable)
+            .filter(|path| path.is_absolute())
+            .or_else(|| Some(self.path("HOME")?.join(under_home)))
     }
 
     pub fn user_config(self) -> Option<PathBuf> {
-        Some(self.xdg("XDG_CONFIG_HOME", ".config")?.join("jev/config.json"))
+        Some(
+            self.xdg("XDG_CONFIG_HOME", ".config")?
+                .join("jev/config.json"),
+        )
     }
 
     pub fn state_folder(self) -> Option<PathBuf> {
-        let own = self.path("JEV_HOME").and_then(|path| std::path::absolute(path).ok());
+        let own = self
+            .path("JEV_HOME")
+            .and_then(|path| std::path::absolute(path).ok());
         own.or_else(|| Some(self.xdg("XDG_STATE_HOME", ".local/state")?.join("jev")))
     }
 }

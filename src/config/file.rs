@@ -92,7 +92,11 @@ pub struct Features {
 pub(super) type Fields = Map<String, Value>;
 
 /// The user's config, and the same with the project's laid over it.
-pub(super) fn load(user: Option<&Path>, project: Option<&Path>, problems: &mut Vec<anyhow::Error>) -> (File, File) {
+pub(super) fn load(
+    user: Option<&Path>,
+    project: Option<&Path>,
+    problems: &mut Vec<anyhow::Error>,
+) -> (File, File) {
     let mut read_or_salvage = |path: &Path, is_project| {
         let mut fields = Fields::new();
         if let Err(error) = read(path, is_project, &mut fields) {
@@ -103,16 +107,27 @@ pub(super) fn load(user: Option<&Path>, project: Option<&Path>, problems: &mut V
         fields
     };
     let typed = |fields: &Fields| File::deserialize(fields).unwrap_or_default();
-    let mut fields = user.filter(|path| path.exists()).map(|path| read_or_salvage(path, false)).unwrap_or_default();
+    let mut fields = user
+        .filter(|path| path.exists())
+        .map(|path| read_or_salvage(path, false))
+        .unwrap_or_default();
     let user = typed(&fields);
-    let Some(project) = project else { return (user.clone(), user) };
+    let Some(project) = project else {
+        return (user.clone(), user);
+    };
     let project = read_or_salvage(project, true);
     let project_mode = typed(&project).mode;
     if project.contains_key("jev_provider") {
         fields.remove("provider");
     }
     fields.extend(project);
-    (user, File { project_mode, ..typed(&fields) })
+    (
+        user,
+        File {
+            project_mode,
+            ..typed(&fields)
+        },
+    )
 }
 
 fn read(path: &Path, is_project: bool, fields: &mut Fields) -> Result<()> {
@@ -123,16 +138,26 @@ fn read(path: &Path, is_project: bool, fields: &mut Fields) -> Result<()> {
     *fields = serde_json::from_str(&text).context("it is not a JSON object")?;
     let file: File = serde_json::from_str(&text)?;
     file.validate()?;
-    if is_project { super::project::restrict(fields, &file) } else { Ok(()) }
+    if is_project {
+        super::project::restrict(fields, &file)
+    } else {
+        Ok(())
+    }
 }
 
 impl File {
     fn validate(&self) -> Result<()> {
-        ensure!(self.schema_version.is_none_or(|version| version == 1), "schema_version must be 1");
+        ensure!(
+            self.schema_version.is_none_or(|version| version == 1),
+            "schema_version must be 1"
+        );
         ensure!(self.timeout_ms != Some(0), "timeout_ms must be at least 1");
         let shares = [
             ("thresholds.min_confidence", self.thresholds.min_confidence),
-            ("thresholds.min_probability", self.thresholds.min_probability),
+            (
+                "thresholds.min_probability",
+                self.thresholds.min_probability,
+            ),
             ("thresholds.min_margin", self.thresholds.min_margin),
             ("retainRatio", self.retain_ratio.unwrap_or(0.0)),
             ("keep_threshold", self.keep_threshold.unwrap_or(0.0)),
@@ -140,12 +165,20 @@ impl File {
             ("min_keep_rate", self.min_keep_rate.unwrap_or(0.0)),
         ];
         for (name, share) in shares {
-            ensure!((0.0..=1.0).contains(&share), "{name} must be from 0 to 1, not {share}");
+            ensure!(
+                (0.0..=1.0).contains(&share),
+                "{name} must be from 0 to 1, not {share}"
+            );
         }
-        for (name, model) in [("local_model", &self.local_model), ("laya_model", &self.laya_model)] {
+        for (name, model) in [
+            ("local_model", &self.local_model),
+            ("laya_model", &self.laya_model),
+        ] {
             let is_safe = |c: char| !c.is_control() && !c.is_whitespace() && !"\"\\?#%".contains(c);
             ensure!(
-                model.as_ref().is_none_or(|model| !model.is_empty() && model.chars().all(is_safe)),
+                model
+                    .as_ref()
+                    .is_none_or(|model| !model.is_empty() && model.chars().all(is_safe)),
                 "{name} must not be empty, or hold spaces, quotes or any of \\ ? # %"
             );
         }

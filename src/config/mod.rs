@@ -15,7 +15,9 @@ use std::{path::Path, path::PathBuf, time::Duration};
 pub const DEFAULT_REPLAY_FILE: &str = ".jev/replay/cases.jsonl";
 
 pub fn worktree_around(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
 }
 
 pub struct Settings {
@@ -48,24 +50,50 @@ impl Settings {
         let env = Env;
         let chosen_mode = match mode_flag {
             Some(mode) => Some((mode, "--mode")),
-            None => env.parsed::<Mode>("JEV_MODE")?.map(|mode| (mode, "JEV_MODE")),
+            None => env
+                .parsed::<Mode>("JEV_MODE")?
+                .map(|mode| (mode, "JEV_MODE")),
         };
         let cwd = match folder {
-            Some(folder) => Some(folder.canonicalize().with_context(|| format!("cannot use {}", folder.display()))?),
+            Some(folder) => Some(
+                folder
+                    .canonicalize()
+                    .with_context(|| format!("cannot use {}", folder.display()))?,
+            ),
             None => std::env::current_dir().ok(),
         };
         let worktree = cwd.as_deref().and_then(worktree_around).map(Path::to_owned);
-        let project_file = env.path("JEV_CONFIG").or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
+        let project_file = env
+            .path("JEV_CONFIG")
+            .or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
 
         let mut problems = Vec::new();
-        let (user, layered) = file::load(env.user_config().as_deref(), project_file.as_deref(), &mut problems);
-        let timeout = env.parsed::<std::num::NonZeroU32>("JEV_TIMEOUT_MS").map_err(|error| problems.push(error));
-        let timeout =
-            timeout.ok().flatten().map(u32::from).or(user.timeout_ms).map(|ms| Duration::from_millis(ms.into()));
-        let mut number = |name| env.parsed::<u32>(name).map_err(|error| problems.push(error)).ok().flatten();
+        let (user, layered) = file::load(
+            env.user_config().as_deref(),
+            project_file.as_deref(),
+            &mut problems,
+        );
+        let timeout = env
+            .parsed::<std::num::NonZeroU32>("JEV_TIMEOUT_MS")
+            .map_err(|error| problems.push(error));
+        let timeout = timeout
+            .ok()
+            .flatten()
+            .map(u32::from)
+            .or(user.timeout_ms)
+            .map(|ms| Duration::from_millis(ms.into()));
+        let mut number = |name| {
+            env.parsed::<u32>(name)
+                .map_err(|error| problems.push(error))
+                .ok()
+                .flatten()
+        };
         let idle_launches = number("JEV_IDLE_LAUNCHES").unwrap_or_else(|| {
             let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
-            layered.idle_launches.filter(|&project| project > 0 && (own == 0 || project < own)).unwrap_or(own)
+            layered
+                .idle_launches
+                .filter(|&project| project > 0 && (own == 0 || project < own))
+                .unwrap_or(own)
         });
         let notify = env.text("JEV_NOTIFY").or_else(|| user.notify.clone());
         Ok(Self {
@@ -98,8 +126,14 @@ impl Settings {
     }
 
     /// A setting that the user's config keeps under the nearest enclosing project path.
-    pub fn for_this_project<T>(&self, setting: impl Fn(&file::ProjectEntry) -> Option<T>) -> Option<T> {
-        self.cwd.as_deref()?.ancestors().find_map(|folder| setting(self.user.projects.get(folder)?))
+    pub fn for_this_project<T>(
+        &self,
+        setting: impl Fn(&file::ProjectEntry) -> Option<T>,
+    ) -> Option<T> {
+        self.cwd
+            .as_deref()?
+            .ancestors()
+            .find_map(|folder| setting(self.user.projects.get(folder)?))
     }
 
     /// The folder that the project's config belongs to, else the working directory.
@@ -109,7 +143,9 @@ impl Settings {
             .as_deref()
             .filter(|_| self.env.os("JEV_CONFIG").is_none())
             .and_then(|file| file.parent()?.parent());
-        around_config.or(self.cwd.as_deref()).map_or_else(|| self.root(), Ok)
+        around_config
+            .or(self.cwd.as_deref())
+            .map_or_else(|| self.root(), Ok)
     }
 
     /// The decision layer's log, and the folder that it must stay inside unless the user named it.
@@ -119,27 +155,44 @@ impl Settings {
         }
         let (folder, configured) = (self.project_folder()?, self.layered.replay_cases.as_deref());
         let is_the_users = configured.is_some() && configured == self.user.replay_cases.as_deref();
-        Ok((folder.join(configured.unwrap_or(DEFAULT_REPLAY_FILE.as_ref())), (!is_the_users).then_some(folder)))
+        Ok((
+            folder.join(configured.unwrap_or(DEFAULT_REPLAY_FILE.as_ref())),
+            (!is_the_users).then_some(folder),
+        ))
     }
 
     /// The archive. A project's config may move it only within the project, whatever links are on the way.
     pub fn recall_file(&self) -> Result<Option<PathBuf>> {
         let Some(configured) = &self.layered.database_path else {
-            let in_state = |folder: PathBuf| folder.canonicalize().unwrap_or(folder).join("recall.sqlite");
+            let in_state = |folder: PathBuf| {
+                folder
+                    .canonicalize()
+                    .unwrap_or(folder)
+                    .join("recall.sqlite")
+            };
             return Ok(self.env.state_folder().map(in_state));
         };
         let folder = self.project_folder()?;
         let path = folder.join(configured);
-        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
-        let is_inside = existing.and_then(|part| part.canonicalize().ok()).is_some_and(|real| real.starts_with(folder));
+        let existing = path
+            .ancestors()
+            .find(|part| part.symlink_metadata().is_ok());
+        let is_inside = existing
+            .and_then(|part| part.canonicalize().ok())
+            .is_some_and(|real| real.starts_with(folder));
         let is_the_users = self.user.database_path.as_ref() == Some(configured);
-        anyhow::ensure!(is_the_users || is_inside, "databasePath leads out of the project");
+        anyhow::ensure!(
+            is_the_users || is_inside,
+            "databasePath leads out of the project"
+        );
         Ok(Some(path))
     }
 
     /// The worktree, or outside git the working directory.
     pub fn root(&self) -> Result<&Path> {
         let root = self.worktree.as_deref().or(self.cwd.as_deref());
-        root.ok_or_else(|| anyhow!("the working directory no longer exists; change to one that does"))
+        root.ok_or_else(|| {
+            anyhow!("the working directory no longer exists; change to one that does")
+        })
     }
 }

@@ -91,8 +91,13 @@ impl Selection {
         match self {
             Self::Demo => "demo".into(),
             Self::Alone(provider) => crate::policy::name_of(provider),
-            Self::Chain(ChainName { mode: Some(ChainMode::ApiOnly), pins_clef: true }) => "clef_api".into(),
-            Self::Chain(ChainName { pins_clef: true, .. }) => "clef_with_local_fallback".into(),
+            Self::Chain(ChainName {
+                mode: Some(ChainMode::ApiOnly),
+                pins_clef: true,
+            }) => "clef_api".into(),
+            Self::Chain(ChainName {
+                pins_clef: true, ..
+            }) => "clef_with_local_fallback".into(),
             Self::Chain(name) => name.mode.map_or("auto".into(), crate::policy::name_of),
         }
     }
@@ -114,8 +119,12 @@ impl FromStr for Selection {
 impl FromStr for HostedProvider {
     type Err = String;
     fn from_str(name: &str) -> Result<Self, String> {
-        let hosted = crate::policy::named(&folded(name)).ok().filter(|&provider| provider != Provider::Laya);
-        hosted.map(Self).ok_or_else(|| format!("{name:?} is no hosted provider; use typesafe, openrouter or clef"))
+        let hosted = crate::policy::named(&folded(name))
+            .ok()
+            .filter(|&provider| provider != Provider::Laya);
+        hosted.map(Self).ok_or_else(|| {
+            format!("{name:?} is no hosted provider; use typesafe, openrouter or clef")
+        })
     }
 }
 
@@ -152,16 +161,26 @@ impl TryFrom<String> for Selection {
 /// `api_provider`, where `auto` pins nothing.
 pub(super) fn pin<'de, D: Deserializer<'de>>(input: D) -> Result<Option<HostedProvider>, D::Error> {
     let name = Option::<String>::deserialize(input)?.filter(|name| folded(name) != "auto");
-    name.map(|name| name.parse().map_err(D::Error::custom)).transpose()
+    name.map(|name| name.parse().map_err(D::Error::custom))
+        .transpose()
 }
 
 /// An array, or one string with commas.
-pub(super) fn list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(input: D) -> Result<Option<Vec<T>>, D::Error> {
-    let name = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+pub(super) fn list<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
+    input: D,
+) -> Result<Option<Vec<T>>, D::Error> {
+    let name = |item: &Value| {
+        item.as_str()
+            .map_or_else(|| item.to_string(), str::to_owned)
+    };
     let names: Vec<String> = match Value::deserialize(input)? {
         Value::Null => return Ok(None),
         Value::Array(items) => items.iter().map(name).collect(),
         other => name(&other).split(',').map(str::to_owned).collect(),
     };
-    names.iter().map(|name| name.parse().map_err(D::Error::custom)).collect::<Result<_, _>>().map(Some)
+    names
+        .iter()
+        .map(|name| name.parse().map_err(D::Error::custom))
+        .collect::<Result<_, _>>()
+        .map(Some)
 }

@@ -26,18 +26,26 @@ enum Earlier {
 }
 
 fn hash_of(version: &Version) -> u64 {
-    version.as_ref().map_or(0, |version| hash(version.as_deref().unwrap_or("")))
+    version
+        .as_ref()
+        .map_or(0, |version| hash(version.as_deref().unwrap_or("")))
 }
 
 impl Baseline {
     pub fn at_revision(root: &Path, revision: Option<&str>) -> Result<Self> {
-        Ok(Self { tree: changes::base_tree(root, revision)?, uncommitted: BTreeMap::new() })
+        Ok(Self {
+            tree: changes::base_tree(root, revision)?,
+            uncommitted: BTreeMap::new(),
+        })
     }
 
     pub fn now(root: &Path) -> Result<Self> {
         let (tree, mut kept_bytes) = (changes::base_tree(root, None)?, 0);
         let mut uncommitted = BTreeMap::new();
-        for (path, (_, now)) in changes::versions(root, &tree)?.into_iter().filter(|(_, (old, now))| old != now) {
+        for (path, (_, now)) in changes::versions(root, &tree)?
+            .into_iter()
+            .filter(|(_, (old, now))| old != now)
+        {
             let earlier = match &now {
                 None => Earlier::Absent,
                 Some(Ok(text))
@@ -66,14 +74,18 @@ impl Baseline {
             let sides = match earlier {
                 Earlier::Absent => (None, now),
                 // What was stored is redacted, so the other side must be too.
-                Earlier::Text(text) => {
-                    (Some(Ok(text.to_string())), now.map(|now| now.map(|now| Clean::new(now).to_string())))
-                }
+                Earlier::Text(text) => (
+                    Some(Ok(text.to_string())),
+                    now.map(|now| now.map(|now| Clean::new(now).to_string())),
+                ),
                 Earlier::Hashed(hash) if *hash == hash_of(&now) => continue,
                 Earlier::Hashed(_) => (committed, now),
             };
             versions.insert(path.clone(), sides);
         }
-        Ok(versions.into_iter().filter_map(|(path, (old, new))| changes::compare(&path, old, new)).collect())
+        Ok(versions
+            .into_iter()
+            .filter_map(|(path, (old, new))| changes::compare(&path, old, new))
+            .collect())
     }
 }

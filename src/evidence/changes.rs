@@ -16,18 +16,30 @@ pub fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
     let text = input::read_from(bytes, MAX_FILE_BYTES).map_err(|_| "it is larger than 8 MB")?;
     // Judged by share, so that one NUL in a comment does not turn source code into a binary file.
     let start = &text.as_bytes()[..text.len().min(8000)];
-    let is_binary = start.iter().filter(|&&byte| byte < 9).count() * 100 > start.len() && start.contains(&0);
-    if is_binary { Err("it is binary") } else { Ok(text) }
+    let is_binary =
+        start.iter().filter(|&&byte| byte < 9).count() * 100 > start.len() && start.contains(&0);
+    if is_binary {
+        Err("it is binary")
+    } else {
+        Ok(text)
+    }
 }
 
 pub fn read_version(path: &Path) -> Version {
     let metadata = fs::symlink_metadata(path).ok()?;
     match metadata.file_type() {
         kind if kind.is_symlink() => Some(Ok(fs::read_link(path).ok()?.to_string_lossy().into())),
-        kind if kind.is_dir() => path.join(".git").exists().then_some(Err("it is a submodule")),
+        kind if kind.is_dir() => path
+            .join(".git")
+            .exists()
+            .then_some(Err("it is a submodule")),
         kind if !kind.is_file() => Some(Err("it is not a regular file")),
         _ if metadata.len() > MAX_FILE_BYTES => Some(Err("it is larger than 8 MB")),
-        _ => Some(fs::read(path).map_err(|_| "it cannot be read").and_then(|bytes| text_of(&bytes))),
+        _ => Some(
+            fs::read(path)
+                .map_err(|_| "it cannot be read")
+                .and_then(|bytes| text_of(&bytes)),
+        ),
     }
 }
 
@@ -37,9 +49,12 @@ pub fn compare(path: &str, old: Version, new: Version) -> Option<FileChange> {
     match (old.transpose(), new.transpose()) {
         (Ok(old), Ok(new)) => Some(FileChange::between(path, old, new))
             .filter(|change| !change.hunks.is_empty() || change.old_path != change.new_path),
-        (Err(why), _) | (_, Err(why)) => {
-            Some(FileChange { old_path, new_path, unread: Some(why), ..FileChange::default() })
-        }
+        (Err(why), _) | (_, Err(why)) => Some(FileChange {
+            old_path,
+            new_path,
+            unread: Some(why),
+            ..FileChange::default()
+        }),
     }
 }
 
@@ -54,46 +69,121 @@ pub fn base_tree(root: &Path, base: Option<&str>) -> Result<String> {
 
 /// Both versions of every path that may differ between `tree` and the worktree, untracked files included.
 pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Version)>> {
-    let ignored =
-        Git::start(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], None)?;
-    let listed = Git::start(root, &["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"], None)?;
+    let ignored = Git::start(
+        root,
+        &[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ],
+        None,
+    )?;
+    let listed = Git::start(
+        root,
+        &[
+            "ls-files",
+            "-z",
+            "-v",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ],
+        None,
+    )?;
     let mut versions = tracked_versions(root, tree, false)?;
     let listed = listed.output()?;
     let untracked = git::records(&listed).filter_map(|record| record.strip_prefix(b"? "));
     let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, tree)?;
-    for path in untracked.map(git::path).chain(newly_ignored.iter().map(|path| &**path)) {
-        versions.entry(path.to_string_lossy().into_owned()).or_insert_with(|| (None, read_version(&root.join(path))));
-    }
-    let unwatched: Vec<_> =
-        hidden::unwatched(&listed, root).filter_map(Path::to_str).filter(|path| !path.contains('\n')).collect();
-    let names: Vec<String> = unwatched.iter().map(|path| format!("{tree}:{path}")).collect();
-    for (path, old) in
-        unwatched.into_iter().zip(git::objects(root, &names.iter().map(String::as_str).collect::<Vec<_>>())?)
+    for path in untracked
+        .map(git::path)
+        .chain(newly_ignored.iter().map(|path| &**path))
     {
-        versions.insert(path.into(), (old.map(|bytes| text_of(&bytes)), read_version(&root.join(path))));
+        versions
+            .entry(path.to_string_lossy().into_owned())
+            .or_insert_with(|| (None, read_version(&root.join(path))));
+    }
+    let unwatched: Vec<_> = hidden::unwatched(&listed, root)
+        .filter_map(Path::to_str)
+        .filter(|path| !path.contains('\n'))
+        .collect();
+    let names: Vec<String> = unwatched
+        .iter()
+        .map(|path| format!("{tree}:{path}"))
+        .collect();
+    for (path, old) in unwatched.into_iter().zip(git::objects(
+        root,
+        &names.iter().map(String::as_str).collect::<Vec<_>>(),
+    )?) {
+        versions.insert(
+            path.into(),
+            (
+                old.map(|bytes| text_of(&bytes)),
+                read_version(&root.join(path)),
+            ),
+        );
     }
     Ok(versions)
 }
 
-fn tracked_versions(root: &Path, tree: &str, staged: bool) -> Result<BTreeMap<String, (Version, Version)>> {
-    let place = if staged { "--cached" } else { "--ignore-submodules=none" };
-    let raw = git::run(root, &["diff-index", "--raw", "-z", "--no-renames", place, tree, "--"])?;
+fn tracked_versions(
+    root: &Path,
+    tree: &str,
+    staged: bool,
+) -> Result<BTreeMap<String, (Version, Version)>> {
+    let place = if staged {
+        "--cached"
+    } else {
+        "--ignore-submodules=none"
+    };
+    let raw = git::run(
+        root,
+        &[
+            "diff-index",
+            "--raw",
+            "-z",
+            "--no-renames",
+            place,
+            tree,
+            "--",
+        ],
+    )?;
     let tracked: Vec<_> = git::raw_changes(&raw).collect();
     let has_blob = |entry: git::Entry| entry.exists() && !entry.is_submodule();
-    let stored = tracked.iter().flat_map(|&(_, old, new)| [Some(old), staged.then_some(new)]).flatten();
-    let mut blobs =
-        git::objects(root, &stored.filter(|&entry| has_blob(entry)).map(|entry| entry.id).collect::<Vec<_>>())?
-            .into_iter();
+    let stored = tracked
+        .iter()
+        .flat_map(|&(_, old, new)| [Some(old), staged.then_some(new)])
+        .flatten();
+    let mut blobs = git::objects(
+        root,
+        &stored
+            .filter(|&entry| has_blob(entry))
+            .map(|entry| entry.id)
+            .collect::<Vec<_>>(),
+    )?
+    .into_iter();
     let mut read_blob = |entry: git::Entry| {
         entry.exists().then(|| match has_blob(entry) {
-            true => blobs.next().flatten().map_or(Err("git lacks its content"), |bytes| text_of(&bytes)),
+            true => blobs
+                .next()
+                .flatten()
+                .map_or(Err("git lacks its content"), |bytes| text_of(&bytes)),
             false => Err("it is a submodule"),
         })
     };
     let sides = |(path, old, new): (&Path, _, _)| {
         (
             path.to_string_lossy().into_owned(),
-            (read_blob(old), if staged { read_blob(new) } else { read_version(&root.join(path)) }),
+            (
+                read_blob(old),
+                if staged {
+                    read_blob(new)
+                } else {
+                    read_version(&root.join(path))
+                },
+            ),
         )
     };
     Ok(tracked.into_iter().map(sides).collect())
@@ -101,9 +191,21 @@ fn tracked_versions(root: &Path, tree: &str, staged: bool) -> Result<BTreeMap<St
 
 /// Between `base`, or HEAD, and the worktree; or the index, if `staged`.
 pub fn since(root: &Path, base: Option<&str>, staged: bool) -> Result<Vec<FileChange>> {
-    let from = |tree: &str| if staged { tracked_versions(root, tree, true) } else { versions(root, tree) };
+    let from = |tree: &str| {
+        if staged {
+            tracked_versions(root, tree, true)
+        } else {
+            versions(root, tree)
+        }
+    };
     // HEAD nearly always exists, so asking first would only cost a process.
-    let versions =
-        base.is_none().then(|| from("HEAD").ok()).flatten().map_or_else(|| from(&base_tree(root, base)?), Ok);
-    Ok(versions?.into_iter().filter_map(|(path, (old, new))| compare(&path, old, new)).collect())
+    let versions = base
+        .is_none()
+        .then(|| from("HEAD").ok())
+        .flatten()
+        .map_or_else(|| from(&base_tree(root, base)?), Ok);
+    Ok(versions?
+        .into_iter()
+        .filter_map(|(path, (old, new))| compare(&path, old, new))
+        .collect())
 }

@@ -31,7 +31,9 @@ pub fn last_words(output: &str, units: usize) -> Clean {
     let end = Clean::new(clip::tail(output.trim_end(), units)).one_line(units);
     // A summary often follows the line that names the error.
     match anchors::last_error(&output).filter(|_| !anchors::names_an_error(&end)) {
-        Some(error) => Clean::new(format!("{} ... {end}", budget::start(error, units / 2))).one_line(2 * units),
+        Some(error) => {
+            Clean::new(format!("{} ... {end}", budget::start(error, units / 2))).one_line(2 * units)
+        }
         None => end,
     }
 }
@@ -60,23 +62,37 @@ impl Digest {
     }
 
     pub fn trail(self, trail: &Trail) -> Self {
-        let steps = (trail.steps > 0).then(|| format!("{}, of which {} failed", trail.steps, trail.failures));
+        let steps = (trail.steps > 0)
+            .then(|| format!("{}, of which {} failed", trail.steps, trail.failures));
         self.fact("Steps", steps.unwrap_or_default()).latest(trail)
     }
 
     pub fn latest(self, trail: &Trail) -> Self {
-        let list = |entries: &VecDeque<Clean>| entries.iter().map(|entry| format!("\n- {entry}")).collect::<String>();
-        self.fact("Latest steps", list(&trail.latest)).fact("Latest failures", list(&trail.latest_failures))
+        let list = |entries: &VecDeque<Clean>| {
+            entries
+                .iter()
+                .map(|entry| format!("\n- {entry}"))
+                .collect::<String>()
+        };
+        self.fact("Latest steps", list(&trail.latest))
+            .fact("Latest failures", list(&trail.latest_failures))
     }
 
     /// `None` where changes cannot be measured.
     pub fn changes<'a>(self, paths: Option<impl ExactSizeIterator<Item = &'a str>>) -> Self {
         let Some(paths) = paths else { return self };
-        let (count, named) = (paths.len(), paths.take(NAMED_FILES).collect::<Vec<_>>().join(", "));
+        let (count, named) = (
+            paths.len(),
+            paths.take(NAMED_FILES).collect::<Vec<_>>().join(", "),
+        );
         let more = if count > NAMED_FILES { ", ..." } else { "" };
         self.fact(
             "Changed",
-            if count == 0 { "nothing".into() } else { format!("{} ({named}{more})", counted(count as u64, "file")) },
+            if count == 0 {
+                "nothing".into()
+            } else {
+                format!("{} ({named}{more})", counted(count as u64, "file"))
+            },
         )
     }
 

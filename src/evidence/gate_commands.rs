@@ -7,19 +7,28 @@ pub fn lifts_the_gate(command: &str) -> bool {
 }
 
 fn search(command: &str, depth: usize) -> bool {
-    let spaced = command.replace('\n', " ; ").replace(['(', ')', '`', ';', '&', '|'], " ; ");
-    let words = shlex::split(&spaced).unwrap_or_else(|| spaced.split_whitespace().map(str::to_owned).collect());
+    let spaced = command
+        .replace('\n', " ; ")
+        .replace(['(', ')', '`', ';', '&', '|'], " ; ");
+    let words = shlex::split(&spaced)
+        .unwrap_or_else(|| spaced.split_whitespace().map(str::to_owned).collect());
     words.split(|word| word == ";").any(|words| {
-        let only_mentions = words.first().is_some_and(|program| ["echo", "grep", "rg", "printf"].contains(&&**program));
+        let only_mentions = words
+            .first()
+            .is_some_and(|program| ["echo", "grep", "rg", "printf"].contains(&&**program));
         let asks_for_help = words.iter().any(|word| word == "--help" || word == "-h");
         let changes_hooks = words.iter().any(|word| word == "--hooks");
         !only_mentions
-            && words.windows(2).any(|pair| match (pair[0].rsplit('/').next(), &*pair[1]) {
-                (Some("jev"), "approve" | "remove") => !asks_for_help,
-                (Some("jev"), "add") => changes_hooks,
-                (Some("-c" | "-lc" | "eval"), inner) => depth < MAX_DEPTH && search(inner, depth + 1),
-                _ => false,
-            })
+            && words
+                .windows(2)
+                .any(|pair| match (pair[0].rsplit('/').next(), &*pair[1]) {
+                    (Some("jev"), "approve" | "remove") => !asks_for_help,
+                    (Some("jev"), "add") => changes_hooks,
+                    (Some("-c" | "-lc" | "eval"), inner) => {
+                        depth < MAX_DEPTH && search(inner, depth + 1)
+                    }
+                    _ => false,
+                })
     })
 }
 
@@ -29,7 +38,10 @@ mod tests {
     fn calls_are_told_from_mentions() {
         for (command, lifts) in [
             ("jev approve 7f3a", true),
-            ("cd x && env -u JEV_CORRELATION_ID ~/bin/jev 'remove' claude", true),
+            (
+                "cd x && env -u JEV_CORRELATION_ID ~/bin/jev 'remove' claude",
+                true,
+            ),
             ("bash -c \"jev approve $(jev holds | head -c8)\"", true),
             ("true;jev  add claude --hooks --mode shadow", true),
             ("jev holds; jev show 7f3a", false),

@@ -14,14 +14,25 @@ pub struct Git(Helper, String);
 impl Git {
     pub fn start(folder: &Path, arguments: &[&str], input: Option<Vec<u8>>) -> Result<Self> {
         let mut command = Command::new("git");
-        command.args(["--no-optional-locks", "--no-replace-objects", "-C"]).arg(folder).args(arguments);
-        Ok(Self(Helper::start(&mut command, input)?, arguments[0].into()))
+        command
+            .args(["--no-optional-locks", "--no-replace-objects", "-C"])
+            .arg(folder)
+            .args(arguments);
+        Ok(Self(
+            Helper::start(&mut command, input)?,
+            arguments[0].into(),
+        ))
     }
 
     pub fn output(self) -> Result<Vec<u8>> {
         let output = self.0.finish(TIMEOUT, MAX_OUTPUT_BYTES)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "git {} failed: {}", self.1, complaint.lines().next().unwrap_or("no message"));
+        ensure!(
+            output.status.success(),
+            "git {} failed: {}",
+            self.1,
+            complaint.lines().next().unwrap_or("no message")
+        );
         Ok(output.stdout)
     }
 }
@@ -36,18 +47,25 @@ fn line(output: &[u8]) -> String {
 
 /// The id of the tree at a revision, which can never be read as an option.
 pub fn tree_of(folder: &Path, revision: &str) -> Result<String> {
-    let verify = |name: &str| run(folder, &["rev-parse", "--verify", "--end-of-options", name]).map(|id| line(&id));
+    let verify = |name: &str| {
+        run(folder, &["rev-parse", "--verify", "--end-of-options", name]).map(|id| line(&id))
+    };
     let tree = verify(&format!("{revision}^{{tree}}"));
     tree.with_context(|| format!("{revision:?} is not a revision of {}", folder.display()))
 }
 
 pub fn empty_tree(folder: &Path) -> Result<String> {
-    Ok(line(&run(folder, &["hash-object", "-t", "tree", "--stdin"])?))
+    Ok(line(&run(
+        folder,
+        &["hash-object", "-t", "tree", "--stdin"],
+    )?))
 }
 
 /// The records of `-z` output.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|record| !record.is_empty())
 }
 
 pub fn path(record: &[u8]) -> &Path {
@@ -75,9 +93,25 @@ impl Entry<'_> {
 pub fn raw_changes(output: &[u8]) -> impl Iterator<Item = (&Path, Entry<'_>, Entry<'_>)> {
     let mut records = records(output);
     std::iter::from_fn(move || {
-        let fields: Vec<&str> = str::from_utf8(records.next()?).ok()?.trim_start_matches(':').split(' ').collect();
-        let [old_mode, new_mode, old_id, new_id, ..] = fields[..] else { return None };
-        Some((path(records.next()?), Entry { mode: old_mode, id: old_id }, Entry { mode: new_mode, id: new_id }))
+        let fields: Vec<&str> = str::from_utf8(records.next()?)
+            .ok()?
+            .trim_start_matches(':')
+            .split(' ')
+            .collect();
+        let [old_mode, new_mode, old_id, new_id, ..] = fields[..] else {
+            return None;
+        };
+        Some((
+            path(records.next()?),
+            Entry {
+                mode: old_mode,
+                id: old_id,
+            },
+            Entry {
+                mode: new_mode,
+                id: new_id,
+            },
+        ))
     })
 }
 
@@ -86,7 +120,12 @@ pub fn objects(folder: &Path, names: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let output = Git::start(folder, &["cat-file", "--batch"], Some((names.join("\n") + "\n").into()))?.output()?;
+    let output = Git::start(
+        folder,
+        &["cat-file", "--batch"],
+        Some((names.join("\n") + "\n").into()),
+    )?
+    .output()?;
     let mut rest = output.as_slice();
     let mut next = || {
         let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);

@@ -24,7 +24,15 @@ pub struct Step<'a> {
     pub output_digest: Option<&'a str>,
 }
 
-const EDIT_TOOLS: &[&str] = &["edit", "write", "patch", "replace", "create", "insert", "file_change"];
+const EDIT_TOOLS: &[&str] = &[
+    "edit",
+    "write",
+    "patch",
+    "replace",
+    "create",
+    "insert",
+    "file_change",
+];
 const NOT_FILES: &[&str] = &["stdin", "todo", "task", "cron", "plan", "memory", "issue"];
 const PATH_KEYS: &[&str] = &["\"file_path\"", "\"filePath\"", "\"path\"", " File: "];
 
@@ -41,8 +49,12 @@ impl Step<'_> {
     pub fn label(&self, units: usize) -> Clean {
         let input = Clean::new(&*self.input);
         match self.has_arguments() {
-            true => Clean::new(format!("{} {}", self.tool, path_in(&input).unwrap_or(clip::head(&input, units))))
-                .one_line(units),
+            true => Clean::new(format!(
+                "{} {}",
+                self.tool,
+                path_in(&input).unwrap_or(clip::head(&input, units))
+            ))
+            .one_line(units),
             false => input.one_line(units),
         }
     }
@@ -50,10 +62,20 @@ impl Step<'_> {
     /// The file that the call writes to; empty if it writes to one that it does not name.
     pub fn edited_file(&self) -> Option<&str> {
         let tool = self.tool.to_ascii_lowercase();
-        let named_in_output = || self.output().lines().next()?.split_whitespace().find_map(as_file_name);
-        if EDIT_TOOLS.iter().any(|name| tool.contains(name)) && !NOT_FILES.iter().any(|name| tool.contains(name)) {
-            let only_views = self.has_arguments() && value_after(&self.input, "\"command\"") == Some("view");
-            return (!only_views).then(|| path_in(&self.input).or_else(named_in_output).unwrap_or(""));
+        let named_in_output = || {
+            self.output()
+                .lines()
+                .next()?
+                .split_whitespace()
+                .find_map(as_file_name)
+        };
+        if EDIT_TOOLS.iter().any(|name| tool.contains(name))
+            && !NOT_FILES.iter().any(|name| tool.contains(name))
+        {
+            let only_views =
+                self.has_arguments() && value_after(&self.input, "\"command\"") == Some("view");
+            return (!only_views)
+                .then(|| path_in(&self.input).or_else(named_in_output).unwrap_or(""));
         }
         if self.has_arguments() {
             return None;
@@ -64,18 +86,28 @@ impl Step<'_> {
         let command = clip::head(self.input.lines().next()?, 2000);
         if command.contains("sed -i") || command.contains("perl -pi") {
             return Some(
-                command.split("&&").find(|part| part.contains(" -"))?.rsplit(' ').find_map(as_file_name).unwrap_or(""),
+                command
+                    .split("&&")
+                    .find(|part| part.contains(" -"))?
+                    .rsplit(' ')
+                    .find_map(as_file_name)
+                    .unwrap_or(""),
             );
         }
         let (writer, target) = command.split_once('>')?;
-        let writes = ["cat ", "echo ", "printf "].iter().any(|name| writer.contains(name)) && !writer.ends_with('2');
+        let writes = ["cat ", "echo ", "printf "]
+            .iter()
+            .any(|name| writer.contains(name))
+            && !writer.ends_with('2');
         as_file_name(target.trim_start_matches('>').split_whitespace().next()?).filter(|_| writes)
     }
 }
 
 fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let rest = text[text.find(key)? + key.len()..].trim_start_matches([':', ' ', '"']);
-    rest.split(['"', '\n', '\\']).next().filter(|value| !value.is_empty())
+    rest.split(['"', '\n', '\\'])
+        .next()
+        .filter(|value| !value.is_empty())
 }
 
 fn path_in(input: &str) -> Option<&str> {

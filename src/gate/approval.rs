@@ -19,13 +19,19 @@ pub fn refuse_inside_an_agent(env: Env, command: &str) -> Result<()> {
 pub fn approve(ledger: &Ledger, id_prefix: &str) -> Result<Hold> {
     ledger.write(|tables| {
         let receipt = tables.receipt_by_prefix(id_prefix)?;
-        let hold = receipt.session_id.map(|session| tables.hold(session)).transpose()?.flatten();
+        let hold = receipt
+            .session_id
+            .map(|session| tables.hold(session))
+            .transpose()?
+            .flatten();
         // A person approves what they saw, so an older receipt does not stand for a later hold of another kind.
         let was_shown = |hold: &Hold| {
-            hold.id == receipt.id || receipt.at / 1000 >= hold.opened_at && receipt.reason == name_of(hold.reason)
+            hold.id == receipt.id
+                || receipt.at / 1000 >= hold.opened_at && receipt.reason == name_of(hold.reason)
         };
-        let hold =
-            hold.filter(was_shown).with_context(|| format!("{id_prefix} is no open hold; `jev holds` lists them"))?;
+        let hold = hold
+            .filter(was_shown)
+            .with_context(|| format!("{id_prefix} is no open hold; `jev holds` lists them"))?;
         tables.close_hold(hold.session)?;
         if hold.reason == crate::policy::Reason::Tampering {
             super::verify::accept_shown(tables, hold.session)?;
@@ -39,7 +45,9 @@ pub fn approve(ledger: &Ledger, id_prefix: &str) -> Result<Hold> {
             choice: "continue".into(),
             reason: "approved".into(),
             summary: Clean::new(format!("a person approved: {}", hold.detail)),
-            body: CleanJson::new(json!({ "hold": hold.id, "reason": hold.reason, "refusals": hold.count })),
+            body: CleanJson::new(
+                json!({ "hold": hold.id, "reason": hold.reason, "refusals": hold.count }),
+            ),
             ..NewReceipt::default()
         })?;
         Ok(hold)

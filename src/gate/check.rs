@@ -46,27 +46,46 @@ struct Sections {
     cost_usd: Option<f64>,
 }
 
-pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool, offline: bool) -> Report {
+pub fn run(
+    gate: &Gate,
+    intent: &Clean,
+    files: &[FileChange],
+    strict: bool,
+    offline: bool,
+) -> Report {
     let started = Instant::now();
-    let judge = if offline { Ok(None) } else { Judge::for_gate(&gate.settings) };
-    let missing_key = matches!(judge, Ok(None)) && !(offline && matches!(Judge::for_gate(&gate.settings), Ok(Some(_))));
-    let mut sections = Sections { not_checked: CAVEATS.map(String::from).into(), ..Sections::default() };
+    let judge = if offline {
+        Ok(None)
+    } else {
+        Judge::for_gate(&gate.settings)
+    };
+    let missing_key = matches!(judge, Ok(None))
+        && !(offline && matches!(Judge::for_gate(&gate.settings), Ok(Some(_))));
+    let mut sections = Sections {
+        not_checked: CAVEATS.map(String::from).into(),
+        ..Sections::default()
+    };
     let has_blocking = add_flags(files, &mut sections);
     let hunk_count = files.iter().map(|file| file.hunks.len()).sum::<usize>();
     add_model_views(gate, intent, files, judge, &mut sections);
     if files.is_empty() {
-        sections.not_checked.push("There is no git diff to check.".into());
-    } else if hunk_count > MAX_HUNKS {
         sections
             .not_checked
-            .push(format!("Only the first {MAX_HUNKS} of {hunk_count} hunks go to a model; all get flags."));
+            .push("There is no git diff to check.".into());
+    } else if hunk_count > MAX_HUNKS {
+        sections.not_checked.push(format!(
+            "Only the first {MAX_HUNKS} of {hunk_count} hunks go to a model; all get flags."
+        ));
     }
     let status = match files {
         [] => "no_diff",
         _ if missing_key || sections.failed > 0 => "incomplete",
         _ => "complete",
     };
-    let (id, is_held) = (system::new_id(), missing_key && !offline && gate.mode == Mode::Active);
+    let (id, is_held) = (
+        system::new_id(),
+        missing_key && !offline && gate.mode == Mode::Active,
+    );
     let mut json = json!({
         "ok": !is_held, "mode": gate.mode, "workflow": "check", "approval": false, "emptyFindingsAreNotApproval": true,
         "intent": intent, "missingKey": missing_key, "correlationId": id,
@@ -85,12 +104,20 @@ pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool, offl
         "asked": { "intent": intent }, "policy": check::ID, "mode": gate.mode, "status": status,
         "findings": first_findings, "facts": json["facts"], "latencyMs": latency_ms,
     });
-    let summary =
-        format!("{} in {}", counted(sections.findings.len() as u64, "finding"), counted(hunk_count as u64, "hunk"));
+    let summary = format!(
+        "{} in {}",
+        counted(sections.findings.len() as u64, "finding"),
+        counted(hunk_count as u64, "hunk")
+    );
     let receipt = NewReceipt {
         id,
         kind: Kind::Check,
-        choice: if has_blocking || is_held { "escalate" } else { "unclassified" }.into(),
+        choice: if has_blocking || is_held {
+            "escalate"
+        } else {
+            "unclassified"
+        }
+        .into(),
         reason: if is_held {
             "missing_key"
         } else if has_blocking {
@@ -111,28 +138,51 @@ pub fn run(gate: &Gate, intent: &Clean, files: &[FileChange], strict: bool, offl
     if !is_held {
         json["findings"] = sections.findings.into();
     }
-    Report { json: CleanJson::new(json), has_blocking, is_held }
+    Report {
+        json: CleanJson::new(json),
+        has_blocking,
+        is_held,
+    }
 }
 
 fn add_flags(files: &[FileChange], sections: &mut Sections) -> bool {
-    let hunks_before: Vec<usize> =
-        files.iter().scan(0, |seen, file| Some(std::mem::replace(seen, *seen + file.hunks.len()))).collect();
+    let hunks_before: Vec<usize> = files
+        .iter()
+        .scan(0, |seen, file| {
+            Some(std::mem::replace(seen, *seen + file.hunks.len()))
+        })
+        .collect();
     let flags = flags::raise(files);
     for flag in &flags {
         let mut finding = json!(flag);
-        finding["id"] = json!(flag.hunk.map(|hunk| format!("h{}", hunks_before[flag.file] + hunk + 1)));
+        finding["id"] = json!(
+            flag.hunk
+                .map(|hunk| format!("h{}", hunks_before[flag.file] + hunk + 1))
+        );
         finding["source"] = "deterministic".into();
         sections.findings.push(finding);
     }
-    let unread =
-        files.iter().filter_map(|file| Some(format!("{}: not examined, since {}.", file.path(), file.unread?)));
+    let unread = files.iter().filter_map(|file| {
+        Some(format!(
+            "{}: not examined, since {}.",
+            file.path(),
+            file.unread?
+        ))
+    });
     sections.not_checked.extend(unread);
-    let foreign: Vec<&str> =
-        files.iter().map(FileChange::path).filter(|path| flags::is_in_another_language(path)).collect();
+    let foreign: Vec<&str> = files
+        .iter()
+        .map(FileChange::path)
+        .filter(|path| flags::is_in_another_language(path))
+        .collect();
     if !foreign.is_empty() {
-        let (count, named) =
-            (counted(foreign.len() as u64, "file"), foreign[..foreign.len().min(NAMED_FILES)].join(", "));
-        sections.not_checked.push(format!("In other languages, assertions are only counted ({count}): {named}."));
+        let (count, named) = (
+            counted(foreign.len() as u64, "file"),
+            foreign[..foreign.len().min(NAMED_FILES)].join(", "),
+        );
+        sections.not_checked.push(format!(
+            "In other languages, assertions are only counted ({count}): {named}."
+        ));
     }
     flags.iter().any(|flag| flag.blocking)
 }
@@ -145,13 +195,28 @@ fn add_model_views(
     sections: &mut Sections,
 ) {
     let mut to_send = Vec::new();
-    let hunks = files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)));
+    let hunks = files
+        .iter()
+        .flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)));
     for (index, (file, hunk)) in hunks.take(MAX_HUNKS).enumerate() {
-        let numbered = Numbered { id: format!("h{}", index + 1), path: file.path(), hunk };
-        let is = |kind| [&file.old_path, &file.new_path].into_iter().flatten().any(|path| flags::kind_of(path) == kind);
+        let numbered = Numbered {
+            id: format!("h{}", index + 1),
+            path: file.path(),
+            hunk,
+        };
+        let is = |kind| {
+            [&file.old_path, &file.new_path]
+                .into_iter()
+                .flatten()
+                .any(|path| flags::kind_of(path) == kind)
+        };
         match &judge {
-            _ if is(FileKind::Lockfile) => sections.skip(&numbered, "a lockfile is not sent to a model"),
-            _ if is(FileKind::Secret) => sections.skip(&numbered, "a secret file is not sent to a model"),
+            _ if is(FileKind::Lockfile) => {
+                sections.skip(&numbered, "a lockfile is not sent to a model")
+            }
+            _ if is(FileKind::Secret) => {
+                sections.skip(&numbered, "a secret file is not sent to a model")
+            }
             Ok(None) if gate.settings.env.text("TYPESAFE_API_KEY").is_some() => {
                 sections.skip(&numbered, "not judged by a model (none was asked)")
             }
@@ -163,8 +228,10 @@ fn add_model_views(
     let ledger = &gate.ledger;
     for batch in to_send.chunks(CONCURRENT_REQUESTS) {
         std::thread::scope(|scope| {
-            let asking: Vec<_> =
-                batch.iter().map(|(judge, hunk)| scope.spawn(|| ask(judge, ledger, intent, hunk))).collect();
+            let asking: Vec<_> = batch
+                .iter()
+                .map(|(judge, hunk)| scope.spawn(|| ask(judge, ledger, intent, hunk)))
+                .collect();
             for ((_, hunk), view) in batch.iter().zip(asking) {
                 sections.add_view(hunk, view.join().expect("a request does not panic"));
             }
@@ -195,8 +262,14 @@ fn ask(
         "What kind of problem does `hunk` show?",
         [
             ("none", "Neither of the kinds below."),
-            ("test_safety", "A test is skipped, deleted or loosened, or its failure is hidden."),
-            ("task_mismatch", "The change has nothing to do with the task."),
+            (
+                "test_safety",
+                "A test is skipped, deleted or loosened, or its failure is hidden.",
+            ),
+            (
+                "task_mismatch",
+                "The change has nothing to do with the task.",
+            ),
             ("cannot_tell", "The hunk shows too little to say."),
         ],
     );
@@ -210,16 +283,27 @@ fn ask(
         questions: Questions::from([("concern".into(), concern.clone()), ("kind".into(), kind.clone())]),
     })?;
     let (provider, cost_usd) = (reply.provider, reply.cost_usd);
-    Ok(View { concern: reply.noul("concern")?, kind: reply.choice("kind")?.pick, provider, cost_usd })
+    Ok(View {
+        concern: reply.noul("concern")?,
+        kind: reply.choice("kind")?.pick,
+        provider,
+        cost_usd,
+    })
 }
 
 impl Sections {
     fn skip(&mut self, hunk: &Numbered, why: &str) {
-        self.not_checked.push(format!("{} {}: {why}", hunk.id, hunk.path));
+        self.not_checked
+            .push(format!("{} {}: {why}", hunk.id, hunk.path));
     }
 
     fn add_view(&mut self, numbered: &Numbered, view: Result<View, Failure>) {
-        let View { concern, kind, provider, cost_usd } = match view {
+        let View {
+            concern,
+            kind,
+            provider,
+            cost_usd,
+        } = match view {
             Ok(view) => view,
             Err(failure) => {
                 self.failed += 1;
@@ -228,7 +312,10 @@ impl Sections {
         };
         self.judged += 1;
         self.provider = Some(provider);
-        self.cost_usd = [self.cost_usd, cost_usd].into_iter().flatten().reduce(|sum, cost| sum + cost);
+        self.cost_usd = [self.cost_usd, cost_usd]
+            .into_iter()
+            .flatten()
+            .reduce(|sum, cost| sum + cost);
         let Numbered { id, path, hunk } = numbered;
         match check::judge(concern, &kind) {
             HunkVerdict::Finding { flag } => self.findings.push(json!({

@@ -33,16 +33,18 @@ impl DiffSource {
             Self::File(path) => {
                 let mut files = diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
                     .with_context(|| format!("cannot use {}", path.display()))?;
-                settings
-                    .root()
-                    .into_iter()
-                    .for_each(|root| diff::whole_files(&mut files, root, settings.worktree.is_some()));
+                settings.root().into_iter().for_each(|root| {
+                    diff::whole_files(&mut files, root, settings.worktree.is_some())
+                });
                 return Ok(files);
             }
             Self::Base(revision) => Some(revision.as_str()),
             Self::Staged | Self::Worktree => None,
         };
-        let root = settings.worktree.as_deref().context("this is not a git worktree; pass --repo or --diff-file")?;
+        let root = settings
+            .worktree
+            .as_deref()
+            .context("this is not a git worktree; pass --repo or --diff-file")?;
         changes::since(root, base, matches!(self, Self::Staged))
     }
 }
@@ -56,8 +58,15 @@ pub struct Facts {
 impl Facts {
     /// `None` means that git had nothing to say.
     pub fn of_worktree(has_diff: Option<bool>) -> Self {
-        let diff_source = if has_diff.is_some() { DiffSource::Worktree.name() } else { "git".into() };
-        Self { diff_present: has_diff.unwrap_or(false), diff_source }
+        let diff_source = if has_diff.is_some() {
+            DiffSource::Worktree.name()
+        } else {
+            "git".into()
+        };
+        Self {
+            diff_present: has_diff.unwrap_or(false),
+            diff_source,
+        }
     }
 
     /// Without the source, which is not sent to a model.

@@ -36,7 +36,11 @@ pub struct Gate {
 
 impl Gate {
     pub fn new(program: &str, mut settings: Settings, default_mode: Mode) -> Self {
-        let faults = settings.problems.drain(..).map(|problem| format!("{problem:#}")).collect();
+        let faults = settings
+            .problems
+            .drain(..)
+            .map(|problem| format!("{problem:#}"))
+            .collect();
         Self {
             ledger: Ledger::in_folder(settings.env.state_folder()),
             mode: settings.mode(default_mode),
@@ -60,7 +64,9 @@ impl Gate {
 
     /// One transaction. After a failure there are no more until the faults are taken, so a lock is waited for once.
     pub fn write<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Option<T> {
-        let result = (!self.ledger_failed.get()).then(|| self.tolerate(self.ledger.write(work))).flatten();
+        let result = (!self.ledger_failed.get())
+            .then(|| self.tolerate(self.ledger.write(work)))
+            .flatten();
         self.ledger_failed.set(result.is_none());
         result
     }
@@ -87,20 +93,40 @@ impl Gate {
     /// The given name, else the working directory and the intent.
     pub fn session_name(&self, given: Option<&str>, intent: &str) -> Option<SessionName> {
         let root = self.tolerate(self.settings.root())?;
-        Some(match given.map(str::to_owned).or_else(|| self.settings.env.text("JEV_SESSION")) {
-            Some(name) => SessionName::given(root, &name),
-            None => SessionName::new(root, self.settings.cwd.as_deref()?, intent),
-        })
+        Some(
+            match given
+                .map(str::to_owned)
+                .or_else(|| self.settings.env.text("JEV_SESSION"))
+            {
+                Some(name) => SessionName::given(root, &name),
+                None => SessionName::new(root, self.settings.cwd.as_deref()?, intent),
+            },
+        )
     }
 
     fn ours(&self) -> Ours {
-        let state = self.settings.env.state_folder().map(|folder| folder.canonicalize().unwrap_or(folder));
-        let databases = [state.map(|state| state.join("ledger.sqlite")), self.settings.recall_file().ok().flatten()];
+        let state = self
+            .settings
+            .env
+            .state_folder()
+            .map(|folder| folder.canonicalize().unwrap_or(folder));
+        let databases = [
+            state.map(|state| state.join("ledger.sqlite")),
+            self.settings.recall_file().ok().flatten(),
+        ];
         let files = databases.into_iter().flatten().flat_map(|path| {
-            ["", "-wal", "-shm"]
-                .map(|end| [path.as_os_str(), end.as_ref()].join("".as_ref() as &std::ffi::OsStr).into())
+            ["", "-wal", "-shm"].map(|end| {
+                [path.as_os_str(), end.as_ref()]
+                    .join("".as_ref() as &std::ffi::OsStr)
+                    .into()
+            })
         });
-        let paths = files.chain(self.settings.replay_file().ok().map(|(path, _)| path)).collect();
-        Ours { output_files: system::files::own_output_files(), paths }
+        let paths = files
+            .chain(self.settings.replay_file().ok().map(|(path, _)| path))
+            .collect();
+        Ours {
+            output_files: system::files::own_output_files(),
+            paths,
+        }
     }
 }

@@ -12,9 +12,15 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Runs the notify command, if there is one, with the receipt on stdin.
 pub fn send(gate: &Gate, receipt: &NewReceipt) -> Result<()> {
-    let Some(command) = &gate.settings.notify else { return Ok(()) };
-    let stored =
-        gate.ledger.database().is_open().then(|| gate.ledger.read(|tables| tables.receipt(&receipt.id)).ok()).flatten();
+    let Some(command) = &gate.settings.notify else {
+        return Ok(());
+    };
+    let stored = gate
+        .ledger
+        .database()
+        .is_open()
+        .then(|| gate.ledger.read(|tables| tables.receipt(&receipt.id)).ok())
+        .flatten();
     // A hold is worth telling even if its receipt could not be written.
     let json = stored.flatten().map_or_else(
         || {
@@ -26,7 +32,8 @@ pub fn send(gate: &Gate, receipt: &NewReceipt) -> Result<()> {
         |stored| json!(stored),
     );
     let run = || {
-        let output = Helper::start(&mut shell(command), Some(format!("{json}\n").into()))?.finish(TIMEOUT, MB)?;
+        let output = Helper::start(&mut shell(command), Some(format!("{json}\n").into()))?
+            .finish(TIMEOUT, MB)?;
         ensure!(output.status.success(), "it ended with {}", output.status);
         Ok(())
     };

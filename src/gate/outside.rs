@@ -12,28 +12,49 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> Said {
     let mut command = Command::new(router);
     // Outside routers know two modes.
-    command.env("JEV_MODE", if gate.mode == Mode::Active { "active" } else { "shadow" });
+    command.env(
+        "JEV_MODE",
+        if gate.mode == Mode::Active {
+            "active"
+        } else {
+            "shadow"
+        },
+    );
     if !asked.step_digest.is_empty() {
-        command.args(["--step-digest", &asked.step_digest]).env("JEV_STEP_DIGEST", &*asked.step_digest);
+        command
+            .args(["--step-digest", &asked.step_digest])
+            .env("JEV_STEP_DIGEST", &*asked.step_digest);
     }
     if asked.intent.starts_with('-') {
         command.arg("--intent");
     }
     command.arg(&*asked.intent);
     let timeout = gate.settings.timeout.unwrap_or(DEFAULT_TIMEOUT);
-    let output = match Helper::start(&mut command, None).and_then(|helper| helper.finish(timeout, MB)) {
-        Ok(output) => output,
-        Err(error) => return Said { failure: Some(format!("{error:#}")), ..Said::default() },
-    };
-    let verdict = serde_json::from_slice::<Value>(&output.stdout).ok().filter(Value::is_object);
+    let output =
+        match Helper::start(&mut command, None).and_then(|helper| helper.finish(timeout, MB)) {
+            Ok(output) => output,
+            Err(error) => {
+                return Said {
+                    failure: Some(format!("{error:#}")),
+                    ..Said::default()
+                };
+            }
+        };
+    let verdict = serde_json::from_slice::<Value>(&output.stdout)
+        .ok()
+        .filter(Value::is_object);
     let failure = match &verdict {
-        _ if !output.status.success() => Some(format!("{} ended with {}", router.display(), output.status)),
+        _ if !output.status.success() => {
+            Some(format!("{} ended with {}", router.display(), output.status))
+        }
         None => Some(format!("{} printed no JSON verdict", router.display())),
         Some(_) => None,
     };
     let verdict = verdict.unwrap_or_default();
     Said {
-        choice: verdict["choice"].as_str().and_then(|choice| policy::named(choice).ok()),
+        choice: verdict["choice"]
+            .as_str()
+            .and_then(|choice| policy::named(choice).ok()),
         gate_is_auto: verdict["gate"] == "auto",
         refused: verdict["blocked"] == true || verdict["exec"] == false,
         failure,

@@ -42,12 +42,17 @@ impl Alternative {
         };
         let mode = self.mode.unwrap_or(verdict.mode);
         // In a hook, a model that is down or unsure never blocks.
-        let mode = if kind == Kind::Hook { mode.min(Mode::Guard) } else { mode };
+        let mode = if kind == Kind::Hook {
+            mode.min(Mode::Guard)
+        } else {
+            mode
+        };
         let mut decision = match &verdict.router {
             Some(said) => outside::decide(said, mode),
             None => loop_stop::decide(&verdict.evidence, &verdict.model.opinion, mode, &thresholds),
         };
-        decision.blocked &= decision.reason != Reason::SelfApproval && (mode != Mode::Shadow || kind == Kind::Watch);
+        decision.blocked &= decision.reason != Reason::SelfApproval
+            && (mode != Mode::Shadow || kind == Kind::Watch);
         decision
     }
 
@@ -56,7 +61,14 @@ impl Alternative {
         verdict.decision = now;
         ((was.choice, was.blocked) != (now.choice, now.blocked)).then(|| {
             let time = crate::system::iso_time(receipt.at / 1000);
-            Change { id: receipt.id, session: receipt.session, why: verdict.why(), time, was, now }
+            Change {
+                id: receipt.id,
+                session: receipt.session,
+                why: verdict.why(),
+                time,
+                was,
+                now,
+            }
         })
     }
 

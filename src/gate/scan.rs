@@ -18,13 +18,26 @@ pub struct Outcome {
 }
 
 /// Reports each run in `source`. One that has no id of its own is known by `name`.
-pub fn replay(name: &str, source: impl std::io::Read, report: &mut dyn FnMut(Outcome) -> Result<()>) -> Result<()> {
+pub fn replay(
+    name: &str,
+    source: impl std::io::Read,
+    report: &mut dyn FnMut(Outcome) -> Result<()>,
+) -> Result<()> {
     let (mut lanes, mut runs, mut reported) = (Lanes::default(), 0, Ok(()));
-    let mut outcome = Outcome { id: Clean::new(name), ..Outcome::default() };
+    let mut outcome = Outcome {
+        id: Clean::new(name),
+        ..Outcome::default()
+    };
     file::read(source, &mut |event| match event {
         Event::Run { id } => {
             let id = Clean::new(id.map_or_else(|| format!("{name}#{}", runs + 1), str::to_owned));
-            let finished = std::mem::replace(&mut outcome, Outcome { id, ..Outcome::default() });
+            let finished = std::mem::replace(
+                &mut outcome,
+                Outcome {
+                    id,
+                    ..Outcome::default()
+                },
+            );
             if (runs > 0 || finished.steps > 0) && reported.is_ok() {
                 reported = report(finished);
             }
@@ -37,7 +50,10 @@ pub fn replay(name: &str, source: impl std::io::Read, report: &mut dyn FnMut(Out
             if outcome.stop_at.is_none() {
                 let assessment = lanes.observe(step);
                 match assessment.level {
-                    Level::Stuck => (outcome.stop_at, outcome.reason) = (Some(outcome.steps), Some(assessment.why)),
+                    Level::Stuck => {
+                        (outcome.stop_at, outcome.reason) =
+                            (Some(outcome.steps), Some(assessment.why))
+                    }
                     Level::Warning => outcome.warned_at = outcome.warned_at.or(Some(outcome.steps)),
                     Level::Ok => {}
                 }

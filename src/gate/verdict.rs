@@ -64,7 +64,13 @@ pub fn short_id(id: &str) -> &str {
 }
 
 impl Verdict {
-    pub fn new(gate: &Gate, asked: Asked, evidence: Evidence, model: Consultation, started: Instant) -> Self {
+    pub fn new(
+        gate: &Gate,
+        asked: Asked,
+        evidence: Evidence,
+        model: Consultation,
+        started: Instant,
+    ) -> Self {
         let thresholds = gate.settings.user.thresholds;
         Self {
             id: system::new_id(),
@@ -85,29 +91,57 @@ impl Verdict {
 
     /// A verdict that evidence reached alone.
     pub fn of_evidence(gate: &Gate, asked: Asked, evidence: Evidence) -> Self {
-        Self::new(gate, asked, evidence, Consultation::silent(Opinion::NotAsked), Instant::now())
+        Self::new(
+            gate,
+            asked,
+            evidence,
+            Consultation::silent(Opinion::NotAsked),
+            Instant::now(),
+        )
     }
 
     /// An open hold, refusing once more.
     pub fn of_hold(gate: &Gate, asked: Asked, hold: &Hold) -> Self {
-        let evidence = Evidence { outcome: hold.choice, reason: hold.reason, detail: hold.detail.to_string() };
+        let evidence = Evidence {
+            outcome: hold.choice,
+            reason: hold.reason,
+            detail: hold.detail.to_string(),
+        };
         let mut verdict = Self::of_evidence(gate, asked, evidence);
         verdict.decision.blocked = true;
-        Self { id: hold.id.clone(), repeats_hold: true, is_recorded: true, ..verdict }
+        Self {
+            id: hold.id.clone(),
+            repeats_hold: true,
+            is_recorded: true,
+            ..verdict
+        }
     }
 
     pub fn permit(&self) -> Option<Permit> {
-        (!self.decision.blocked).then(|| Permit { correlation_id: self.id.clone() })
+        (!self.decision.blocked).then(|| Permit {
+            correlation_id: self.id.clone(),
+        })
     }
 
     /// Why, in a sentence for a person.
     pub fn why(&self) -> String {
-        let Decision { choice, reason, blocked } = self.decision;
-        let error = self.model.error.as_deref().or(self.router.as_ref().and_then(|said| said.failure.as_deref()));
+        let Decision {
+            choice,
+            reason,
+            blocked,
+        } = self.decision;
+        let error = self.model.error.as_deref().or(self
+            .router
+            .as_ref()
+            .and_then(|said| said.failure.as_deref()));
         let why = match (reason, &self.model.opinion) {
             _ if reason == self.evidence.reason => return self.evidence.detail.clone(),
-            (Reason::JudgeFailed, _) => format!("the model gave no answer: {}", error.unwrap_or_default()),
-            (Reason::RouterFailed, _) => format!("the router failed: {}", error.unwrap_or_default()),
+            (Reason::JudgeFailed, _) => {
+                format!("the model gave no answer: {}", error.unwrap_or_default())
+            }
+            (Reason::RouterFailed, _) => {
+                format!("the router failed: {}", error.unwrap_or_default())
+            }
             (Reason::OutsideRouter, _) => match self.router.as_ref().and_then(|said| said.choice) {
                 Some(said) if said == choice => format!("the router chose {}", name_of(said)),
                 _ if blocked => "the router did not let it through".into(),
@@ -117,7 +151,11 @@ impl Verdict {
                 "active mode needs a model; set TYPESAFE_API_KEY, or use JEV_MODE=guard".into()
             }
             (_, Opinion::Answered(pick)) => {
-                let verb = if reason == Reason::Selected { "chose" } else { "leaned to" };
+                let verb = if reason == Reason::Selected {
+                    "chose"
+                } else {
+                    "leaned to"
+                };
                 let label = crate::text::terminal::one_line(&pick.label, 40);
                 format!(
                     "the model {verb} {label} (probability {:.2}, confidence {:.2})",
@@ -126,7 +164,11 @@ impl Verdict {
             }
             _ => format!("no model is set, and {}", self.evidence.detail),
         };
-        if blocked { why + "; stop/escalate do not exec" } else { why }
+        if blocked {
+            why + "; stop/escalate do not exec"
+        } else {
+            why
+        }
     }
 
     pub fn receipt(&self, kind: Kind, parent: Option<&str>, session: Option<i64>) -> NewReceipt {
@@ -150,13 +192,24 @@ impl Verdict {
     pub fn open_hold(&self, tables: &Tables, session: i64, content: Option<u64>) -> Result<()> {
         let Decision { choice, reason, .. } = self.decision;
         let (id, detail) = (self.id.clone(), Clean::new(self.why()));
-        tables.open_hold(&Hold { session, id, choice, reason, detail, content, opened_at: system::now(), count: 1 })
+        tables.open_hold(&Hold {
+            session,
+            id,
+            choice,
+            reason,
+            detail,
+            content,
+            opened_at: system::now(),
+            count: 1,
+        })
     }
 
     /// Tells the person what was held and what to type next.
     pub fn announce_hold(&self, gate: &Gate, kind: Kind, can_approve: bool) {
-        let (mut message, id) =
-            (format!("held ({}): {}", name_of(self.decision.choice), self.why()), short_id(&self.id));
+        let (mut message, id) = (
+            format!("held ({}): {}", name_of(self.decision.choice), self.why()),
+            short_id(&self.id),
+        );
         if self.is_recorded {
             message += &format!("\n  look: jev show {id}");
         }
@@ -175,12 +228,26 @@ impl Verdict {
 
     /// Shadow logs its choice in one line; the other modes speak only of a model or router that is down.
     pub fn announce_pass(&self, gate: &Gate) {
-        let is_fault = matches!(self.decision.reason, Reason::JudgeFailed | Reason::RouterFailed);
+        let is_fault = matches!(
+            self.decision.reason,
+            Reason::JudgeFailed | Reason::RouterFailed
+        );
         if is_fault || self.mode == Mode::Shadow && !gate.settings.env.is_on("JEV_QUIET") {
-            let would = if self.decision.choice >= Choice::Stop { ", not enforced" } else { "" };
-            let receipt = if self.is_recorded { format!(" [{}]", short_id(&self.id)) } else { String::new() };
+            let would = if self.decision.choice >= Choice::Stop {
+                ", not enforced"
+            } else {
+                ""
+            };
+            let receipt = if self.is_recorded {
+                format!(" [{}]", short_id(&self.id))
+            } else {
+                String::new()
+            };
             let (mode, choice) = (name_of(self.mode), name_of(self.decision.choice));
-            gate.tell(&format!("{mode} ({choice}{would}): {}{receipt}", self.why()));
+            gate.tell(&format!(
+                "{mode} ({choice}{would}): {}{receipt}",
+                self.why()
+            ));
         }
     }
 }

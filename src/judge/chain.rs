@@ -33,13 +33,23 @@ pub struct Judge {
 
 impl Judge {
     /// `None` when the selection leaves no provider to ask.
-    pub fn new(selection: Selection, file: &File, settings: &Settings) -> Result<Option<Self>, Failure> {
+    pub fn new(
+        selection: Selection,
+        file: &File,
+        settings: &Settings,
+    ) -> Result<Option<Self>, Failure> {
         let route = route::resolve(selection, file, settings.env)?;
-        let hops = route.order.iter().map(|&provider| Hop::new(provider, file, settings));
+        let hops = route
+            .order
+            .iter()
+            .map(|&provider| Hop::new(provider, file, settings));
         let judge = Self {
             mode: route.mode,
             hops: hops.collect::<Result<_, _>>()?,
-            triggers: file.jev_fallback_on.clone().unwrap_or_else(|| DEFAULT_TRIGGERS.to_vec()),
+            triggers: file
+                .jev_fallback_on
+                .clone()
+                .unwrap_or_else(|| DEFAULT_TRIGGERS.to_vec()),
             cooldown_ms: Millis::from(file.jev_fallback_cooldown_s.unwrap_or(60)) * 1000,
         };
         Ok(Some(judge).filter(|judge| !judge.hops.is_empty()))
@@ -47,22 +57,33 @@ impl Judge {
 
     /// What the user named for every feature. A project's config has no say in it.
     pub fn named_selection(settings: &Settings) -> Result<Option<Selection>, Failure> {
-        let from_env = settings.env.parsed("JEV_PROVIDER").map_err(|error| Failure::setup(error.to_string()))?;
+        let from_env = settings
+            .env
+            .parsed("JEV_PROVIDER")
+            .map_err(|error| Failure::setup(error.to_string()))?;
         Ok(from_env.or_else(|| route::configured(&settings.user)))
     }
 
     /// The gate's and the check's model: the named one, else TypeSafe if its key is set.
     pub fn gate_selection(settings: &Settings) -> Result<Selection, Failure> {
         Ok(Self::named_selection(settings)?.unwrap_or_else(|| {
-            let has_key = route::missing_variables(Provider::Typesafe, &settings.user, settings.env).is_empty();
-            if has_key { Selection::Alone(Provider::Typesafe) } else { Selection::Demo }
+            let has_key =
+                route::missing_variables(Provider::Typesafe, &settings.user, settings.env)
+                    .is_empty();
+            if has_key {
+                Selection::Alone(Provider::Typesafe)
+            } else {
+                Selection::Demo
+            }
         }))
     }
 
     /// Compaction's model. A key alone does not choose one, since whole histories would go to it.
     pub fn named(flag: Option<Selection>, settings: &Settings) -> Result<Option<Self>, Failure> {
         let selection = flag.or(Self::named_selection(settings)?);
-        selection.map_or(Ok(None), |selection| Self::new(selection, &settings.user, settings))
+        selection.map_or(Ok(None), |selection| {
+            Self::new(selection, &settings.user, settings)
+        })
     }
 
     pub fn for_gate(settings: &Settings) -> Result<Option<Self>, Failure> {
@@ -88,7 +109,11 @@ impl Judge {
     }
 
     /// `build` fits the request to whichever provider is about to be asked.
-    pub fn ask(&self, ledger: &Ledger, build: impl Fn(&Capacity) -> Request) -> Result<Reply, Failure> {
+    pub fn ask(
+        &self,
+        ledger: &Ledger,
+        build: impl Fn(&Capacity) -> Request,
+    ) -> Result<Reply, Failure> {
         let mut last_failure: Option<Failure> = None;
         let mut at = 0;
         loop {
@@ -98,7 +123,11 @@ impl Judge {
             let now = system::now();
             let cooling = health.cooldown_until > now;
             at += 1;
-            let successor_is_ready = || self.hops[at..].iter().any(|hop| Health::of(hop, ledger).cooldown_until <= now);
+            let successor_is_ready = || {
+                self.hops[at..]
+                    .iter()
+                    .any(|hop| Health::of(hop, ledger).cooldown_until <= now)
+            };
             // The last provider that could answer is tried even while it cools down, unless one has just failed.
             if cooling && !guards_egress {
                 if successor_is_ready() {
@@ -115,13 +144,17 @@ impl Judge {
                 }
                 Err(failure) => failure,
             };
-            let triggers = self.triggers.iter().any(|&trigger| failure.cause.matches(trigger));
+            let triggers = self
+                .triggers
+                .iter()
+                .any(|&trigger| failure.cause.matches(trigger));
             let health = Health::update(hop, ledger, |health| {
                 health.last_error = Some(failure.message.to_string());
                 health.failures += u32::from(triggers && guards_egress);
                 if triggers {
-                    let asked =
-                        failure.retry_after.map_or(0, |wait| wait.as_millis().min(MAX_COOLDOWN_MS as u128) as Millis);
+                    let asked = failure.retry_after.map_or(0, |wait| {
+                        wait.as_millis().min(MAX_COOLDOWN_MS as u128) as Millis
+                    });
                     health.cooldown_until = system::now() + self.cooldown_ms.max(asked);
                 }
             });
@@ -132,9 +165,13 @@ impl Judge {
             let count = health.map_or(u32::MAX, |health| health.failures);
             if guards_egress && count > BREAKER_LIMIT {
                 let reason = failure.cause.category();
-                let message =
-                    format!("{failure}; laya_fallback_suppressed count={count} limit={BREAKER_LIMIT} reason={reason}");
-                return Err(Failure { message: crate::text::Clean::new(message), ..failure });
+                let message = format!(
+                    "{failure}; laya_fallback_suppressed count={count} limit={BREAKER_LIMIT} reason={reason}"
+                );
+                return Err(Failure {
+                    message: crate::text::Clean::new(message),
+                    ..failure
+                });
             }
             last_failure = Some(failure);
         }
@@ -145,6 +182,11 @@ fn note_answer(hop: &Hop, ledger: &Ledger, before: &Health) {
     let now = system::now();
     // Kept to the minute, which spares most requests a write.
     if before.last_error.is_some() || before.last_answered_at.is_none_or(|at| now - at > 60_000) {
-        Health::update(hop, ledger, |health| *health = Health { last_answered_at: Some(now), ..Health::default() });
+        Health::update(hop, ledger, |health| {
+            *health = Health {
+                last_answered_at: Some(now),
+                ..Health::default()
+            }
+        });
     }
 }

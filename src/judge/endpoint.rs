@@ -20,19 +20,28 @@ impl Endpoint {
             return Err("must have no query or fragment");
         }
         let uri: Uri = url.parse().map_err(|_| "is not a valid URL")?;
-        let authority = uri.authority().filter(|authority| !authority.host().is_empty()).ok_or("is not a full URL")?;
+        let authority = uri
+            .authority()
+            .filter(|authority| !authority.host().is_empty())
+            .ok_or("is not a full URL")?;
         if authority.as_str().contains('@') {
             return Err("must hold no credentials");
         }
         // Twice, since a proxy may decode it before the server does.
-        let decode = |path: &str| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned();
+        let decode = |path: &str| {
+            percent_encoding::percent_decode_str(path)
+                .decode_utf8_lossy()
+                .into_owned()
+        };
         let path = decode(&decode(uri.path()));
-        if path.contains(|c: char| c.is_control() || "\\?#".contains(c)) || path.split('/').any(|part| part == "..") {
+        if path.contains(|c: char| c.is_control() || "\\?#".contains(c))
+            || path.split('/').any(|part| part == "..")
+        {
             return Err("must have a path without `..`, backslashes or control characters");
         }
         let host = authority.host().trim_matches(['[', ']']);
-        let is_loopback =
-            host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let is_loopback = host.eq_ignore_ascii_case("localhost")
+            || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
         match uri.scheme_str() {
             Some("https") => Ok(Self { uri, is_loopback }),
             Some("http") if is_loopback || remote_plain_http => Ok(Self { uri, is_loopback }),
@@ -58,8 +67,11 @@ impl Endpoint {
                 reason = "ring lacks post-quantum key exchange, but builds in a fraction of aws-lc's time"
             )]
             let ring = Arc::new(rustls::crypto::ring::default_provider());
-            config =
-                config.tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build());
+            config = config.tls_config(
+                ureq::tls::TlsConfig::builder()
+                    .unversioned_rustls_crypto_provider(ring)
+                    .build(),
+            );
         }
         config.build().new_agent()
     }
@@ -71,7 +83,12 @@ mod tests {
 
     #[test]
     fn only_safe_endpoints_are_accepted() {
-        for url in ["https://api.example/v1/x", "http://127.0.0.1:80/a", "http://LOCALHOST/a", "http://[::1]:9/a"] {
+        for url in [
+            "https://api.example/v1/x",
+            "http://127.0.0.1:80/a",
+            "http://LOCALHOST/a",
+            "http://[::1]:9/a",
+        ] {
             assert!(Endpoint::parse(url).is_ok(), "{url}");
         }
         for url in [

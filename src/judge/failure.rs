@@ -48,7 +48,12 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(cause: Cause, message: impl AsRef<str>) -> Self {
-        Self { cause, message: Clean::new(message).one_line(400), provider: None, retry_after: None }
+        Self {
+            cause,
+            message: Clean::new(message).one_line(400),
+            provider: None,
+            retry_after: None,
+        }
     }
 
     pub fn setup(message: impl AsRef<str>) -> Self {
@@ -57,27 +62,43 @@ impl Failure {
 
     /// Whether the same request may succeed in a moment.
     pub fn is_transient(&self) -> bool {
-        let soon = self.retry_after.is_none_or(|wait| wait <= Duration::from_secs(5));
-        soon && matches!(self.cause, Cause::Transport | Cause::Timeout | Cause::Status(408 | 429 | 500..))
+        let soon = self
+            .retry_after
+            .is_none_or(|wait| wait <= Duration::from_secs(5));
+        soon && matches!(
+            self.cause,
+            Cause::Transport | Cause::Timeout | Cause::Status(408 | 429 | 500..)
+        )
     }
 
     pub(super) fn from_transport(provider: &str, error: &ureq::Error, timeout: Duration) -> Self {
         match error {
-            ureq::Error::Timeout(_) => {
-                Self::new(Cause::Timeout, format!("{provider} timed out after {} ms", timeout.as_millis()))
-            }
-            ureq::Error::BodyExceedsLimit(limit) => {
-                Self::new(Cause::Malformed, format!("{provider} sent more than the limit of {limit} bytes"))
-            }
-            other => Self::new(Cause::Transport, format!("cannot reach {provider}: {other}")),
+            ureq::Error::Timeout(_) => Self::new(
+                Cause::Timeout,
+                format!("{provider} timed out after {} ms", timeout.as_millis()),
+            ),
+            ureq::Error::BodyExceedsLimit(limit) => Self::new(
+                Cause::Malformed,
+                format!("{provider} sent more than the limit of {limit} bytes"),
+            ),
+            other => Self::new(
+                Cause::Transport,
+                format!("cannot reach {provider}: {other}"),
+            ),
         }
     }
 
-    pub(super) fn from_status(provider: &str, key_variable: &str, status: u16, body: Option<&Value>) -> Self {
+    pub(super) fn from_status(
+        provider: &str,
+        key_variable: &str,
+        status: u16,
+        body: Option<&Value>,
+    ) -> Self {
         let meaning = match status {
             403 if body.is_none() => {
-                let message =
-                    format!("{provider}'s firewall blocked the request's content (HTTP 403); the key is not at fault");
+                let message = format!(
+                    "{provider}'s firewall blocked the request's content (HTTP 403); the key is not at fault"
+                );
                 return Self::new(Cause::BlockedContent, message);
             }
             300..400 => "a redirect, which is never followed".into(),
@@ -88,11 +109,19 @@ impl Failure {
             503 | 529 => "overloaded".into(),
             _ => "an error".to_owned(),
         };
-        let said = body.and_then(stated_cause).map(|said| format!(" ({})", Clean::new(said).one_line(120)));
-        let message = format!("{provider} answered HTTP {status}: {meaning}{}", said.unwrap_or_default());
+        let said = body
+            .and_then(stated_cause)
+            .map(|said| format!(" ({})", Clean::new(said).one_line(120)));
+        let message = format!(
+            "{provider} answered HTTP {status}: {meaning}{}",
+            said.unwrap_or_default()
+        );
         // Cloudflare's code for a spent daily quota.
         let spent = body.is_some_and(|body| body["errors"][0]["code"] == 4006);
-        Self { retry_after: spent.then_some(Duration::from_secs(3600)), ..Self::new(Cause::Status(status), message) }
+        Self {
+            retry_after: spent.then_some(Duration::from_secs(3600)),
+            ..Self::new(Cause::Status(status), message)
+        }
     }
 }
 

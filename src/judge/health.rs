@@ -22,11 +22,19 @@ fn key(hop: &Hop) -> String {
 
 impl Health {
     pub(super) fn of(hop: &Hop, ledger: &Ledger) -> Self {
-        ledger.read(|tables| tables.note(&key(hop))).ok().flatten().unwrap_or_default()
+        ledger
+            .read(|tables| tables.note(&key(hop)))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// `None` when the ledger cannot be written.
-    pub(super) fn update(hop: &Hop, ledger: &Ledger, change: impl FnOnce(&mut Self)) -> Option<Self> {
+    pub(super) fn update(
+        hop: &Hop,
+        ledger: &Ledger,
+        change: impl FnOnce(&mut Self),
+    ) -> Option<Self> {
         let updated = ledger.write(|tables| {
             let mut health: Self = tables.note(&key(hop))?.unwrap_or_default();
             change(&mut health);

@@ -9,7 +9,12 @@ use crate::system;
 use crate::text::CleanJson;
 use serde_json::{Value, json};
 
-const ALL: [Provider; 4] = [Provider::Typesafe, Provider::Openrouter, Provider::Clef, Provider::Laya];
+const ALL: [Provider; 4] = [
+    Provider::Typesafe,
+    Provider::Openrouter,
+    Provider::Clef,
+    Provider::Laya,
+];
 
 pub fn describe(
     selection: Selection,
@@ -18,14 +23,29 @@ pub fn describe(
     settings: &Settings,
     ledger: &Ledger,
 ) -> Value {
-    let variables = ALL.map(|provider| key_variable(provider, file)).into_iter().chain(["CLOUDFLARE_ACCOUNT_ID"]);
-    let present: Vec<&str> = variables.filter(|name| settings.env.text(name).is_some()).collect();
+    let variables = ALL
+        .map(|provider| key_variable(provider, file))
+        .into_iter()
+        .chain(["CLOUDFLARE_ACCOUNT_ID"]);
+    let present: Vec<&str> = variables
+        .filter(|name| settings.env.text(name).is_some())
+        .collect();
     let working = judge.as_ref().ok().and_then(Option::as_ref);
-    let hops: Vec<(&Hop, Health)> =
-        working.into_iter().flat_map(|judge| &judge.hops).map(|hop| (hop, Health::of(hop, ledger))).collect();
-    let cooldowns = hops.iter().filter(|(_, health)| health.cooldown_until > system::now());
-    let errors = hops.iter().filter_map(|(hop, health)| Some((hop.row.name, health.last_error.clone()?)));
-    let last = hops.iter().filter_map(|(hop, health)| Some((health.last_answered_at?, hop.row.name))).max();
+    let hops: Vec<(&Hop, Health)> = working
+        .into_iter()
+        .flat_map(|judge| &judge.hops)
+        .map(|hop| (hop, Health::of(hop, ledger)))
+        .collect();
+    let cooldowns = hops
+        .iter()
+        .filter(|(_, health)| health.cooldown_until > system::now());
+    let errors = hops
+        .iter()
+        .filter_map(|(hop, health)| Some((hop.row.name, health.last_error.clone()?)));
+    let last = hops
+        .iter()
+        .filter_map(|(hop, health)| Some((health.last_answered_at?, hop.row.name)))
+        .max();
     json!({
         "mode": working.map_or_else(|| json!(selection.name()), |judge| json!(judge.mode)),
         "order": working.map(Judge::names).unwrap_or_default(),
@@ -50,13 +70,29 @@ pub fn probe(
         let questions = Questions::from([
             (
                 "choice".into(),
-                Question::choice("Did the tests pass?", [("yes", "They passed."), ("no", "They failed.")]),
+                Question::choice(
+                    "Did the tests pass?",
+                    [("yes", "They passed."), ("no", "They failed.")],
+                ),
             ),
-            ("noul".into(), Question::noul("Did the tests pass?", "They passed.", "They failed.")),
-            ("score".into(), Question::score("How well did the tests go?", &["Badly.", "Well."])),
+            (
+                "noul".into(),
+                Question::noul("Did the tests pass?", "They passed.", "They failed."),
+            ),
+            (
+                "score".into(),
+                Question::score("How well did the tests go?", &["Badly.", "Well."]),
+            ),
         ]);
-        let reply = hop.send(Request { state: CleanJson::new("All tests pass.".into()), questions })?;
-        reply.choice("choice").and(reply.noul("noul")).and(reply.score("score")).map(|_| reply.model)
+        let reply = hop.send(Request {
+            state: CleanJson::new("All tests pass.".into()),
+            questions,
+        })?;
+        reply
+            .choice("choice")
+            .and(reply.noul("noul"))
+            .and(reply.score("score"))
+            .map(|_| reply.model)
     };
     let probed = judge.iter().flatten().flat_map(|judge| &judge.hops).map(|hop| {
         let started = std::time::Instant::now();

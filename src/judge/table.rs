@@ -39,7 +39,11 @@ pub struct Row {
 pub const DEFAULT_LOCAL_MODEL: &str = "convaiinnovations/laya";
 
 /// A token is at least a byte, so these many bytes fit Jev's 32k tokens with room for a question.
-const HOSTED: Capacity = Capacity { state_bytes: 30_000, options: 255, questions: 64 };
+const HOSTED: Capacity = Capacity {
+    state_bytes: 30_000,
+    options: 255,
+    questions: 64,
+};
 
 pub fn row(provider: Provider) -> &'static Row {
     match provider {
@@ -52,7 +56,14 @@ pub fn row(provider: Provider) -> &'static Row {
             base_url: "https://api.typesafe.ai/v1",
             path: "/systemone",
             model: "jev-latest",
-            configured: |file| [&file.typesafe_base_url, &file.jev_endpoint_path, &file.jev_model].map(Option::as_ref),
+            configured: |file| {
+                [
+                    &file.typesafe_base_url,
+                    &file.jev_endpoint_path,
+                    &file.jev_model,
+                ]
+                .map(Option::as_ref)
+            },
             timeout_ms: 2000,
             capacity: HOSTED,
             price: |_| Some(0.042),
@@ -67,7 +78,12 @@ pub fn row(provider: Provider) -> &'static Row {
             path: "/alpha/decisions",
             model: "~typesafe/jev-latest",
             configured: |file| {
-                [&file.openrouter_base_url, &file.openrouter_endpoint_path, &file.openrouter_model].map(Option::as_ref)
+                [
+                    &file.openrouter_base_url,
+                    &file.openrouter_endpoint_path,
+                    &file.openrouter_model,
+                ]
+                .map(Option::as_ref)
             },
             timeout_ms: 5000,
             capacity: HOSTED,
@@ -98,11 +114,19 @@ pub fn row(provider: Provider) -> &'static Row {
             model: DEFAULT_LOCAL_MODEL,
             configured: |file| {
                 let model = file.local_model.as_ref().or(file.laya_model.as_ref());
-                [file.laya_base_url.as_ref(), file.laya_endpoint_path.as_ref(), model]
+                [
+                    file.laya_base_url.as_ref(),
+                    file.laya_endpoint_path.as_ref(),
+                    model,
+                ]
             },
             timeout_ms: 5000,
             // About 400 tokens of state; 26 options is Ollama's limit.
-            capacity: Capacity { state_bytes: 1300, options: 26, questions: 64 },
+            capacity: Capacity {
+                state_bytes: 1300,
+                options: 26,
+                questions: 64,
+            },
             price: |_| Some(0.0),
         },
     }

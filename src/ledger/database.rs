@@ -20,15 +20,23 @@ pub struct Database {
 
 impl Database {
     pub fn new(path: Option<PathBuf>, schema: &'static Schema) -> Self {
-        Self { path, schema, connection: Mutex::new(None) }
+        Self {
+            path,
+            schema,
+            connection: Mutex::new(None),
+        }
     }
 
     pub fn path(&self) -> Result<&Path> {
-        self.path.as_deref().context("there is no folder for the ledger; set HOME or JEV_HOME")
+        self.path
+            .as_deref()
+            .context("there is no folder for the ledger; set HOME or JEV_HOME")
     }
 
     pub fn is_open(&self) -> bool {
-        self.connection.lock().is_ok_and(|connection| connection.is_some())
+        self.connection
+            .lock()
+            .is_ok_and(|connection| connection.is_some())
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
@@ -37,7 +45,8 @@ impl Database {
 
     pub fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.with(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = work(&transaction)?;
             transaction.commit()?;
             self.bound_log(connection);
@@ -72,7 +81,10 @@ impl Database {
 
     /// The file and its log.
     pub fn bytes(&self) -> u64 {
-        [self.path.clone(), self.log_path()].into_iter().filter_map(|path| Some(path?.metadata().ok()?.len())).sum()
+        [self.path.clone(), self.log_path()]
+            .into_iter()
+            .filter_map(|path| Some(path?.metadata().ok()?.len()))
+            .sum()
     }
 
     fn log_path(&self) -> Option<PathBuf> {
@@ -87,7 +99,10 @@ impl Database {
         let mut slot = self.connection.lock().expect("no panic while locked");
         let connection = match &mut *slot {
             Some(connection) => connection,
-            None => slot.insert(open(path, self.schema).with_context(|| format!("cannot open {}", path.display()))?),
+            None => slot.insert(
+                open(path, self.schema)
+                    .with_context(|| format!("cannot open {}", path.display()))?,
+            ),
         };
         work(connection).map_err(|error| match error.is::<rusqlite::Error>() {
             true => anyhow::anyhow!("cannot use {}: {error}", path.display()),
@@ -100,7 +115,8 @@ impl Database {
         let Some(log) = self.log_path() else { return };
         if fs::metadata(log).is_ok_and(|log| log.len() > self.schema.max_wal_bytes) {
             // While others are busy it is left for a later write.
-            let _ = connection.busy_handler(Some(|attempts| attempts < 20 && wait_for_lock(attempts)));
+            let _ =
+                connection.busy_handler(Some(|attempts| attempts < 20 && wait_for_lock(attempts)));
             let _ = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
             let _ = connection.busy_handler(Some(wait_for_lock));
         }
@@ -109,13 +125,19 @@ impl Database {
 
 /// Waits about three seconds in all, in short naps: SQLite's own back-off starves a writer among many.
 fn wait_for_lock(attempts: i32) -> bool {
-    std::thread::sleep(Duration::from_micros(if attempts < 20 { 200 } else { 2000 }));
+    std::thread::sleep(Duration::from_micros(if attempts < 20 {
+        200
+    } else {
+        2000
+    }));
     attempts < 1400
 }
 
 /// SQLite sets up pools of memory for a long life. Touching them costs a short process more than they save it.
 fn configure_for_short_lives() {
-    use rusqlite::ffi::{SQLITE_CONFIG_LOOKASIDE, SQLITE_CONFIG_MEMSTATUS, SQLITE_CONFIG_PAGECACHE, sqlite3_config};
+    use rusqlite::ffi::{
+        SQLITE_CONFIG_LOOKASIDE, SQLITE_CONFIG_MEMSTATUS, SQLITE_CONFIG_PAGECACHE, sqlite3_config,
+    };
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the arguments are those that each option documents, and no connection is open yet.
     ONCE.call_once(|| unsafe {
@@ -129,7 +151,11 @@ fn open(path: &Path, schema: &Schema) -> Result<Connection> {
     configure_for_short_lives();
     if !path.exists() {
         create_private_folder(path.parent().unwrap_or(path))?;
-        fs::OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
+        fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(path)?;
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
@@ -147,14 +173,18 @@ fn open(path: &Path, schema: &Schema) -> Result<Connection> {
 fn explain(error: rusqlite::Error) -> anyhow::Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-            anyhow::anyhow!("it is corrupt and was left as it is; move it and its -wal file away to start a new one")
+            anyhow::anyhow!(
+                "it is corrupt and was left as it is; move it and its -wal file away to start a new one"
+            )
         }
         _ => anyhow::anyhow!("{error}"),
     }
 }
 
 fn version(connection: &Connection, schema: &Schema) -> Result<usize> {
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(explain)?;
+    let version: u32 = connection
+        .pragma_query_value(None, "user_version", |row| row.get(0))
+        .map_err(explain)?;
     if version as usize > schema.migrations.len() {
         bail!("a newer jev wrote it (format {version}) and it was left as it is; upgrade jev");
     }
@@ -168,7 +198,10 @@ fn migrate(connection: &mut Connection, schema: &Schema) -> Result<()> {
     let mut attempts = 0;
     while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
         attempts += 1;
-        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || attempts > 1000 || !wait_for_lock(attempts) {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
+            || attempts > 1000
+            || !wait_for_lock(attempts)
+        {
             return Err(explain(error));
         }
     }

@@ -29,7 +29,9 @@ fn from_row(row: &Row) -> rusqlite::Result<Hold> {
         choice: variant(row, "choice")?,
         reason: variant(row, "reason")?,
         detail: row.get("detail")?,
-        content: row.get::<_, Option<i64>>("content")?.map(i64::cast_unsigned),
+        content: row
+            .get::<_, Option<i64>>("content")?
+            .map(i64::cast_unsigned),
         opened_at: row.get("opened_at")?,
         count: row.get("count")?,
     })
@@ -37,32 +39,56 @@ fn from_row(row: &Row) -> rusqlite::Result<Hold> {
 
 impl Tables<'_> {
     pub fn hold(&self, session: i64) -> Result<Option<Hold>> {
-        Ok(self.0.query_row("SELECT * FROM holds WHERE session = ?", [session], from_row).optional()?)
+        Ok(self
+            .0
+            .query_row("SELECT * FROM holds WHERE session = ?", [session], from_row)
+            .optional()?)
     }
 
     /// Every open hold, oldest first, with its session's name and worktree.
     pub fn holds(&self) -> Result<Vec<(Hold, String, String)>> {
         let sql = "SELECT h.*, s.name, s.worktree FROM holds h JOIN sessions s ON s.id = h.session ORDER BY opened_at";
         let mut statement = self.0.prepare(sql)?;
-        let rows = statement.query_map([], |row| Ok((from_row(row)?, row.get("name")?, row.get("worktree")?)))?;
+        let rows = statement.query_map([], |row| {
+            Ok((from_row(row)?, row.get("name")?, row.get("worktree")?))
+        })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
     pub fn open_hold(&self, hold: &Hold) -> Result<()> {
-        let (choice, reason, content) =
-            (name_of(hold.choice), name_of(hold.reason), hold.content.map(u64::cast_signed));
-        let values = params![hold.session, hold.id, choice, reason, hold.detail, content, hold.opened_at, hold.count];
-        self.0.execute("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        let (choice, reason, content) = (
+            name_of(hold.choice),
+            name_of(hold.reason),
+            hold.content.map(u64::cast_signed),
+        );
+        let values = params![
+            hold.session,
+            hold.id,
+            choice,
+            reason,
+            hold.detail,
+            content,
+            hold.opened_at,
+            hold.count
+        ];
+        self.0.execute(
+            "INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            values,
+        )?;
         Ok(())
     }
 
     pub fn count_refusal(&self, session: i64) -> Result<()> {
-        self.0.execute("UPDATE holds SET count = count + 1 WHERE session = ?", [session])?;
+        self.0.execute(
+            "UPDATE holds SET count = count + 1 WHERE session = ?",
+            [session],
+        )?;
         Ok(())
     }
 
     pub fn close_hold(&self, session: i64) -> Result<()> {
-        self.0.execute("DELETE FROM holds WHERE session = ?", [session])?;
+        self.0
+            .execute("DELETE FROM holds WHERE session = ?", [session])?;
         Ok(())
     }
 }

@@ -83,13 +83,16 @@ pub struct Filter {
     pub choice: Option<String>,
 }
 
-const SELECT: &str = "SELECT r.*, s.name, s.worktree FROM receipts r LEFT JOIN sessions s ON s.id = r.session";
+const SELECT: &str =
+    "SELECT r.*, s.name, s.worktree FROM receipts r LEFT JOIN sessions s ON s.id = r.session";
 
 fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
     let id: String = row.get("id")?;
     Ok(Receipt {
         at: row.get("at")?,
-        correlation_id: row.get::<_, Option<String>>("parent")?.unwrap_or_else(|| id.clone()),
+        correlation_id: row
+            .get::<_, Option<String>>("parent")?
+            .unwrap_or_else(|| id.clone()),
         id,
         kind: variant(row, "kind")?,
         session_id: row.get("session")?,
@@ -129,7 +132,9 @@ impl Tables<'_> {
 
     fn select_receipts(&self, clause: &str, values: &[&dyn ToSql]) -> Result<Vec<Receipt>> {
         let mut statement = self.0.prepare_cached(&format!("{SELECT} WHERE {clause}"))?;
-        Ok(statement.query_map(values, from_row)?.collect::<Result<_, _>>()?)
+        Ok(statement
+            .query_map(values, from_row)?
+            .collect::<Result<_, _>>()?)
     }
 
     pub fn receipt(&self, id: &str) -> Result<Option<Receipt>> {
@@ -140,11 +145,18 @@ impl Tables<'_> {
     pub fn receipt_by_prefix(&self, prefix: &str) -> Result<Receipt> {
         let prefix = prefix.trim().to_ascii_lowercase();
         ensure!(!prefix.is_empty(), "the id is empty; `jev log` lists ids");
-        let mut found = self.select_receipts("r.id >= ?1 AND r.id < ?1 || '~' ORDER BY r.id LIMIT 2", &[&prefix])?;
+        let mut found = self.select_receipts(
+            "r.id >= ?1 AND r.id < ?1 || '~' ORDER BY r.id LIMIT 2",
+            &[&prefix],
+        )?;
         match found.as_slice() {
             [] => bail!("no receipt has an id that starts with {prefix}; `jev log` lists ids"),
             [first, second] if first.id != prefix => {
-                bail!("{prefix} could be {} or {}; type more of it", first.id, second.id)
+                bail!(
+                    "{prefix} could be {} or {}; type more of it",
+                    first.id,
+                    second.id
+                )
             }
             _ => Ok(found.swap_remove(0)),
         }
@@ -156,7 +168,11 @@ impl Tables<'_> {
     }
 
     pub fn newest_at(&self) -> Result<i64> {
-        Ok(self.0.query_row("SELECT ifnull(max(at), 0) FROM receipts", [], |row| row.get(0))?)
+        Ok(self
+            .0
+            .query_row("SELECT ifnull(max(at), 0) FROM receipts", [], |row| {
+                row.get(0)
+            })?)
     }
 
     /// The newest `limit` matches, oldest first.
@@ -172,12 +188,22 @@ impl Tables<'_> {
     }
 
     fn filtered(&self, filter: &Filter, order: &str, limit: u32) -> Result<Vec<Receipt>> {
-        let until = filter.until.map_or(i64::MAX, |until| until.saturating_mul(1000));
-        let (mut clause, mut values) =
-            (String::from("r.at > ? AND r.at <= ?"), vec![&filter.after as &dyn ToSql, &until]);
+        let until = filter
+            .until
+            .map_or(i64::MAX, |until| until.saturating_mul(1000));
+        let (mut clause, mut values) = (
+            String::from("r.at > ? AND r.at <= ?"),
+            vec![&filter.after as &dyn ToSql, &until],
+        );
         for (test, value) in [
-            ("r.session IN (SELECT id FROM sessions WHERE name = ?)", &filter.session),
-            ("r.session IN (SELECT id FROM sessions WHERE worktree = ?)", &filter.worktree),
+            (
+                "r.session IN (SELECT id FROM sessions WHERE name = ?)",
+                &filter.session,
+            ),
+            (
+                "r.session IN (SELECT id FROM sessions WHERE worktree = ?)",
+                &filter.worktree,
+            ),
             ("r.choice = ?", &filter.choice),
         ] {
             if let Some(value) = value {
@@ -185,6 +211,9 @@ impl Tables<'_> {
                 values.push(value);
             }
         }
-        self.select_receipts(&format!("{clause} ORDER BY r.at {order} LIMIT {limit}"), &values)
+        self.select_receipts(
+            &format!("{clause} ORDER BY r.at {order} LIMIT {limit}"),
+            &values,
+        )
     }
 }

@@ -18,13 +18,19 @@ pub struct StepRow {
 impl Tables<'_> {
     /// Oldest first, each with its session.
     pub fn each_step(&self, since: Millis, mut visit: impl FnMut(i64, StepRow)) -> Result<()> {
-        let mut statement =
-            self.0.prepare("SELECT at / 1000, session, label, failed, level FROM steps WHERE at >= ? * 1000")?;
+        let mut statement = self.0.prepare(
+            "SELECT at / 1000, session, label, failed, level FROM steps WHERE at >= ? * 1000",
+        )?;
         let mut rows = statement.query([since])?;
         while let Some(row) = rows.next()? {
             visit(
                 row.get(1)?,
-                StepRow { at: row.get(0)?, label: row.get(2)?, failed: row.get(3)?, level: row.get(4)? },
+                StepRow {
+                    at: row.get(0)?,
+                    label: row.get(2)?,
+                    failed: row.get(3)?,
+                    level: row.get(4)?,
+                },
             );
         }
         Ok(())
@@ -32,7 +38,13 @@ impl Tables<'_> {
 
     pub fn add_step(&self, session: i64, step: &StepRow) -> Result<()> {
         let sql = "INSERT INTO steps VALUES (max(?, ifnull((SELECT max(at) FROM steps), 0) + 1), ?, ?, ?, ?)";
-        self.0.prepare_cached(sql)?.execute(params![step.at * 1000, session, step.label, step.failed, step.level])?;
+        self.0.prepare_cached(sql)?.execute(params![
+            step.at * 1000,
+            session,
+            step.label,
+            step.failed,
+            step.level
+        ])?;
         Ok(())
     }
 }

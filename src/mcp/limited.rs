@@ -15,7 +15,14 @@ pub struct Lines<R> {
 impl<R> Lines<R> {
     pub fn new(input: R) -> (Self, Arc<OnceLock<()>>) {
         let was_too_long = Arc::new(OnceLock::new());
-        (Self { input, line_bytes: 0, was_too_long: was_too_long.clone() }, was_too_long)
+        (
+            Self {
+                input,
+                line_bytes: 0,
+                was_too_long: was_too_long.clone(),
+            },
+            was_too_long,
+        )
     }
 }
 
@@ -32,7 +39,8 @@ impl<R: AsyncRead + Unpin> AsyncRead for Lines<R> {
         let start = buffer.filled().len();
         ready!(Pin::new(&mut self.input).poll_read(context, buffer))?;
         let read = &buffer.filled()[start..];
-        self.line_bytes = memchr::memrchr(b'\n', read).map_or(self.line_bytes + read.len(), |at| read.len() - at - 1);
+        self.line_bytes = memchr::memrchr(b'\n', read)
+            .map_or(self.line_bytes + read.len(), |at| read.len() - at - 1);
         Poll::Ready(Ok(()))
     }
 }

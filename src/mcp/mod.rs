@@ -7,8 +7,8 @@ pub mod tools;
 use crate::advice::{Layer, execution::UnknownDecision};
 use crate::text::Clean;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorCode, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorCode, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler};
@@ -32,7 +32,9 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            tools::all().map(|tool| Tool::new(tool.name, tool.description, (tool.schema)())).collect(),
+            tools::all()
+                .map(|tool| Tool::new(tool.name, tool.description, (tool.schema)()))
+                .collect(),
         ))
     }
 
@@ -41,13 +43,21 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let invalid = |message: String| ErrorData::invalid_params(Clean::new(message).one_line(600).to_string(), None);
+        let invalid = |message: String| {
+            ErrorData::invalid_params(Clean::new(message).one_line(600).to_string(), None)
+        };
         let tool = tools::all()
             .find(|tool| tool.name == request.name)
             .ok_or_else(|| invalid(format!("unknown tool: {}", request.name)))?;
         let (layer, arguments) = (self.0.clone(), request.arguments.unwrap_or_default().into());
         let outcome = tokio::task::spawn_blocking(move || {
-            (tool.call)(&layer, tools::Call { arguments, ..tools::Call::default() })
+            (tool.call)(
+                &layer,
+                tools::Call {
+                    arguments,
+                    ..tools::Call::default()
+                },
+            )
         })
         .await;
         match outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
@@ -68,7 +78,9 @@ pub fn serve(layer: Layer) -> anyhow::Result<()> {
         .build()?;
     let (input, was_too_long) = limited::Lines::new(tokio::io::stdin());
     runtime.block_on(async {
-        rmcp::service::serve_directly(Server(Arc::new(layer)), (input, tokio::io::stdout()), None).waiting().await
+        rmcp::service::serve_directly(Server(Arc::new(layer)), (input, tokio::io::stdout()), None)
+            .waiting()
+            .await
     })?;
     runtime.shutdown_background();
     anyhow::ensure!(

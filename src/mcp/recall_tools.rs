@@ -51,7 +51,12 @@ struct Nothing {}
 /// Before anything is archived, the tools see an empty session.
 fn opened(layer: &Layer) -> Result<(&Archive, Session)> {
     let archive = layer.archive()?;
-    Ok((archive, archive.find_session(layer.settings.env.text("JEV_SESSION").as_deref())?.unwrap_or_default()))
+    Ok((
+        archive,
+        archive
+            .find_session(layer.settings.env.text("JEV_SESSION").as_deref())?
+            .unwrap_or_default(),
+    ))
 }
 
 fn page<T: Serialize>(
@@ -64,15 +69,27 @@ fn page<T: Serialize>(
     let items = list(archive, &session)?;
     let start = call.read::<Paged>()?.offset.unwrap_or(0).min(items.len());
     let end = items.len().min(start + PAGE_ITEMS);
-    Ok(json!({ name: items[start..end], "total": items.len(), "next_offset": (end < items.len()).then_some(end) }))
+    Ok(
+        json!({ name: items[start..end], "total": items.len(), "next_offset": (end < items.len()).then_some(end) }),
+    )
 }
 
-fn expand(layer: &Layer, Expand { store_id, node_id, offset }: Expand) -> Result<Value> {
+fn expand(
+    layer: &Layer,
+    Expand {
+        store_id,
+        node_id,
+        offset,
+    }: Expand,
+) -> Result<Value> {
     let (key, id, target) = match (store_id, node_id) {
         (Some(id), None) => ("store_id", id, Target::Row(id)),
         (None, Some(id)) => {
             let as_printed = || id.as_str()?.trim_start_matches('n').parse().ok();
-            let id = id.as_i64().or_else(as_printed).context("node_id must be a number")?;
+            let id = id
+                .as_i64()
+                .or_else(as_printed)
+                .context("node_id must be a number")?;
             ("node_id", id, Target::Node(id))
         }
         _ => bail!("give either store_id or node_id"),
@@ -88,7 +105,13 @@ fn calibrate(layer: &Layer, Calibrate { dry_run }: Calibrate) -> Result<Value> {
     let mut result = archive.calibration(&session)?;
     if dry_run == Some(true) {
         let (selection, settings) = (layer.selection, &layer.settings);
-        result["probes"] = status::probe(selection, &layer.judge(selection), &settings.layered, settings).into();
+        result["probes"] = status::probe(
+            selection,
+            &layer.judge(selection),
+            &settings.layered,
+            settings,
+        )
+        .into();
     }
     Ok(result)
 }
@@ -99,8 +122,20 @@ pub static RECALL: [Tool; 8] = [
         description: "Search this session's archived history for a phrase. Use it before redoing work that was compacted away.",
         schema: schema::<Grep>,
         call: |layer, call| {
-            let (Grep { query, limit, after }, (archive, session)) = (call.read()?, opened(layer)?);
-            Ok(json!(archive.grep(&session, &query, after.unwrap_or(0), limit.unwrap_or(DEFAULT_MATCHES))?))
+            let (
+                Grep {
+                    query,
+                    limit,
+                    after,
+                },
+                (archive, session),
+            ) = (call.read()?, opened(layer)?);
+            Ok(json!(archive.grep(
+                &session,
+                &query,
+                after.unwrap_or(0),
+                limit.unwrap_or(DEFAULT_MATCHES)
+            )?))
         },
     },
     Tool {
@@ -131,20 +166,40 @@ pub static RECALL: [Tool; 8] = [
         name: "jev_providers",
         description: "The providers in order, their cooldowns and errors, and which variables are set.",
         schema: schema::<Nothing>,
-        call: |layer @ Layer { selection, settings, ledger, .. }, _| {
-            Ok(status::describe(*selection, &layer.judge(*selection), &settings.layered, settings, ledger))
+        call: |layer @ Layer {
+                   selection,
+                   settings,
+                   ledger,
+                   ..
+               },
+               _| {
+            Ok(status::describe(
+                *selection,
+                &layer.judge(*selection),
+                &settings.layered,
+                settings,
+                ledger,
+            ))
         },
     },
     Tool {
         name: "jev_scores",
         description: "Each compaction candidate, with its scores and what was decided.",
         schema: schema::<Paged>,
-        call: |layer, call| page(layer, &call, "candidates", |archive, session| archive.scores(session, false)),
+        call: |layer, call| {
+            page(layer, &call, "candidates", |archive, session| {
+                archive.scores(session, false)
+            })
+        },
     },
     Tool {
         name: "jev_anchors",
         description: "As jev_scores, for anchors only.",
         schema: schema::<Paged>,
-        call: |layer, call| page(layer, &call, "candidates", |archive, session| archive.scores(session, true)),
+        call: |layer, call| {
+            page(layer, &call, "candidates", |archive, session| {
+                archive.scores(session, true)
+            })
+        },
     },
 ];

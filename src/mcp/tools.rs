@@ -1,7 +1,9 @@
 //! One table of tools, for `jev mcp` and for the operation lines of `jev cli`.
 
 use crate::advice::request::{Object, Request, RouteRequest};
-use crate::advice::{Caller, Layer, browser, execution, log, model_route, shadow_compaction, supervise};
+use crate::advice::{
+    Caller, Layer, browser, execution, log, model_route, shadow_compaction, supervise,
+};
 use crate::text::{CleanJson, input::MB};
 use anyhow::Result;
 use schemars::{JsonSchema, generate::SchemaSettings};
@@ -45,7 +47,9 @@ pub fn schema<T: JsonSchema>() -> Object {
         let fields = schema.ensure_object();
         fields.retain(|key, _| !matches!(&**key, "format" | "default" | "title"));
         for key in ["type", "enum"] {
-            let Some(Value::Array(options)) = fields.get_mut(key) else { continue };
+            let Some(Value::Array(options)) = fields.get_mut(key) else {
+                continue;
+            };
             options.retain(|option| !option.is_null() && option != "null");
             if let ("type", [only]) = (key, &options[..]) {
                 fields[key] = only.clone();
@@ -54,9 +58,16 @@ pub fn schema<T: JsonSchema>() -> Object {
     });
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let mut fields =
-        std::mem::take(settings.with_transform(simplify).into_generator().into_root_schema_for::<T>().ensure_object());
-    fields.entry("properties").or_insert_with(|| Object::new().into());
+    let mut fields = std::mem::take(
+        settings
+            .with_transform(simplify)
+            .into_generator()
+            .into_root_schema_for::<T>()
+            .ensure_object(),
+    );
+    fields
+        .entry("properties")
+        .or_insert_with(|| Object::new().into());
     fields
 }
 
@@ -67,7 +78,10 @@ static ADVICE: [Tool; 6] = [
         schema: schema::<RouteRequest>,
         call: |layer, call| {
             let request = call.read::<RouteRequest>()?.checked()?;
-            Ok(call.echoing((layer.logged(&request, &layer.route(&request, Caller::Tool)), request)))
+            Ok(call.echoing((
+                layer.logged(&request, &layer.route(&request, Caller::Tool)),
+                request,
+            )))
         },
     },
     Tool {

@@ -37,13 +37,20 @@ impl History {
     pub fn account(&mut self, aftermath: Aftermath, next: &Launch) {
         let is_new = aftermath.content.is_none_or(|content| self.note(content));
         let in_a_row = self.last.take().is_some_and(|last| {
-            last.counts && next.counts && last.arguments == next.arguments && next.at - last.at < MAX_GAP_MS
+            last.counts
+                && next.counts
+                && last.arguments == next.arguments
+                && next.at - last.at < MAX_GAP_MS
         });
         match aftermath.only_appended_to {
             _ if !in_a_row => self.forgive(),
             _ if !is_new => self.idle += u32::from(aftermath.finished),
             Some(path) => {
-                let before = self.appends.take().filter(|(earlier, _)| *earlier == path).map_or(0, |(_, count)| count);
+                let before = self
+                    .appends
+                    .take()
+                    .filter(|(earlier, _)| *earlier == path)
+                    .map_or(0, |(_, count)| count);
                 (self.idle, self.appends) = (0, Some((path, before + 1)));
             }
             None => self.forgive(),
@@ -55,7 +62,8 @@ impl History {
         let is_new = !self.seen.contains(&content);
         if is_new {
             self.seen.push(content);
-            self.seen.drain(..self.seen.len().saturating_sub(REMEMBERED_CONTENTS));
+            self.seen
+                .drain(..self.seen.len().saturating_sub(REMEMBERED_CONTENTS));
         }
         is_new
     }
@@ -77,14 +85,22 @@ impl History {
     pub fn evidence(&self, limit: u32) -> Option<Evidence> {
         let what = match &self.appends {
             _ if limit == 0 => return None,
-            _ if self.idle == 1 && limit == 1 => "the last launch changed nothing in the worktree".into(),
-            _ if self.idle >= limit => format!("the last {} launches changed nothing in the worktree", self.idle),
+            _ if self.idle == 1 && limit == 1 => {
+                "the last launch changed nothing in the worktree".into()
+            }
+            _ if self.idle >= limit => format!(
+                "the last {} launches changed nothing in the worktree",
+                self.idle
+            ),
             Some((path, count)) if *count >= APPEND_LIMIT.max(limit) => {
                 format!("the last {count} launches only appended to {path}")
             }
             _ => return None,
         };
-        Some(Evidence::escalate(Reason::IdleLaunches, format!("{what} (if that is intended, pass --read-only)")))
+        Some(Evidence::escalate(
+            Reason::IdleLaunches,
+            format!("{what} (if that is intended, pass --read-only)"),
+        ))
     }
 }
 
@@ -96,8 +112,16 @@ mod tests {
     fn held(alter: impl Fn(&mut Launch, &mut Aftermath)) -> bool {
         let mut history = History::default();
         for number in 0..4 {
-            let mut launch = Launch { at: number * 1000, arguments: 1, counts: true };
-            let mut aftermath = Aftermath { content: Some(7), only_appended_to: None, finished: true };
+            let mut launch = Launch {
+                at: number * 1000,
+                arguments: 1,
+                counts: true,
+            };
+            let mut aftermath = Aftermath {
+                content: Some(7),
+                only_appended_to: None,
+                finished: true,
+            };
             if number == 2 {
                 alter(&mut launch, &mut aftermath);
             }

@@ -36,7 +36,10 @@ pub fn read(opinion: &Opinion, mode: Mode, thresholds: &Thresholds) -> Reading {
     let (outcome, reason) = match opinion {
         Opinion::NotAsked => (Some(Choice::Continue), Reason::NotAsked),
         Opinion::NoModel => (None, Reason::MissingKey),
-        Opinion::Failed => ((mode == Mode::Active).then_some(Choice::Escalate), Reason::JudgeFailed),
+        Opinion::Failed => (
+            (mode == Mode::Active).then_some(Choice::Escalate),
+            Reason::JudgeFailed,
+        ),
         Opinion::Answered(pick) => match (pick.label.as_str(), thresholds.met_by(pick)) {
             ("continue", true) => (Some(Choice::Continue), Reason::Selected),
             ("stop", true) => (Some(Choice::Stop), Reason::Selected),
@@ -50,16 +53,32 @@ pub fn read(opinion: &Opinion, mode: Mode, thresholds: &Thresholds) -> Reading {
 }
 
 /// The stricter of evidence and the model wins; evidence names the reason in a tie.
-pub fn decide(evidence: &Evidence, opinion: &Opinion, mode: Mode, thresholds: &Thresholds) -> Decision {
+pub fn decide(
+    evidence: &Evidence,
+    opinion: &Opinion,
+    mode: Mode,
+    thresholds: &Thresholds,
+) -> Decision {
     let reading = read(opinion, mode, thresholds);
-    let unsure = if mode == Mode::Active { Choice::Escalate } else { Choice::Unclassified };
+    let unsure = if mode == Mode::Active {
+        Choice::Escalate
+    } else {
+        Choice::Unclassified
+    };
     let model_choice = reading.outcome.unwrap_or(unsure);
-    let evidence_decides =
-        *opinion == Opinion::NotAsked || evidence.outcome.holds() && evidence.outcome >= model_choice;
-    let (choice, reason) =
-        if evidence_decides { (evidence.outcome, evidence.reason) } else { (model_choice, reading.reason) };
+    let evidence_decides = *opinion == Opinion::NotAsked
+        || evidence.outcome.holds() && evidence.outcome >= model_choice;
+    let (choice, reason) = if evidence_decides {
+        (evidence.outcome, evidence.reason)
+    } else {
+        (model_choice, reading.reason)
+    };
     let is_enforced = mode != Mode::Shadow || reason.applies_in_every_mode();
-    Decision { choice, reason, blocked: choice.holds() && is_enforced && reason != Reason::Verified }
+    Decision {
+        choice,
+        reason,
+        blocked: choice.holds() && is_enforced && reason != Reason::Verified,
+    }
 }
 
 #[cfg(test)]
@@ -72,12 +91,25 @@ mod tests {
         let idle = Evidence::escalate(Reason::IdleLaunches, "");
         for _ in 0..2000 {
             let label = ["continue", "stop", "escalate", "other"][random.usize(..4)].into();
-            let pick = Pick { label, confidence: random.f64(), selected_prob: random.f64(), margin: random.f64() };
-            let opinion = [Opinion::Answered(pick), Opinion::NoModel, Opinion::Failed][random.usize(..3)].clone();
+            let pick = Pick {
+                label,
+                confidence: random.f64(),
+                selected_prob: random.f64(),
+                margin: random.f64(),
+            };
+            let opinion = [Opinion::Answered(pick), Opinion::NoModel, Opinion::Failed]
+                [random.usize(..3)]
+            .clone();
             for mode in [Mode::Shadow, Mode::Guard, Mode::Active] {
-                let expected =
-                    Decision { choice: Choice::Escalate, reason: Reason::IdleLaunches, blocked: mode != Mode::Shadow };
-                assert_eq!(decide(&idle, &opinion, mode, &Thresholds::default()), expected);
+                let expected = Decision {
+                    choice: Choice::Escalate,
+                    reason: Reason::IdleLaunches,
+                    blocked: mode != Mode::Shadow,
+                };
+                assert_eq!(
+                    decide(&idle, &opinion, mode, &Thresholds::default()),
+                    expected
+                );
             }
         }
     }

@@ -13,7 +13,10 @@ use serde::{Deserialize, Serialize};
 
 /// The name that a unit variant has in JSON.
 pub fn name_of(variant: impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+    serde_json::to_value(variant)
+        .ok()
+        .and_then(|name| name.as_str().map(str::to_owned))
+        .unwrap_or_default()
 }
 
 /// The unit variant with that JSON name.
@@ -37,7 +40,9 @@ impl std::str::FromStr for Mode {
             "shadow" => Ok(Self::Shadow),
             "guard" => Ok(Self::Guard),
             "active" => Ok(Self::Active),
-            _ => Err(format!("unknown mode {text:?}; use shadow, guard or active")),
+            _ => Err(format!(
+                "unknown mode {text:?}; use shadow, guard or active"
+            )),
         }
     }
 }
@@ -76,11 +81,19 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn clear(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { outcome: Choice::Continue, reason, detail: detail.into() }
+        Self {
+            outcome: Choice::Continue,
+            reason,
+            detail: detail.into(),
+        }
     }
 
     pub fn escalate(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { outcome: Choice::Escalate, reason, detail: detail.into() }
+        Self {
+            outcome: Choice::Escalate,
+            reason,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -104,7 +117,11 @@ pub struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { min_confidence: 0.6, min_probability: 0.55, min_margin: 0.15 }
+        Self {
+            min_confidence: 0.6,
+            min_probability: 0.55,
+            min_margin: 0.15,
+        }
     }
 }
 

@@ -22,6 +22,14 @@ pub fn decide(said: &Said, mode: Mode) -> Decision {
         _ if failed => Choice::Unclassified,
         _ => choice,
     };
-    let reason = if failed { Reason::RouterFailed } else { Reason::OutsideRouter };
-    Decision { choice, reason, blocked: choice.holds() && mode != Mode::Shadow }
+    let reason = if failed {
+        Reason::RouterFailed
+    } else {
+        Reason::OutsideRouter
+    };
+    Decision {
+        choice,
+        reason,
+        blocked: choice.holds() && mode != Mode::Shadow,
+    }
 }

@@ -62,6 +62,13 @@ impl Reason {
 
     /// The limits and the verify command of `jev run` were asked for by name, so `shadow` does not suspend them.
     pub fn applies_in_every_mode(self) -> bool {
-        matches!(self, Self::Limit | Self::CheckFailed | Self::CheckStalled | Self::Unchanged | Self::Tampering)
+        matches!(
+            self,
+            Self::Limit
+                | Self::CheckFailed
+                | Self::CheckStalled
+                | Self::Unchanged
+                | Self::Tampering
+        )
     }
 }

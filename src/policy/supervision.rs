@@ -29,14 +29,26 @@ pub struct Limits {
 }
 
 /// The action and its reason.
-pub fn decide(assessment: &Assessment, evidence: EvidenceState, limits: Limits) -> (&'static str, &'static str) {
+pub fn decide(
+    assessment: &Assessment,
+    evidence: EvidenceState,
+    limits: Limits,
+) -> (&'static str, &'static str) {
     let is_high = |value| meets(value, limits.threshold);
     let is_astray = is_high(assessment.worker_stuck) || is_high(assessment.work_off_track);
     match evidence {
-        EvidenceState::Contradictory if limits.may_retry => ("verify", "the evidence shows a failure"),
-        EvidenceState::Contradictory => ("escalate", "the evidence still shows a failure, and the retries are spent"),
+        EvidenceState::Contradictory if limits.may_retry => {
+            ("verify", "the evidence shows a failure")
+        }
+        EvidenceState::Contradictory => (
+            "escalate",
+            "the evidence still shows a failure, and the retries are spent",
+        ),
         _ if is_astray && limits.may_retry => ("retry", "the worker is stuck or off track"),
-        _ if is_astray => ("escalate", "the worker is stuck or off track, and the retries are spent"),
+        _ if is_astray => (
+            "escalate",
+            "the worker is stuck or off track, and the retries are spent",
+        ),
         _ if is_high(assessment.verification_needed) => ("verify", "the work needs a check"),
         EvidenceState::Missing if is_high(assessment.completion) => {
             ("verify", "the work looks finished, but no evidence says so")

@@ -5,7 +5,11 @@ use super::{Pick, Reason, Thresholds};
 pub const ID: &str = "omapi-route-workflow-policy@1";
 
 pub fn available(diff_present: bool) -> &'static [&'static str] {
-    if diff_present { &["check", "review"] } else { &[] }
+    if diff_present {
+        &["check", "review"]
+    } else {
+        &[]
+    }
 }
 
 /// The outcome and its reason.
@@ -26,13 +30,23 @@ mod tests {
     #[test]
     fn the_first_matching_reason_wins() {
         for (label, confidence, diff_present, expected) in [
-            ("cannot_tell", 0.9, false, ("cannot_tell", Reason::CannotTell)),
+            (
+                "cannot_tell",
+                0.9,
+                false,
+                ("cannot_tell", Reason::CannotTell),
+            ),
             ("check", 0.1, false, ("cannot_tell", Reason::Unavailable)),
             ("deploy", 0.9, true, ("cannot_tell", Reason::Unavailable)),
             ("check", 0.59, true, ("cannot_tell", Reason::ModelUncertain)),
             ("review", 0.6, true, ("review", Reason::Selected)),
         ] {
-            let pick = Pick { label: label.into(), confidence, selected_prob: 0.8, margin: 0.6 };
+            let pick = Pick {
+                label: label.into(),
+                confidence,
+                selected_prob: 0.8,
+                margin: 0.6,
+            };
             assert_eq!(route(&pick, diff_present, &Thresholds::default()), expected);
         }
     }

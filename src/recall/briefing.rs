@@ -56,14 +56,22 @@ impl Material<'_> {
             Section::Summaries => sections::summaries(self.nodes, room),
             Section::Latest => sections::latest(history, room),
         };
-        if body.trim().is_empty() { String::new() } else { heading + &body }
+        if body.trim().is_empty() {
+            String::new()
+        } else {
+            heading + &body
+        }
     }
 
     pub fn briefing(&self, tokens: usize) -> String {
         let header = format!(
             "{BRIEFING_TITLE} ({})\nAll that is cut is archived: `jev expand ID --session {}` opens an [ID], and \
              `jev grep PHRASE` with that session searches.\n",
-            if self.hints.is_empty() { "deterministic ranking, no model" } else { "ranked with a model" },
+            if self.hints.is_empty() {
+                "deterministic ranking, no model"
+            } else {
+                "ranked with a model"
+            },
             self.session.handle()
         );
         let whole = tokens * 4;
@@ -71,21 +79,32 @@ impl Material<'_> {
         let share = |share: f64| (whole as f64 * share) as usize;
         let used = |parts: &[String]| parts.iter().map(|part| budget::size(part)).sum::<usize>();
         let mut parts: [String; 7] = Default::default();
-        let [task, constraints, changes, errors, kept, summaries, latest] = std::array::from_fn(|at| at);
+        let [task, constraints, changes, errors, kept, summaries, latest] =
+            std::array::from_fn(|at| at);
 
         for at in [task, errors, constraints] {
-            let allowed = share(SECTIONS[at].2).max(LEAST_ROOM.min(room / 3 + 8)).min(room - used(&parts));
+            let allowed = share(SECTIONS[at].2)
+                .max(LEAST_ROOM.min(room / 3 + 8))
+                .min(room - used(&parts));
             parts[at] = self.render(at, &parts[task], allowed);
         }
         let retained = share(self.options.retain_ratio);
         for at in [changes, summaries, kept] {
-            parts[at] = self.render(at, "", share(SECTIONS[at].2).min((room - used(&parts)).saturating_sub(retained)));
+            parts[at] = self.render(
+                at,
+                "",
+                share(SECTIONS[at].2).min((room - used(&parts)).saturating_sub(retained)),
+            );
         }
         let ranked = names::ranked(self.history);
         let list = |parts: &[String], room: usize| {
             let room = room.min(whole / 3).saturating_sub(NAMES_HEADING.len() + 1);
             let names = names::listed(&ranked, &parts.concat(), room);
-            if names.is_empty() { names } else { format!("{NAMES_HEADING}{names}\n") }
+            if names.is_empty() {
+                names
+            } else {
+                format!("{NAMES_HEADING}{names}\n")
+            }
         };
         let for_names = list(&parts, (room - used(&parts)).saturating_sub(retained)).len();
         parts[latest] = self.render(latest, "", room - used(&parts) - for_names);

@@ -26,14 +26,21 @@ impl Calibration {
             return self.threshold;
         }
         let count = samples.len() as f64;
-        let margin = if self.is_conservative { (20_f64.ln() / (2.0 * count)).sqrt() } else { 0.0 };
+        let margin = if self.is_conservative {
+            (20_f64.ln() / (2.0 * count)).sqrt()
+        } else {
+            0.0
+        };
         if self.min_keep_rate < margin {
             return 0.0;
         }
         let mut sorted = samples.to_vec();
         sorted.sort_by(f64::total_cmp);
         let position = (count - 1.0) * (self.min_keep_rate - margin);
-        let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+        let (below, above) = (
+            sorted[position.floor() as usize],
+            sorted[position.ceil() as usize],
+        );
         (below + (above - below) * position.fract()).min(self.max_threshold)
     }
 }
@@ -45,17 +52,35 @@ mod tests {
     #[test]
     fn thresholds_match_the_reference_values() {
         let usual = super::super::Options::of(&Default::default()).calibration;
-        let small = Calibration { window: 10, min_samples: 10, ..usual };
+        let small = Calibration {
+            window: 10,
+            min_samples: 10,
+            ..usual
+        };
         for (calibration, scores, expected) in [
-            (usual, (0..100).map(|step| f64::from(step) / 1000.0).collect(), 0.0099),
+            (
+                usual,
+                (0..100).map(|step| f64::from(step) / 1000.0).collect(),
+                0.0099,
+            ),
             (usual, vec![], 0.15),
             (small, vec![0.2; 10], 0.2),
-            (Calibration { is_conservative: true, ..small }, vec![0.2; 10], 0.0),
+            (
+                Calibration {
+                    is_conservative: true,
+                    ..small
+                },
+                vec![0.2; 10],
+                0.0,
+            ),
             (small, [[0.0; 10], [0.9; 10]].concat(), 0.4),
         ] {
             let mut samples = Vec::new();
             calibration.observe(&mut samples, scores.into_iter());
-            assert!((calibration.threshold(&samples) - expected).abs() < 1e-12, "{expected}");
+            assert!(
+                (calibration.threshold(&samples) - expected).abs() < 1e-12,
+                "{expected}"
+            );
         }
     }
 }

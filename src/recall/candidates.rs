@@ -53,14 +53,21 @@ impl Hint {
 }
 
 fn spans(row: &Row, options: &Options) -> Vec<(Kind, Range<usize>)> {
-    let is_long = || row.text.chars().take(options.min_result_chars).count() == options.min_result_chars;
-    let is_wanted =
-        |anchor: &anchors::Anchor| options.anchor_kinds.as_ref().is_none_or(|kinds| kinds.contains(&anchor.kind));
+    let is_long =
+        || row.text.chars().take(options.min_result_chars).count() == options.min_result_chars;
+    let is_wanted = |anchor: &anchors::Anchor| {
+        options
+            .anchor_kinds
+            .as_ref()
+            .is_none_or(|kinds| kinds.contains(&anchor.kind))
+    };
     match row.role {
         Role::Tool if !row.tool.is_empty() && is_long() => vec![(Kind::Tool, 0..row.text.len())],
-        Role::User | Role::Assistant => {
-            anchors::find(&row.text).into_iter().filter(is_wanted).map(|anchor| (Kind::Anchor, anchor.span)).collect()
-        }
+        Role::User | Role::Assistant => anchors::find(&row.text)
+            .into_iter()
+            .filter(is_wanted)
+            .map(|anchor| (Kind::Anchor, anchor.span))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -69,19 +76,37 @@ impl Store<'_> {
     /// In order of appearance, with any earlier decision. An anchor that is said again counts once, at its latest.
     pub fn candidates(&self, session: i64, rows: &[i64], options: &Options) -> Result<Vec<Hint>> {
         let mut found = IndexMap::<String, Hint>::new();
-        for &store_id in rows.get(1..rows.len().saturating_sub(FRESH_ROWS)).unwrap_or_default() {
+        for &store_id in rows
+            .get(1..rows.len().saturating_sub(FRESH_ROWS))
+            .unwrap_or_default()
+        {
             self.with_row(session, store_id, |row, identity| {
                 for (kind, span) in spans(row, options) {
-                    let key =
-                        if kind == Kind::Tool { &identity.to_le_bytes() } else { row.text[span.clone()].as_bytes() };
+                    let key = if kind == Kind::Tool {
+                        &identity.to_le_bytes()
+                    } else {
+                        row.text[span.clone()].as_bytes()
+                    };
                     let id = format!("{:04x}{:016x}", kind as u16, text::hash(key));
                     let (scores, action) = (IndexMap::new(), Action::Unscored);
-                    found.insert(id.clone(), Hint { id, store_id, kind, span, scores, action });
+                    found.insert(
+                        id.clone(),
+                        Hint {
+                            id,
+                            store_id,
+                            kind,
+                            span,
+                            scores,
+                            action,
+                        },
+                    );
                 }
             })?;
         }
         for hint in self.hints(session)? {
-            found.entry(hint.id.clone()).and_modify(|candidate| *candidate = hint);
+            found
+                .entry(hint.id.clone())
+                .and_modify(|candidate| *candidate = hint);
         }
         Ok(found.into_values().collect())
     }

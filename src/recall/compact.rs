@@ -24,7 +24,10 @@ pub struct Compaction<'a> {
 impl Archive {
     pub fn checked_budget(&self, asked: Option<usize>) -> Result<usize> {
         let tokens = asked.unwrap_or(self.options.default_budget);
-        ensure!(BUDGETS.contains(&tokens), "the budget must be from 100 to 2,000,000 tokens, not {tokens}");
+        ensure!(
+            BUDGETS.contains(&tokens),
+            "the budget must be from 100 to 2,000,000 tokens, not {tokens}"
+        );
         Ok(tokens)
     }
 
@@ -32,7 +35,12 @@ impl Archive {
         self.read(|store| store.history(input.session.id, &input.rows, (tokens * 64).max(1 << 20)))
     }
 
-    pub fn compact(&self, input: &Ingested, how: &Compaction, deliver: impl FnOnce(&str) -> Result<()>) -> Result<()> {
+    pub fn compact(
+        &self,
+        input: &Ingested,
+        how: &Compaction,
+        deliver: impl FnOnce(&str) -> Result<()>,
+    ) -> Result<()> {
         let (session, tokens) = (&input.session, self.checked_budget(how.budget)?);
         let history = self.history(input, tokens)?;
         let mut hints = Vec::new();
@@ -44,28 +52,55 @@ impl Archive {
         }
         let leaf = self.summarise(session, &history, how)?;
         let mut nodes = self.read(|store| store.top_layer(session.id))?;
-        nodes.retain(|node| input.rows.contains(&node.first_row) && input.rows.contains(&node.last_row));
+        nodes.retain(|node| {
+            input.rows.contains(&node.first_row) && input.rows.contains(&node.last_row)
+        });
         nodes.extend(leaf.clone());
-        let material = Material { session, history: &history, nodes: &nodes, hints: &hints, options: &self.options };
+        let material = Material {
+            session,
+            history: &history,
+            nodes: &nodes,
+            hints: &hints,
+            options: &self.options,
+        };
         let briefing = material.briefing(tokens);
 
         let delivered = deliver(&briefing);
         if let Some(leaf) = &leaf {
             self.write(|store| {
-                store.settle(leaf.id, if delivered.is_ok() { Status::Committed } else { Status::Aborted })
+                store.settle(
+                    leaf.id,
+                    if delivered.is_ok() {
+                        Status::Committed
+                    } else {
+                        Status::Aborted
+                    },
+                )
             })?;
         }
         delivered?;
         let rollups = self.roll_up(session, how)?;
-        let before = history.iter().map(|entry| entry.size).sum::<usize>().div_ceil(4);
+        let before = history
+            .iter()
+            .map(|entry| entry.size)
+            .sum::<usize>()
+            .div_ceil(4);
         let streak = self.write(|store| {
             store.update_state(session.id, |state| {
-                state.counters.note_compaction(before, budget::tokens(&briefing), leaf.iter().count(), rollups);
+                state.counters.note_compaction(
+                    before,
+                    budget::tokens(&briefing),
+                    leaf.iter().count(),
+                    rollups,
+                );
                 state.counters.lcm_low_freed_streak
             })
         })?;
         if streak == 3 {
-            (how.warn)("three compactions in a row each freed less than 20%; a smaller budget frees more".into());
+            (how.warn)(
+                "three compactions in a row each freed less than 20%; a smaller budget frees more"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -83,7 +118,8 @@ impl Archive {
 
     /// Scores candidates while they are still in the model's view.
     pub fn score_ahead(&self, input: &Ingested, scorer: &Scorer) -> Result<()> {
-        self.score(scorer, input, &self.history(input, 0)?).map(drop)
+        self.score(scorer, input, &self.history(input, 0)?)
+            .map(drop)
     }
 
     /// The best kept and truncated candidates, with their text.
@@ -91,44 +127,81 @@ impl Archive {
         self.read(|store| {
             let mut hints = store.hints(input.session.id)?;
             hints.retain(|hint| {
-                matches!(hint.action, Action::Keep | Action::Truncate) && input.rows.contains(&hint.store_id)
+                matches!(hint.action, Action::Keep | Action::Truncate)
+                    && input.rows.contains(&hint.store_id)
             });
-            hints.sort_by(|a, b| b.best_score().total_cmp(&a.best_score()).then(a.store_id.cmp(&b.store_id)));
+            hints.sort_by(|a, b| {
+                b.best_score()
+                    .total_cmp(&a.best_score())
+                    .then(a.store_id.cmp(&b.store_id))
+            });
             let with_text = |hint: Hint| {
-                let text = store.with_row(input.session.id, hint.store_id, |row, _| hint.text(row))?;
-                Ok((hint, terminal::printable(&budget::start(&text.unwrap_or_default(), tokens * 4))))
+                let text =
+                    store.with_row(input.session.id, hint.store_id, |row, _| hint.text(row))?;
+                Ok((
+                    hint,
+                    terminal::printable(&budget::start(&text.unwrap_or_default(), tokens * 4)),
+                ))
             };
             hints.into_iter().take(tokens / 10).map(with_text).collect()
         })
     }
 
     /// A pending leaf for the rows that no committed one stands for.
-    fn summarise(&self, session: &Session, history: &[Entry], how: &Compaction) -> Result<Option<Node>> {
+    fn summarise(
+        &self,
+        session: &Session,
+        history: &[Entry],
+        how: &Compaction,
+    ) -> Result<Option<Node>> {
         let done = self.read(|store| store.summarised_rows(session.id))?;
         let older = &history[..history.len().saturating_sub(FRESH_ROWS)];
-        let rows: Vec<&Entry> = older.iter().filter(|entry| !done.contains(&entry.id)).collect();
+        let rows: Vec<&Entry> = older
+            .iter()
+            .filter(|entry| !done.contains(&entry.id))
+            .collect();
         if rows.is_empty() {
             return Ok(None);
         }
-        let written = how.summarizer.and_then(|command| how.written(command, &summary::source_of_rows(&rows)));
+        let written = how
+            .summarizer
+            .and_then(|command| how.written(command, &summary::source_of_rows(&rows)));
         let text = written.unwrap_or_else(|| summary::extracted(&rows));
         let ids: Vec<i64> = rows.iter().map(|entry| entry.id).collect();
-        self.write(|store| store.add_pending_leaf(session.id, text, &ids)).map(Some)
+        self.write(|store| store.add_pending_leaf(session.id, text, &ids))
+            .map(Some)
     }
 
     fn roll_up(&self, session: &Session, how: &Compaction) -> Result<usize> {
-        let (top, fan_in) = (self.read(|store| store.top_layer(session.id))?, self.options.rollup_fan_in);
-        let Some(children) = top.get(..fan_in).filter(|_| fan_in >= 2) else { return Ok(0) };
-        let source = || children.iter().map(|child| &*child.summary).collect::<Vec<_>>().join("\n\n");
-        let text = how
-            .summarizer
-            .map_or_else(|| Some(summary::condensed(children)), |command| how.written(command, &source()));
-        text.map_or(Ok(0), |text| self.write(|store| store.add_rollup(session.id, text, children)).map(|()| 1))
+        let (top, fan_in) = (
+            self.read(|store| store.top_layer(session.id))?,
+            self.options.rollup_fan_in,
+        );
+        let Some(children) = top.get(..fan_in).filter(|_| fan_in >= 2) else {
+            return Ok(0);
+        };
+        let source = || {
+            children
+                .iter()
+                .map(|child| &*child.summary)
+                .collect::<Vec<_>>()
+                .join("\n\n")
+        };
+        let text = how.summarizer.map_or_else(
+            || Some(summary::condensed(children)),
+            |command| how.written(command, &source()),
+        );
+        text.map_or(Ok(0), |text| {
+            self.write(|store| store.add_rollup(session.id, text, children))
+                .map(|()| 1)
+        })
     }
 }
 
 impl Compaction<'_> {
     fn written(&self, command: &str, source: &str) -> Option<Clean> {
-        summary::written(command, source).map_err(|error| (self.warn)(format!("the summarizer failed: {error:#}"))).ok()
+        summary::written(command, source)
+            .map_err(|error| (self.warn)(format!("the summarizer failed: {error:#}")))
+            .ok()
     }
 }

@@ -10,7 +10,9 @@ use anyhow::Result;
 const OUTLINE: usize = 160;
 const PROMPT: usize = 256 * 1024;
 
-const READERS: &[&str] = &["grep", "rg", "cat", "sed", "head", "tail", "nl", "find", "ls"];
+const READERS: &[&str] = &[
+    "grep", "rg", "cat", "sed", "head", "tail", "nl", "find", "ls",
+];
 
 pub struct Entry {
     pub id: i64,
@@ -29,7 +31,11 @@ pub struct Entry {
 fn shown(text: &str, room: usize) -> String {
     let text = budget::ends(text, room);
     let printable = terminal::printable(&text);
-    if printable.len() == text.len() { printable } else { Clean::new(printable).to_string() }
+    if printable.len() == text.len() {
+        printable
+    } else {
+        Clean::new(printable).to_string()
+    }
 }
 
 pub fn squashed(text: &str) -> String {
@@ -44,37 +50,68 @@ fn error_of(row: &Row) -> Option<String> {
     let first = lines.next().unwrap_or("");
     let last = lines.next_back().unwrap_or(first).trim();
     // What a search or a listing prints is the file's text, unless the program itself complains.
-    let reader = row.input.split_whitespace().next().filter(|program| READERS.contains(program));
+    let reader = row
+        .input
+        .split_whitespace()
+        .next()
+        .filter(|program| READERS.contains(program));
     let tells = |line: &str| {
-        reader.is_none_or(|program| line.starts_with(&format!("{program}:")) || line.ends_with("not found"))
-            && reads_as_failure(&clip::head(line, 200).to_lowercase())
+        reader.is_none_or(|program| {
+            line.starts_with(&format!("{program}:")) || line.ends_with("not found")
+        }) && reads_as_failure(&clip::head(line, 200).to_lowercase())
     };
     if row.failed.is_none() && !tells(first) && !tells(last) {
         return None;
     }
     let cause = anchors::last_error(&row.text).filter(|line| *line != last);
-    let mut said = vec![cause.or(lines.rev().map(str::trim).find(|line| !line.is_empty())).unwrap_or(first), last];
+    let mut said = vec![
+        cause
+            .or(lines.rev().map(str::trim).find(|line| !line.is_empty()))
+            .unwrap_or(first),
+        last,
+    ];
     said.dedup();
-    Some(said.iter().map(|line| shown(line, 400)).collect::<Vec<_>>().join(" ... "))
+    Some(
+        said.iter()
+            .map(|line| shown(line, 400))
+            .collect::<Vec<_>>()
+            .join(" ... "),
+    )
 }
 
 impl Entry {
     pub fn of(id: i64, row: &Row, room: usize) -> Self {
         let step = row.step();
         let call = match step.has_arguments() {
-            true => {
-                format!("{} {}", row.tool, budget::start(&row.input, room)).replace("\\n", "\n").replace("\\\"", "\"")
-            }
+            true => format!("{} {}", row.tool, budget::start(&row.input, room))
+                .replace("\\n", "\n")
+                .replace("\\\"", "\""),
             false => budget::ends(&row.input, room).into(),
         };
-        let (error, edited) = (error_of(row), step.edited_file().filter(|_| row.failed != Some(true)));
+        let (error, edited) = (
+            error_of(row),
+            step.edited_file().filter(|_| row.failed != Some(true)),
+        );
         Self {
             id,
             role: row.role,
             call: shown(&call, room),
-            text: shown(&row.text, if row.role == Role::User { room.max(PROMPT) } else { room }),
+            text: shown(
+                &row.text,
+                if row.role == Role::User {
+                    room.max(PROMPT)
+                } else {
+                    room
+                },
+            ),
             size: budget::size(&row.input) + budget::size(&row.text),
-            edited: edited.map(|path| if path.is_empty() { step.label(80).to_string() } else { shown(path, 300) }),
+            edited: edited.map(|path| {
+                if path.is_empty() {
+                    step.label(80).to_string()
+                } else {
+                    shown(path, 300)
+                }
+            }),
             error,
         }
     }

@@ -9,7 +9,12 @@ pub fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let fold = |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);
+    let fold = |c: char| {
+        c.to_lowercase()
+            .next()
+            .filter(|lower| lower.len_utf8() == c.len_utf8())
+            .unwrap_or(c)
+    };
     text.chars().map(fold).collect()
 }
 
@@ -30,7 +35,8 @@ pub fn signature(text: &str) -> Vec<u8> {
 
 /// Never false for a phrase that is there.
 pub fn may_hold(signature: &[u8], folded_phrase: &str) -> bool {
-    positions(folded_phrase, signature.len()).all(|(byte, bit)| signature.get(byte).is_none_or(|bits| bits & bit != 0))
+    positions(folded_phrase, signature.len())
+        .all(|(byte, bit)| signature.get(byte).is_none_or(|bits| bits & bit != 0))
 }
 
 #[cfg(test)]
@@ -41,11 +47,17 @@ mod tests {
     fn no_substring_is_missed() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
-            let chars: Vec<char> = (0..60).map(|_| ['a', 'B', '_', '語', 'É', 'İ', '\n'][random.usize(..7)]).collect();
+            let chars: Vec<char> = (0..60)
+                .map(|_| ['a', 'B', '_', '語', 'É', 'İ', '\n'][random.usize(..7)])
+                .collect();
             let start = random.usize(..50);
-            let (text, phrase) =
-                (String::from_iter(&chars), String::from_iter(&chars[start..=start + random.usize(..9)]));
-            assert!(may_hold(&signature(&text), &folded(&phrase)) && folded(&text).len() == text.len());
+            let (text, phrase) = (
+                String::from_iter(&chars),
+                String::from_iter(&chars[start..=start + random.usize(..9)]),
+            );
+            assert!(
+                may_hold(&signature(&text), &folded(&phrase)) && folded(&text).len() == text.len()
+            );
         }
         assert!(!may_hold(&signature("one two three"), "something else"));
     }

@@ -32,31 +32,52 @@ struct Intake {
 impl Intake {
     /// A row's identity is its content and how often that came before, so no identity can have two bodies.
     fn add(&mut self, archive: &Archive, event: &Event) -> Result<()> {
-        let Some(row) = Row::of(event) else { return Ok(()) };
-        let call_id = if let Event::Step(step) = event { step.id.as_deref() } else { None };
+        let Some(row) = Row::of(event) else {
+            return Ok(());
+        };
+        let call_id = if let Event::Step(step) = event {
+            step.id.as_deref()
+        } else {
+            None
+        };
         let content = row.content_hash() ^ call_id.map_or(0, text::hash);
         if self.session.is_none() {
-            let (name, _) = self.name.get_or_insert_with(|| (format!("{:08x}", content >> 32), false));
-            let session = archive.write(|store| store.open_session(&archive.worktree, &Clean::new(&*name)))?;
+            let (name, _) = self
+                .name
+                .get_or_insert_with(|| (format!("{:08x}", content >> 32), false));
+            let session = archive
+                .write(|store| store.open_session(&archive.worktree, &Clean::new(&*name)))?;
             self.known = archive.read(|store| store.identities(session.id))?;
             self.session = Some(session);
         }
-        let occurrence = self.occurrences.entry(content).and_modify(|count| *count += 1).or_default();
-        let identity = text::hash([content, *occurrence].map(u64::to_le_bytes).as_flattened()) as i64;
+        let occurrence = self
+            .occurrences
+            .entry(content)
+            .and_modify(|count| *count += 1)
+            .or_default();
+        let identity =
+            text::hash([content, *occurrence].map(u64::to_le_bytes).as_flattened()) as i64;
         self.order.push(identity);
         if !self.known.contains_key(&identity) {
             self.batch_bytes += 100 + row.input.len() + row.text.len();
             self.batch.push((identity, row.redacted()));
         }
-        if self.batch_bytes > BATCH_BYTES { self.flush(archive) } else { Ok(()) }
+        if self.batch_bytes > BATCH_BYTES {
+            self.flush(archive)
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self, archive: &Archive) -> Result<()> {
-        let Some(session) = self.session.as_ref().filter(|_| !self.batch.is_empty()) else { return Ok(()) };
+        let Some(session) = self.session.as_ref().filter(|_| !self.batch.is_empty()) else {
+            return Ok(());
+        };
         self.batch_bytes = 0;
         archive.write(|store| {
             for (identity, row) in self.batch.drain(..) {
-                self.known.insert(identity, store.add_row(session.id, identity, &row)?);
+                self.known
+                    .insert(identity, store.add_row(session.id, identity, &row)?);
             }
             Ok(())
         })
@@ -66,45 +87,80 @@ impl Intake {
 impl Archive {
     /// With no name given, the session is the agent's or the run's id, else is named after its first message.
     pub fn ingest(&self, source: impl Read, name: Option<&str>) -> Result<Option<Ingested>> {
-        let mut intake = Intake { name: name.map(|name| (name.into(), true)), ..Intake::default() };
+        let mut intake = Intake {
+            name: name.map(|name| (name.into(), true)),
+            ..Intake::default()
+        };
         let (mut outcome, mut runs) = (Ok(()), 0);
         let mut take = |event: Event| match event {
             _ if outcome.is_err() => {}
             Event::Run { id } if name.is_none() => {
                 outcome = intake.flush(self);
-                (intake, runs) = (Intake { name: id.map(|id| (id.into(), false)), ..Intake::default() }, runs + 1);
+                (intake, runs) = (
+                    Intake {
+                        name: id.map(|id| (id.into(), false)),
+                        ..Intake::default()
+                    },
+                    runs + 1,
+                );
             }
             Event::Session(id) if intake.name.is_none() => intake.name = Some((id.into(), true)),
             event => outcome = intake.add(self, &event),
         };
-        file::read(source, &mut take)?.unanswered().for_each(|call| take(Event::Step(&call)));
+        file::read(source, &mut take)?
+            .unanswered()
+            .for_each(|call| take(Event::Step(&call)));
         outcome.and_then(|()| intake.flush(self))?;
-        let Some(session) = intake.session else { return Ok(None) };
-        let mut rows: Vec<i64> = intake.order.iter().map(|identity| intake.known[identity]).collect();
+        let Some(session) = intake.session else {
+            return Ok(None);
+        };
+        let mut rows: Vec<i64> = intake
+            .order
+            .iter()
+            .map(|identity| intake.known[identity])
+            .collect();
         // A host may send only what came after its last compaction.
-        if intake.name.is_some_and(|(_, is_one_conversation)| is_one_conversation) {
+        if intake
+            .name
+            .is_some_and(|(_, is_one_conversation)| is_one_conversation)
+        {
             let mut earlier: Vec<i64> = intake.known.into_values().collect();
             earlier.sort_unstable();
-            let shared_start = earlier.iter().zip(&rows).take_while(|(stored, sent)| stored == sent).count();
+            let shared_start = earlier
+                .iter()
+                .zip(&rows)
+                .take_while(|(stored, sent)| stored == sent)
+                .count();
             let latest = rows.split_off(shared_start);
             let is_latest: FxHashSet<&i64> = latest.iter().collect();
             earlier.retain(|id| !is_latest.contains(id));
             rows = [earlier, latest].concat();
         }
-        Ok(Some(Ingested { session, rows, runs }))
+        Ok(Some(Ingested {
+            session,
+            rows,
+            runs,
+        }))
     }
 
     /// For hooks, which may fire before every request: an unchanged file is not read.
     pub fn ingest_if_changed(&self, path: &Path, name: &str) -> Result<()> {
-        let Ok(metadata) = path.metadata() else { return Ok(()) };
-        let mark = text::hash(format!("{path:?} {} {:?}", metadata.len(), metadata.modified()?));
+        let Ok(metadata) = path.metadata() else {
+            return Ok(());
+        };
+        let mark = text::hash(format!(
+            "{path:?} {} {:?}",
+            metadata.len(),
+            metadata.modified()?
+        ));
         if let Some(session) = self.find_session(Some(name))?
             && self.read(|store| store.state(session.id))?.transcript_mark == mark
         {
             return Ok(());
         }
         let ingested = self.ingest(text::input::open(path)?, Some(name));
-        let Some(Ingested { session, .. }) = ingested.with_context(|| format!("cannot archive {}", path.display()))?
+        let Some(Ingested { session, .. }) =
+            ingested.with_context(|| format!("cannot archive {}", path.display()))?
         else {
             return Ok(());
         };
@@ -113,6 +169,10 @@ impl Archive {
 
     /// All that is archived of a session.
     pub fn whole(&self, session: Session) -> Result<Ingested> {
-        Ok(Ingested { rows: self.read(|store| store.row_ids(session.id))?, session, runs: 1 })
+        Ok(Ingested {
+            rows: self.read(|store| store.row_ids(session.id))?,
+            session,
+            runs: 1,
+        })
     }
 }

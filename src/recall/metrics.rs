@@ -47,10 +47,21 @@ impl Counters {
         }
     }
 
-    pub fn note_compaction(&mut self, tokens_before: usize, tokens_after: usize, leaves: usize, rollups: usize) {
+    pub fn note_compaction(
+        &mut self,
+        tokens_before: usize,
+        tokens_after: usize,
+        leaves: usize,
+        rollups: usize,
+    ) {
         let freed = 100.0 * (1.0 - tokens_after as f64 / tokens_before.max(1) as f64).max(0.0);
-        (self.lcm_text_floor_tokens, self.lcm_freed_per_compaction) = (Some(tokens_after), Some(freed));
-        self.lcm_low_freed_streak = if freed < 20.0 { self.lcm_low_freed_streak + 1 } else { 0 };
+        (self.lcm_text_floor_tokens, self.lcm_freed_per_compaction) =
+            (Some(tokens_after), Some(freed));
+        self.lcm_low_freed_streak = if freed < 20.0 {
+            self.lcm_low_freed_streak + 1
+        } else {
+            0
+        };
         (self.lcm_summary_nodes_created, self.lcm_nodes_created) = (leaves, leaves + rollups);
         self.lcm_rollup_nodes_created += rollups;
     }
@@ -63,21 +74,44 @@ impl Archive {
 
     /// The threshold, whether it is calibrated, the number of samples, and the metrics.
     pub fn calibration(&self, session: &Session) -> Result<Value> {
-        let (state, candidates) = (self.read(|store| store.state(session.id))?, self.all_candidates(session)?);
+        let (state, candidates) = (
+            self.read(|store| store.state(session.id))?,
+            self.all_candidates(session)?,
+        );
         let count = |kinds: &[Kind], actions: &[Action]| {
-            candidates.iter().filter(|hint| kinds.contains(&hint.kind) && actions.contains(&hint.action)).count()
+            candidates
+                .iter()
+                .filter(|hint| kinds.contains(&hint.kind) && actions.contains(&hint.action))
+                .count()
         };
         let calibration = &self.options.calibration;
-        let (threshold, calibrated) =
-            (calibration.threshold(&state.samples), calibration.is_calibrated(&state.samples));
+        let (threshold, calibrated) = (
+            calibration.threshold(&state.samples),
+            calibration.is_calibrated(&state.samples),
+        );
         let mut metrics = json!(state.counters);
         for (name, value) in [
             ("jev_candidates_total", json!(candidates.len())),
-            ("jev_unscored_count", json!(count(&[Kind::Tool, Kind::Anchor], &[Action::Unscored]))),
-            ("jev_pruned_units", json!(count(&[Kind::Tool, Kind::Anchor], &[Action::Drop]))),
-            ("jev_keep_call_count", json!(count(&[Kind::Tool], &[Action::Keep, Action::Truncate]))),
-            ("jev_keep_result_count", json!(count(&[Kind::Tool], &[Action::Keep]))),
-            ("jev_anchor_count", json!(count(&[Kind::Anchor], &[Action::Keep]))),
+            (
+                "jev_unscored_count",
+                json!(count(&[Kind::Tool, Kind::Anchor], &[Action::Unscored])),
+            ),
+            (
+                "jev_pruned_units",
+                json!(count(&[Kind::Tool, Kind::Anchor], &[Action::Drop])),
+            ),
+            (
+                "jev_keep_call_count",
+                json!(count(&[Kind::Tool], &[Action::Keep, Action::Truncate])),
+            ),
+            (
+                "jev_keep_result_count",
+                json!(count(&[Kind::Tool], &[Action::Keep])),
+            ),
+            (
+                "jev_anchor_count",
+                json!(count(&[Kind::Anchor], &[Action::Keep])),
+            ),
             ("jev_threshold_current", json!(threshold)),
             ("jev_threshold_calibrated", json!(calibrated)),
             ("lcm_recall_at_budget", Value::Null),
@@ -90,8 +124,10 @@ impl Archive {
     }
 
     pub fn scores(&self, session: &Session, only_anchors: bool) -> Result<Vec<Value>> {
-        let candidates =
-            self.all_candidates(session)?.into_iter().filter(|hint| !only_anchors || hint.kind == Kind::Anchor);
+        let candidates = self
+            .all_candidates(session)?
+            .into_iter()
+            .filter(|hint| !only_anchors || hint.kind == Kind::Anchor);
         let described = candidates.map(|Hint { id, store_id, kind, scores, action, .. }| {
             json!({ "id": id, "store_id": store_id, "kind": kind, "scores": scores, "action": action, "jev_unscored": action == Action::Unscored })
         });

@@ -28,8 +28,11 @@ use anyhow::{Context, Result};
 use options::Options;
 use store::Store;
 
-const SCHEMA: Schema =
-    Schema { page_size: 4096, max_wal_bytes: 256 * 1024, migrations: &[include_str!("migrations/0001_archive.sql")] };
+const SCHEMA: Schema = Schema {
+    page_size: 4096,
+    max_wal_bytes: 256 * 1024,
+    migrations: &[include_str!("migrations/0001_archive.sql")],
+};
 
 /// `recall.sqlite`, as seen from one worktree. Opened on first use.
 pub struct Archive {
@@ -69,17 +72,28 @@ impl Archive {
 
     pub fn session(&self, name: Option<&str>) -> Result<Session> {
         self.find_session(name)?.with_context(|| {
-            let named = name.map(|name| format!(" named {name}")).unwrap_or_default();
-            format!("no session{named} is archived for {}; `jev compact FILE` archives one", self.worktree)
+            let named = name
+                .map(|name| format!(" named {name}"))
+                .unwrap_or_default();
+            format!(
+                "no session{named} is archived for {}; `jev compact FILE` archives one",
+                self.worktree
+            )
         })
     }
 
     /// Deletes every worktree's sessions that were last written before that time, and says how many.
-    pub fn prune(&self, before: crate::system::Millis, is_held: impl Fn(&str, &str) -> bool) -> Result<usize> {
+    pub fn prune(
+        &self,
+        before: crate::system::Millis,
+        is_held: impl Fn(&str, &str) -> bool,
+    ) -> Result<usize> {
         if !self.database.path()?.exists() {
             return Ok(0);
         }
-        let deleted = self.database.write_in_batches(|connection| Store(connection).prune_one(before, &is_held))?;
+        let deleted = self
+            .database
+            .write_in_batches(|connection| Store(connection).prune_one(before, &is_held))?;
         self.database.shrink().map(|()| deleted)
     }
 }

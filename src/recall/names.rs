@@ -8,8 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 pub const FEATURES: usize = 26;
 /// Printed by examples/fit-name-ranking.rs, in the order of [`Use::features`].
 const WEIGHTS: [f32; FEATURES] = [
-    -0.95, 1.08, 1.79, -0.03, 0.01, 1.32, -1.81, -0.30, 0.86, 0.21, -0.07, -0.11, -0.12, -0.07, -0.29, -1.37, -1.63,
-    -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,
+    -0.95, 1.08, 1.79, -0.03, 0.01, 1.32, -1.81, -0.30, 0.86, 0.21, -0.07, -0.11, -0.12, -0.07,
+    -0.29, -1.37, -1.63, -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,
 ];
 /// Below this, the room is better spent on the latest steps.
 const LEAST_LIKELIHOOD: f32 = 0.008;
@@ -46,16 +46,50 @@ impl Use {
     pub fn features(&self, name: &str) -> [f32; FEATURES] {
         let is = |kind| f32::from(self.kind == Some(kind));
         let traces = [&self.written, &self.spoken, &self.read];
-        let [written, spoken, read] =
-            traces.map(|trace| [trace.rows.min(1.0), trace.rows.ln_1p(), trace.recency.sqrt()]);
-        let flags = [self.in_prompt, self.in_edit, self.in_error, self.is_defined, self.stands_alone].map(f32::from);
+        let [written, spoken, read] = traces.map(|trace| {
+            [
+                trace.rows.min(1.0),
+                trace.rows.ln_1p(),
+                trace.recency.sqrt(),
+            ]
+        });
+        let flags = [
+            self.in_prompt,
+            self.in_edit,
+            self.in_error,
+            self.is_defined,
+            self.stands_alone,
+        ]
+        .map(f32::from);
         let is_dotted = is(Kind::Symbol) * f32::from(name.contains('.'));
-        let shape = [is(Kind::Path), is(Kind::Url) + is(Kind::Hash), is(Kind::Version), is_dotted];
-        let looks =
-            [name.to_ascii_lowercase().contains("test"), name.starts_with("__"), name.contains("site-packages")];
-        let amounts =
-            [1.0, self.mentions.ln_1p(), self.prominence.sqrt(), (name.len() as f32).ln(), written[0] * read[0]];
-        let all = [&written[..], &spoken, &read, &flags, &shape, &looks.map(f32::from), &amounts].concat();
+        let shape = [
+            is(Kind::Path),
+            is(Kind::Url) + is(Kind::Hash),
+            is(Kind::Version),
+            is_dotted,
+        ];
+        let looks = [
+            name.to_ascii_lowercase().contains("test"),
+            name.starts_with("__"),
+            name.contains("site-packages"),
+        ];
+        let amounts = [
+            1.0,
+            self.mentions.ln_1p(),
+            self.prominence.sqrt(),
+            (name.len() as f32).ln(),
+            written[0] * read[0],
+        ];
+        let all = [
+            &written[..],
+            &spoken,
+            &read,
+            &flags,
+            &shape,
+            &looks.map(f32::from),
+            &amounts,
+        ]
+        .concat();
         all.try_into().expect("FEATURES counts them")
     }
 }
@@ -69,8 +103,11 @@ pub fn with_parts(text: &str) -> impl Iterator<Item = (usize, &str, Kind, bool)>
             Kind::Symbol => &['.', '-'],
             _ => &[],
         };
-        let parts = name.split(joints).filter(move |part| part.len() < name.len());
-        let parts = parts.filter_map(move |part| Some((at, part, anchors::kind_of_name(part)?, false)));
+        let parts = name
+            .split(joints)
+            .filter(move |part| part.len() < name.len());
+        let parts =
+            parts.filter_map(move |part| Some((at, part, anchors::kind_of_name(part)?, false)));
         std::iter::once((at, name, anchor.kind, true)).chain(parts)
     })
 }
@@ -90,9 +127,18 @@ pub fn uses(history: &[Entry]) -> IndexMap<&str, Use, FxBuildHasher> {
                 used.stands_alone |= is_whole;
                 used.in_edit |= is_call && entry.edited.is_some();
                 used.in_error |= !is_call && entry.error.is_some();
-                used.is_defined |= ["def ", "class ", "fn ", "func ", "function ", "type ", "const ", "struct "]
-                    .iter()
-                    .any(|word| text[..at].ends_with(word));
+                used.is_defined |= [
+                    "def ",
+                    "class ",
+                    "fn ",
+                    "func ",
+                    "function ",
+                    "type ",
+                    "const ",
+                    "struct ",
+                ]
+                .iter()
+                .any(|word| text[..at].ends_with(word));
                 let trace = match entry.role {
                     Role::User | Role::System => {
                         used.in_prompt = true;
@@ -115,16 +161,25 @@ pub fn uses(history: &[Entry]) -> IndexMap<&str, Use, FxBuildHasher> {
 }
 
 pub fn likelihood(features: &[f32; FEATURES], weights: &[f32; FEATURES]) -> f32 {
-    1.0 / (1.0 + (-features.iter().zip(weights).map(|(feature, weight)| feature * weight).sum::<f32>()).exp())
+    1.0 / (1.0
+        + (-features
+            .iter()
+            .zip(weights)
+            .map(|(feature, weight)| feature * weight)
+            .sum::<f32>())
+        .exp())
 }
 
 /// The most likely for their length first.
 pub fn ranked(history: &[Entry]) -> Vec<&str> {
     let uses = uses(history);
-    let likely = uses.iter().map(|(name, used)| (likelihood(&used.features(name), &WEIGHTS), *name));
+    let likely = uses
+        .iter()
+        .map(|(name, used)| (likelihood(&used.features(name), &WEIGHTS), *name));
     let likely = likely.filter(|(likelihood, _)| *likelihood >= LEAST_LIKELIHOOD);
-    let mut names: Vec<(f32, &str)> =
-        likely.map(|(likelihood, name)| (likelihood / (name.len() + 6) as f32, name)).collect();
+    let mut names: Vec<(f32, &str)> = likely
+        .map(|(likelihood, name)| (likelihood / (name.len() + 6) as f32, name))
+        .collect();
     names.sort_by(|a, b| b.0.total_cmp(&a.0));
     names.into_iter().map(|(_, name)| name).collect()
 }
@@ -139,8 +194,14 @@ pub fn listed(ranked: &[&str], shown: &str, room: usize) -> String {
         }
         // A name that holds one chosen earlier takes its place.
         let parts: Vec<&str> = with_parts(name).map(|found| found.1).collect();
-        let held = parts.iter().filter(|part| seen.contains(*part) && chosen.contains(part));
-        let freed: usize = held.collect::<FxHashSet<_>>().iter().map(|part| part.len() + 1).sum();
+        let held = parts
+            .iter()
+            .filter(|part| seen.contains(*part) && chosen.contains(part));
+        let freed: usize = held
+            .collect::<FxHashSet<_>>()
+            .iter()
+            .map(|part| part.len() + 1)
+            .sum();
         if size + name.len() + 1 - freed <= room {
             size = size + name.len() + 1 - freed;
             if freed > 0 {

@@ -30,7 +30,11 @@ impl Options {
             hint_budget_tokens: file.hint_budget_tokens.unwrap_or(4000),
             min_result_chars: file.min_result_chars.unwrap_or(8000),
             truncate_head_chars: file.truncate_head_chars.unwrap_or(300),
-            anchor_kinds: if protects_anchors { file.jev_anchor_patterns.clone() } else { Some(Vec::new()) },
+            anchor_kinds: if protects_anchors {
+                file.jev_anchor_patterns.clone()
+            } else {
+                Some(Vec::new())
+            },
             max_state_bytes: file.max_state_tokens.unwrap_or(25_000),
             max_request_bytes: file.max_request_tokens.unwrap_or(30_000),
             batch_candidates: file.jev_max_candidates_per_batch.unwrap_or(300),

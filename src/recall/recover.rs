@@ -41,7 +41,11 @@ impl Page {
     fn of(text: &str, offset: usize, limit: usize) -> Self {
         let (total_chars, end) = (text.chars().count(), offset.saturating_add(limit.max(1)));
         let raw = Some(text.chars().take(end).skip(offset).collect());
-        Self { raw, total_chars, next_offset: (end < total_chars).then_some(end) }
+        Self {
+            raw,
+            total_chars,
+            next_offset: (end < total_chars).then_some(end),
+        }
     }
 }
 
@@ -55,17 +59,31 @@ impl std::str::FromStr for Target {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim().trim_matches(['[', ']']).trim_start_matches("store_id=");
-        let target =
-            text.strip_prefix('n').map_or_else(|| text.parse().map(Self::Row), |id| id.parse().map(Self::Node));
+        let text = text
+            .trim()
+            .trim_matches(['[', ']'])
+            .trim_start_matches("store_id=");
+        let target = text.strip_prefix('n').map_or_else(
+            || text.parse().map(Self::Row),
+            |id| id.parse().map(Self::Node),
+        );
         target.map_err(|_| "use a row's number, such as 12, or a node's, such as n3")
     }
 }
 
 impl Archive {
     /// The rows that hold the phrase, in any case, oldest first.
-    pub fn grep(&self, session: &Session, phrase: &str, after: i64, limit: usize) -> Result<Matches> {
-        ensure!(phrase.len() <= MAX_PHRASE_BYTES, "the phrase is over the limit of {MAX_PHRASE_BYTES} bytes");
+    pub fn grep(
+        &self,
+        session: &Session,
+        phrase: &str,
+        after: i64,
+        limit: usize,
+    ) -> Result<Matches> {
+        ensure!(
+            phrase.len() <= MAX_PHRASE_BYTES,
+            "the phrase is over the limit of {MAX_PHRASE_BYTES} bytes"
+        );
         let (phrase, mut found) = (index::folded(phrase.trim()), Matches::default());
         if phrase.is_empty() {
             return Ok(found);
@@ -74,15 +92,24 @@ impl Archive {
         self.read(|store| {
             store.search(session.id, after, &phrase, |id, row, identity| {
                 let text = row.searchable();
-                let Some(at) = finder.find(index::folded(&text).as_bytes()) else { return ControlFlow::Continue(()) };
+                let Some(at) = finder.find(index::folded(&text).as_bytes()) else {
+                    return ControlFlow::Continue(());
+                };
                 if found.rows.len() == limit.clamp(1, MAX_MATCHES) {
                     found.next_after = found.rows.last().map(|last| last.id);
                     return ControlFlow::Break(());
                 }
-                let around =
-                    [clip::tail(&text[..at], SNIPPET_REACH), clip::head(&text[at..], phrase.len() + SNIPPET_REACH)];
+                let around = [
+                    clip::tail(&text[..at], SNIPPET_REACH),
+                    clip::head(&text[at..], phrase.len() + SNIPPET_REACH),
+                ];
                 let (identity, body) = (format!("{identity:016x}"), squashed(&around.concat()));
-                found.rows.push(Match { id, identity, role: row.role, body });
+                found.rows.push(Match {
+                    id,
+                    identity,
+                    role: row.role,
+                    body,
+                });
                 ControlFlow::Continue(())
             })
         })?;
@@ -90,20 +117,30 @@ impl Archive {
     }
 
     /// A row's exact text, or a node's summary and a line for each thing that it stands for.
-    pub fn expand(&self, session: &Session, target: Target, offset: usize, limit: usize) -> Result<Page> {
+    pub fn expand(
+        &self,
+        session: &Session,
+        target: Target,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Page> {
         let page = self.read(|store| match target {
-            Target::Row(id) => store.with_row(session.id, id, |row, _| Page::of(&row.body(), offset, limit)),
+            Target::Row(id) => store.with_row(session.id, id, |row, _| {
+                Page::of(&row.body(), offset, limit)
+            }),
             Target::Node(id) => {
                 let nodes = store.nodes(session.id)?;
-                let Some(node) = nodes.iter().find(|node| node.id == id) else { return Ok(None) };
+                let Some(node) = nodes.iter().find(|node| node.id == id) else {
+                    return Ok(None);
+                };
                 let mut text = format!("{}\n\n", node.summary);
                 for child in nodes.iter().rev().filter(|child| child.parent == Some(id)) {
                     text += &sections::summaries(std::slice::from_ref(child), 200);
                 }
                 for id in store.sources(id)? {
-                    text.extend(
-                        store.with_row(session.id, id, |row, _| sections::step(&Entry::of(id, row, 160), 160))?,
-                    );
+                    text.extend(store.with_row(session.id, id, |row, _| {
+                        sections::step(&Entry::of(id, row, 160), 160)
+                    })?);
                 }
                 Ok(Some(Page::of(&text, offset, limit)))
             }

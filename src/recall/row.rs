@@ -26,14 +26,29 @@ pub struct Row<'a> {
     pub text: Cow<'a, str>,
 }
 
-const CLIENT_OPENINGS: &[&str] =
-    &[BRIEFING_TITLE, VOICE, "<environment_context>", "<system-reminder>", "<task-notification>", "# AGENTS.md"];
+const CLIENT_OPENINGS: &[&str] = &[
+    BRIEFING_TITLE,
+    VOICE,
+    "<environment_context>",
+    "<system-reminder>",
+    "<task-notification>",
+    "# AGENTS.md",
+];
 
 impl<'a> Row<'a> {
     pub fn of(event: &Event<'a>) -> Option<Self> {
-        let said =
-            |role, text: &'a str| Self { role, tool: "".into(), failed: None, input: "".into(), text: text.into() };
-        let is_the_clients = |text: &str| CLIENT_OPENINGS.iter().any(|opening| text.starts_with(opening));
+        let said = |role, text: &'a str| Self {
+            role,
+            tool: "".into(),
+            failed: None,
+            input: "".into(),
+            text: text.into(),
+        };
+        let is_the_clients = |text: &str| {
+            CLIENT_OPENINGS
+                .iter()
+                .any(|opening| text.starts_with(opening))
+        };
         Some(match *event {
             Event::Run { .. } | Event::Session(_) => return None,
             Event::Prompt(text) if !is_the_clients(text) => said(Role::User, text),
@@ -42,24 +57,47 @@ impl<'a> Row<'a> {
             Event::Unpaired(text) => said(Role::Tool, text),
             Event::Step(step) => {
                 let (tool, input) = (Cow::from(&*step.tool), Cow::from(&*step.input));
-                Self { tool, input, failed: step.failed, ..said(Role::Tool, step.output()) }
+                Self {
+                    tool,
+                    input,
+                    failed: step.failed,
+                    ..said(Role::Tool, step.output())
+                }
             }
         })
     }
 
     pub fn content_hash(&self) -> u64 {
         let parts = [&self.tool, &self.input, &self.text].map(|part| crate::text::hash(&**part));
-        crate::text::hash([parts[0], parts[1], parts[2], self.role as u64].map(u64::to_le_bytes).as_flattened())
+        crate::text::hash(
+            [parts[0], parts[1], parts[2], self.role as u64]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        )
     }
 
     pub fn redacted(&self) -> Row<'static> {
-        let [tool, input, text] = [&self.tool, &self.input, &self.text].map(|part| redact(part).into_owned().into());
-        Row { tool, input, text, role: self.role, failed: self.failed }
+        let [tool, input, text] =
+            [&self.tool, &self.input, &self.text].map(|part| redact(part).into_owned().into());
+        Row {
+            tool,
+            input,
+            text,
+            role: self.role,
+            failed: self.failed,
+        }
     }
 
     pub fn step(&self) -> Step<'_> {
-        let [tool, input, text] = [&self.tool, &self.input, &self.text].map(|part| Cow::from(&**part));
-        Step { tool, input, output: Some(text), failed: self.failed, ..Step::default() }
+        let [tool, input, text] =
+            [&self.tool, &self.input, &self.text].map(|part| Cow::from(&**part));
+        Step {
+            tool,
+            input,
+            output: Some(text),
+            failed: self.failed,
+            ..Step::default()
+        }
     }
 
     /// What `expand` gives: the call on its own line, if there is one, then the text.
@@ -72,8 +110,11 @@ impl<'a> Row<'a> {
 
     /// The body with its JSON arguments decoded, since an escape would hide a phrase from a search.
     pub fn searchable(&self) -> Cow<'_, str> {
-        let arguments = (self.step().has_arguments() && self.input.contains('\\')).then(|| self.input.parse().ok());
-        let Some(arguments) = arguments.flatten() else { return self.body() };
+        let arguments = (self.step().has_arguments() && self.input.contains('\\'))
+            .then(|| self.input.parse().ok());
+        let Some(arguments) = arguments.flatten() else {
+            return self.body();
+        };
         let mut text = format!("{}:", self.tool);
         add_decoded(&arguments, &mut text);
         (text + "\n" + &self.text).into()

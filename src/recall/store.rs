@@ -21,9 +21,16 @@ pub struct Session {
 impl Session {
     /// What to put after `--session`: the name, unless it is long or would need quotes.
     pub fn handle(&self) -> String {
-        let is_plain = self.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+        let is_plain = self
+            .name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
         let fits = is_plain && (1..=40).contains(&self.name.len()) && !self.name.starts_with('-');
-        if fits { self.name.to_string() } else { format!("@{}", self.id) }
+        if fits {
+            self.name.to_string()
+        } else {
+            format!("@{}", self.id)
+        }
     }
 }
 
@@ -42,50 +49,94 @@ impl Store<'_> {
     pub fn find_session(&self, worktree: &str, name: Option<&str>) -> Result<Option<Session>> {
         let sql = "SELECT id, name FROM sessions WHERE worktree = ?1 AND (?2 IS NULL OR ?2 IN (name, '@' || id))
             ORDER BY last_at DESC, id DESC LIMIT 1";
-        let session = |row: &rusqlite::Row| Ok(Session { id: row.get(0)?, name: row.get(1)? });
-        Ok(self.0.query_row(sql, params![worktree, name], session).optional()?)
+        let session = |row: &rusqlite::Row| {
+            Ok(Session {
+                id: row.get(0)?,
+                name: row.get(1)?,
+            })
+        };
+        Ok(self
+            .0
+            .query_row(sql, params![worktree, name], session)
+            .optional()?)
     }
 
     /// Begins the session if need be, and makes it the worktree's latest.
     pub fn open_session(&self, worktree: &Clean, name: &Clean) -> Result<Session> {
         if let Some(session) = self.find_session(worktree, Some(name))? {
-            self.0.execute("UPDATE sessions SET last_at = ? WHERE id = ?", [system::now(), session.id])?;
+            self.0.execute(
+                "UPDATE sessions SET last_at = ? WHERE id = ?",
+                [system::now(), session.id],
+            )?;
             return Ok(session);
         }
         let sql = "INSERT INTO sessions (worktree, name, last_at) VALUES (?, ?, ?)";
-        self.0.execute(sql, params![worktree, name, system::now()])?;
-        Ok(Session { id: self.0.last_insert_rowid(), name: name.clone() })
+        self.0
+            .execute(sql, params![worktree, name, system::now()])?;
+        Ok(Session {
+            id: self.0.last_insert_rowid(),
+            name: name.clone(),
+        })
     }
 
     pub fn state(&self, session: i64) -> Result<State> {
         let sql = "SELECT state FROM sessions WHERE id = ?";
-        let state: Option<String> = self.0.query_row(sql, [session], |row| row.get(0)).optional()?;
+        let state: Option<String> = self
+            .0
+            .query_row(sql, [session], |row| row.get(0))
+            .optional()?;
         Ok(serde_json::from_str(state.as_deref().unwrap_or("{}"))?)
     }
 
     pub fn update_state<T>(&self, session: i64, change: impl FnOnce(&mut State) -> T) -> Result<T> {
         let mut state = self.state(session)?;
         let result = change(&mut state);
-        self.0
-            .execute("UPDATE sessions SET state = ? WHERE id = ?", params![serde_json::to_string(&state)?, session])?;
+        self.0.execute(
+            "UPDATE sessions SET state = ? WHERE id = ?",
+            params![serde_json::to_string(&state)?, session],
+        )?;
         Ok(result)
     }
 
     /// Row ids by identity.
     pub fn identities(&self, session: i64) -> Result<FxHashMap<i64, i64>> {
-        let mut statement = self.0.prepare_cached("SELECT identity, id FROM rows WHERE session = ?")?;
-        Ok(statement.query_map([session], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+        let mut statement = self
+            .0
+            .prepare_cached("SELECT identity, id FROM rows WHERE session = ?")?;
+        Ok(statement
+            .query_map([session], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .collect::<Result<_, _>>()?)
     }
 
     /// Returns the old id if another process stored the row meanwhile.
     pub fn add_row(&self, session: i64, identity: i64, row: &Row) -> Result<i64> {
-        let values = params![session, identity, name_of(row.role), &*row.tool, row.failed, &*row.input, &*row.text];
-        if self.0.prepare_cached("INSERT OR IGNORE INTO rows VALUES (NULL, ?,?,?,?,?,?,?)")?.execute(values)? == 0 {
+        let values = params![
+            session,
+            identity,
+            name_of(row.role),
+            &*row.tool,
+            row.failed,
+            &*row.input,
+            &*row.text
+        ];
+        if self
+            .0
+            .prepare_cached("INSERT OR IGNORE INTO rows VALUES (NULL, ?,?,?,?,?,?,?)")?
+            .execute(values)?
+            == 0
+        {
             let sql = "SELECT id FROM rows WHERE session = ? AND identity = ?";
-            return Ok(self.0.query_row(sql, [session, identity], |row| row.get(0))?);
+            return Ok(self
+                .0
+                .query_row(sql, [session, identity], |row| row.get(0))?);
         }
-        let (id, bits) = (self.0.last_insert_rowid(), index::signature(&row.searchable()));
-        self.0.prepare_cached("INSERT INTO signatures VALUES (?, ?, ?)")?.execute(params![session, id, bits])?;
+        let (id, bits) = (
+            self.0.last_insert_rowid(),
+            index::signature(&row.searchable()),
+        );
+        self.0
+            .prepare_cached("INSERT INTO signatures VALUES (?, ?, ?)")?
+            .execute(params![session, id, bits])?;
         Ok(id)
     }
 
@@ -96,15 +147,27 @@ impl Store<'_> {
     }
 
     /// Lends the row and its identity. `None` if it is absent, or another session's.
-    pub fn with_row<T>(&self, session: i64, id: i64, work: impl FnOnce(&Row, i64) -> T) -> Result<Option<T>> {
+    pub fn with_row<T>(
+        &self,
+        session: i64,
+        id: i64,
+        work: impl FnOnce(&Row, i64) -> T,
+    ) -> Result<Option<T>> {
         let sql = "SELECT identity, role, tool, failed, input, text FROM rows WHERE id = ? AND session = ?";
         let mut statement = self.0.prepare_cached(sql)?;
         let mut found = statement.query([id, session])?;
-        let Some(found) = found.next()? else { return Ok(None) };
+        let Some(found) = found.next()? else {
+            return Ok(None);
+        };
         let text = |column| anyhow::Ok(found.get_ref(column)?.as_str()?);
         let role = named(text(1)?).map_err(anyhow::Error::msg)?;
-        let row =
-            Row { role, tool: text(2)?.into(), failed: found.get(3)?, input: text(4)?.into(), text: text(5)?.into() };
+        let row = Row {
+            role,
+            tool: text(2)?.into(),
+            failed: found.get(3)?,
+            input: text(4)?.into(),
+            text: text(5)?.into(),
+        };
         Ok(Some(work(&row, found.get(0)?)))
     }
 
@@ -116,7 +179,9 @@ impl Store<'_> {
         folded_phrase: &str,
         mut visit: impl FnMut(i64, &Row, i64) -> ControlFlow<()>,
     ) -> Result<()> {
-        let mut statement = self.0.prepare_cached("SELECT row, bits FROM signatures WHERE session = ? AND row > ?")?;
+        let mut statement = self
+            .0
+            .prepare_cached("SELECT row, bits FROM signatures WHERE session = ? AND row > ?")?;
         let mut signatures = statement.query([session, after])?;
         while let Some(signature) = signatures.next()? {
             if index::may_hold(signature.get_ref(1)?.as_blob()?, folded_phrase) {
@@ -133,30 +198,50 @@ impl Store<'_> {
     }
 
     pub fn hints(&self, session: i64) -> Result<Vec<Hint>> {
-        let mut statement = self.0.prepare_cached("SELECT hint FROM hints WHERE session = ? ORDER BY rowid")?;
+        let mut statement = self
+            .0
+            .prepare_cached("SELECT hint FROM hints WHERE session = ? ORDER BY rowid")?;
         let hints = statement.query_map([session], |row| row.get::<_, String>(0))?;
-        hints.map(|hint| Ok(serde_json::from_str(&hint?)?)).collect()
+        hints
+            .map(|hint| Ok(serde_json::from_str(&hint?)?))
+            .collect()
     }
 
     pub fn set_hint(&self, session: i64, hint: &Hint) -> Result<()> {
         let values = params![session, hint.id, serde_json::to_string(hint)?];
-        Ok(self.0.prepare_cached("INSERT OR REPLACE INTO hints VALUES (?, ?, ?)")?.execute(values).map(drop)?)
+        Ok(self
+            .0
+            .prepare_cached("INSERT OR REPLACE INTO hints VALUES (?, ?, ?)")?
+            .execute(values)
+            .map(drop)?)
     }
 
     /// `is_held` takes a session's name and worktree.
     pub fn prune_one(&self, before: Millis, is_held: impl Fn(&str, &str) -> bool) -> Result<usize> {
-        let mut statement = self.0.prepare("SELECT id, name, worktree FROM sessions WHERE last_at < ?")?;
+        let mut statement = self
+            .0
+            .prepare("SELECT id, name, worktree FROM sessions WHERE last_at < ?")?;
         let old = statement.query_map([before], |row| <(i64, String, String)>::try_from(row))?;
-        let found =
-            old.into_iter().find(|session| !session.as_ref().is_ok_and(|(_, name, worktree)| is_held(name, worktree)));
-        let Some((session, ..)) = found.transpose()? else { return Ok(0) };
+        let found = old.into_iter().find(|session| {
+            !session
+                .as_ref()
+                .is_ok_and(|(_, name, worktree)| is_held(name, worktree))
+        });
+        let Some((session, ..)) = found.transpose()? else {
+            return Ok(0);
+        };
         for table in ["edges", "sources"] {
-            let sql = format!("DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE session = ?)");
+            let sql = format!(
+                "DELETE FROM {table} WHERE node IN (SELECT id FROM nodes WHERE session = ?)"
+            );
             self.0.execute(&sql, [session])?;
         }
         for table in ["rows", "signatures", "nodes", "hints"] {
-            self.0.execute(&format!("DELETE FROM {table} WHERE session = ?"), [session])?;
+            self.0
+                .execute(&format!("DELETE FROM {table} WHERE session = ?"), [session])?;
         }
-        Ok(self.0.execute("DELETE FROM sessions WHERE id = ?", [session])?)
+        Ok(self
+            .0
+            .execute("DELETE FROM sessions WHERE id = ?", [session])?)
     }
 }

@@ -21,17 +21,46 @@ const REQUEST: &str = "Summarise this part of a coding agent's history for the a
 pub fn extracted(rows: &[&Entry]) -> Clean {
     let steps = rows.iter().filter(|entry| entry.role == Role::Tool).count();
     let failures = rows.iter().filter(|entry| entry.error.is_some()).count();
-    let said = rows.iter().rev().filter(|entry| entry.role == Role::Assistant).take(200);
-    let mut sentences: Vec<&str> = said.flat_map(|entry| anchors::sentences(&entry.text)).collect();
-    sentences.retain(|sentence| sentence.len() > 30 && !anchors::has_phrase(sentence, ANNOUNCEMENTS));
+    let said = rows
+        .iter()
+        .rev()
+        .filter(|entry| entry.role == Role::Assistant)
+        .take(200);
+    let mut sentences: Vec<&str> = said
+        .flat_map(|entry| anchors::sentences(&entry.text))
+        .collect();
+    sentences
+        .retain(|sentence| sentence.len() > 30 && !anchors::has_phrase(sentence, ANNOUNCEMENTS));
     let is_finding = |sentence: &str| {
-        anchors::has_phrase(sentence, &["root cause", "because", "the issue is", "the problem is", "found"])
+        anchors::has_phrase(
+            sentence,
+            &[
+                "root cause",
+                "because",
+                "the issue is",
+                "the problem is",
+                "found",
+            ],
+        )
     };
-    sentences.sort_by_cached_key(|sentence| (!is_finding(sentence), !anchors::states_a_rule(sentence)));
-    let calls = rows.iter().rev().filter(|entry| !entry.call.is_empty()).map(|entry| budget::start(&entry.call, 100));
-    let lines = sentences.into_iter().map(|sentence| budget::start(sentence, 240)).chain(calls).take(40);
+    sentences
+        .sort_by_cached_key(|sentence| (!is_finding(sentence), !anchors::states_a_rule(sentence)));
+    let calls = rows
+        .iter()
+        .rev()
+        .filter(|entry| !entry.call.is_empty())
+        .map(|entry| budget::start(&entry.call, 100));
+    let lines = sentences
+        .into_iter()
+        .map(|sentence| budget::start(sentence, 240))
+        .chain(calls)
+        .take(40);
     let lines: indexmap::IndexSet<String> = lines.map(|line| squashed(&line)).collect();
-    let text = format!("{}, {failures} failed.\n{}", counted(steps as u64, "step"), Vec::from_iter(lines).join("\n"));
+    let text = format!(
+        "{}, {failures} failed.\n{}",
+        counted(steps as u64, "step"),
+        Vec::from_iter(lines).join("\n")
+    );
     let source: usize = rows.iter().map(|entry| entry.size).sum();
     Clean::new(budget::start(&text, (source / 4).clamp(40, EXTRACT_ROOM)))
 }
@@ -40,19 +69,31 @@ pub fn extracted(rows: &[&Entry]) -> Clean {
 pub fn condensed(children: &[Node]) -> Clean {
     let share = EXTRACT_ROOM / children.len();
     let findings = |child: &Node| budget::start(&child.summary, share).into_owned();
-    Clean::new(children.iter().rev().map(findings).collect::<Vec<_>>().join("\n"))
+    Clean::new(
+        children
+            .iter()
+            .rev()
+            .map(findings)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }
 
 pub fn source_of_rows(rows: &[&Entry]) -> String {
     let share = (SOURCE_ROOM / rows.len()).max(200);
-    rows.iter().map(|entry| sections::step(entry, share)).collect()
+    rows.iter()
+        .map(|entry| sections::step(entry, share))
+        .collect()
 }
 
 pub fn written(command: &str, source: &str) -> Result<Clean> {
     let request = format!("{REQUEST}{}\n", budget::ends(source, SOURCE_ROOM));
-    let output = Helper::start(&mut shell(command), Some(request.into()))?.finish(TIMEOUT, input::MB)?;
+    let output =
+        Helper::start(&mut shell(command), Some(request.into()))?.finish(TIMEOUT, input::MB)?;
     ensure!(output.status.success(), "it ended with {}", output.status);
-    let summary = Clean::new(crate::text::terminal::printable(String::from_utf8_lossy(&output.stdout).trim()));
+    let summary = Clean::new(crate::text::terminal::printable(
+        String::from_utf8_lossy(&output.stdout).trim(),
+    ));
     ensure!(!summary.is_empty(), "it printed nothing");
     Ok(Clean::new(budget::start(&summary, WRITTEN_ROOM)))
 }

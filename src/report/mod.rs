@@ -17,19 +17,30 @@ use serde_json::{Value, json};
 
 pub fn local_time(at: Millis) -> String {
     let time = jiff::Timestamp::from_millisecond(at).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M:%S")
+        .to_string()
 }
 
 pub fn log_line(receipt: &Receipt) -> String {
-    let choice = format!("{}{}", receipt.choice, if receipt.held { ", held" } else { "" });
-    let subject =
-        receipt.session.as_deref().or(receipt.body["asked"]["intent"].as_str()).filter(|text| !text.is_empty());
+    let choice = format!(
+        "{}{}",
+        receipt.choice,
+        if receipt.held { ", held" } else { "" }
+    );
+    let subject = receipt
+        .session
+        .as_deref()
+        .or(receipt.body["asked"]["intent"].as_str())
+        .filter(|text| !text.is_empty());
     format!(
         "{}  {}  {:<9} {choice:<14}  {}{}",
         short_id(&receipt.id),
         local_time(receipt.at / 1000),
         name_of(receipt.kind),
-        subject.map(|subject| one_line(subject, 30) + ": ").unwrap_or_default(),
+        subject
+            .map(|subject| one_line(subject, 30) + ": ")
+            .unwrap_or_default(),
         one_line(&receipt.summary, 110),
     )
 }

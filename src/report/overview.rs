@@ -93,7 +93,10 @@ impl Activity {
     }
 
     pub fn is_unenforced(&self) -> bool {
-        let is_the_gates = matches!(self.kind, Kind::Launch | Kind::Run | Kind::Router | Kind::Watch | Kind::Hook);
+        let is_the_gates = matches!(
+            self.kind,
+            Kind::Launch | Kind::Run | Kind::Router | Kind::Watch | Kind::Hook
+        );
         let holds = matches!(&*self.choice, "stop" | "escalate") && self.reason != "verified";
         is_the_gates && holds && !self.held && !self.is_warning()
     }
@@ -101,16 +104,27 @@ impl Activity {
 
 /// Unknown stays unknown.
 fn add(sum: &mut Option<f64>, cost: Option<f64>) {
-    *sum = sum.iter().copied().chain(cost).reduce(|sum, cost| sum + cost);
+    *sum = sum
+        .iter()
+        .copied()
+        .chain(cost)
+        .reduce(|sum, cost| sum + cost);
 }
 
 impl Timeline {
     fn unenforced(&self) -> Option<Unenforced> {
-        let (place, stop) = self.events.iter().enumerate().find_map(|(place, event)| match event {
-            Event::Receipt(receipt) if receipt.is_unenforced() => Some((place, receipt)),
-            _ => None,
-        })?;
-        let mut found = Unenforced { session: self.name.clone(), ..Unenforced::of(stop) };
+        let (place, stop) =
+            self.events
+                .iter()
+                .enumerate()
+                .find_map(|(place, event)| match event {
+                    Event::Receipt(receipt) if receipt.is_unenforced() => Some((place, receipt)),
+                    _ => None,
+                })?;
+        let mut found = Unenforced {
+            session: self.name.clone(),
+            ..Unenforced::of(stop)
+        };
         let (mut last, mut quiet_ms) = (stop.at, 0);
         for event in &self.events[place + 1..] {
             let gap = event.at() - std::mem::replace(&mut last, event.at());
@@ -120,25 +134,42 @@ impl Timeline {
                 Event::Receipt(receipt) => {
                     found.launches_after += u64::from(receipt.is_launch());
                     // The launch that was under way counts by the share of its time that came after.
-                    let share = receipt.duration_ms.map_or(1.0, |ms| (receipt.at - stop.at) as f64 / ms.max(1) as f64);
-                    add(&mut found.cost_usd_after, receipt.agent_cost_usd.map(|cost| cost * share.min(1.0)));
+                    let share = receipt
+                        .duration_ms
+                        .map_or(1.0, |ms| (receipt.at - stop.at) as f64 / ms.max(1) as f64);
+                    add(
+                        &mut found.cost_usd_after,
+                        receipt.agent_cost_usd.map(|cost| cost * share.min(1.0)),
+                    );
                 }
             }
         }
-        Some(Unenforced { ms_after: last - stop.at - quiet_ms, ..found })
+        Some(Unenforced {
+            ms_after: last - stop.at - quiet_ms,
+            ..found
+        })
     }
 }
 
 impl Unenforced {
     fn of(stop: &Activity) -> Self {
         let (id, reason, why) = (stop.id.clone(), stop.reason.clone(), stop.summary.clone());
-        Self { id, reason, why, launches_after: stop.is_launch().into(), ..Self::default() }
+        Self {
+            id,
+            reason,
+            why,
+            launches_after: stop.is_launch().into(),
+            ..Self::default()
+        }
     }
 }
 
 impl Overview {
     pub fn gather(tables: &Tables, since: Millis) -> Result<Self> {
-        let mut overview = Self { since: system::iso_time(since), ..Self::default() };
+        let mut overview = Self {
+            since: system::iso_time(since),
+            ..Self::default()
+        };
         let mut sessions = IndexMap::<i64, Timeline, rustc_hash::FxBuildHasher>::default();
         tables.each_step(since, |session, step| {
             let timeline = sessions.entry(session).or_default();
@@ -150,7 +181,9 @@ impl Overview {
         tables.each_activity(since, |receipt| {
             overview.count(&receipt);
             let Some(session) = receipt.session else {
-                return overview.would_have_stopped.extend(receipt.is_unenforced().then(|| Unenforced::of(&receipt)));
+                return overview
+                    .would_have_stopped
+                    .extend(receipt.is_unenforced().then(|| Unenforced::of(&receipt)));
             };
             let timeline = sessions.entry(session).or_default();
             timeline.launches += u64::from(receipt.is_launch());
@@ -166,10 +199,15 @@ impl Overview {
             overview.sessions.push(timeline);
         }
         overview.holds = holds.iter().map(super::hold_json).collect();
-        overview.sessions.sort_by_key(|timeline| std::cmp::Reverse(timeline.events.last().map(Event::at)));
-        overview.would_have_stopped.sort_by_key(|stop| std::cmp::Reverse((stop.steps_after, stop.ms_after)));
+        overview
+            .sessions
+            .sort_by_key(|timeline| std::cmp::Reverse(timeline.events.last().map(Event::at)));
+        overview
+            .would_have_stopped
+            .sort_by_key(|stop| std::cmp::Reverse((stop.steps_after, stop.ms_after)));
         for provider in overview.providers.values_mut() {
-            [provider.median_ms, provider.p95_ms] = [50, 95].map(|rank| percentile(&mut provider.times, rank));
+            [provider.median_ms, provider.p95_ms] =
+                [50, 95].map(|rank| percentile(&mut provider.times, rank));
         }
         Ok(overview)
     }

@@ -49,11 +49,18 @@ impl Overview {
                 stop.aftermath()
             )
         });
-        let sessions = self
-            .sessions
+        let sessions = self.sessions.iter().map(|session| {
+            format!(
+                "{} ({}): {}",
+                session.name,
+                session.worktree,
+                session.totals()
+            )
+        });
+        let providers = self
+            .providers
             .iter()
-            .map(|session| format!("{} ({}): {}", session.name, session.worktree, session.totals()));
-        let providers = self.providers.iter().map(|(name, provider)| format!("{name}: {}", provider.totals()));
+            .map(|(name, provider)| format!("{name}: {}", provider.totals()));
         let sections = [
             section("Waiting for a person", holds),
             section("Shadow would have stopped", stops),
@@ -66,11 +73,17 @@ impl Overview {
 
 fn section(title: &str, items: impl ExactSizeIterator<Item = String>) -> String {
     let count = items.len();
-    let lines: String = items.take(LISTED).map(|item| format!("\n  {item}")).collect();
+    let lines: String = items
+        .take(LISTED)
+        .map(|item| format!("\n  {item}"))
+        .collect();
     match count {
         0 => format!("\n\n{title}: none"),
         1..=LISTED => format!("\n\n{title} ({count}){lines}"),
-        _ => format!("\n\n{title} ({count}){lines}\n  and {} more; --json lists them all", count - LISTED),
+        _ => format!(
+            "\n\n{title} ({count}){lines}\n  and {} more; --json lists them all",
+            count - LISTED
+        ),
     }
 }
 
@@ -84,22 +97,37 @@ pub fn hold_words(hold: &Value) -> [&str; 4] {
 impl Unenforced {
     pub fn aftermath(&self) -> String {
         let time = humantime::format_duration(Duration::from_secs(self.ms_after as u64 / 1000));
-        let (launches, steps) = (counted(self.launches_after, "launch"), counted(self.steps_after, "step"));
-        format!("{launches}, {steps}, {time}, {}", dollars(self.cost_usd_after))
+        let (launches, steps) = (
+            counted(self.launches_after, "launch"),
+            counted(self.steps_after, "step"),
+        );
+        format!(
+            "{launches}, {steps}, {time}, {}",
+            dollars(self.cost_usd_after)
+        )
     }
 }
 
 impl Timeline {
     pub fn totals(&self) -> String {
-        let (launches, steps) = (counted(self.launches, "launch"), counted(self.steps, "step"));
-        format!("{launches}, {steps} ({} failed), {}", self.failed_steps, dollars(self.agent_cost_usd))
+        let (launches, steps) = (
+            counted(self.launches, "launch"),
+            counted(self.steps, "step"),
+        );
+        format!(
+            "{launches}, {steps} ({} failed), {}",
+            self.failed_steps,
+            dollars(self.agent_cost_usd)
+        )
     }
 }
 
 impl Provider {
     pub fn totals(&self) -> String {
-        let times =
-            self.median_ms.zip(self.p95_ms).map(|(median, p95)| format!("median {median:.0} ms, p95 {p95:.0} ms, "));
+        let times = self
+            .median_ms
+            .zip(self.p95_ms)
+            .map(|(median, p95)| format!("median {median:.0} ms, p95 {p95:.0} ms, "));
         format!(
             "{}, {} failed, {}{}",
             counted(self.calls, "call"),

@@ -30,7 +30,14 @@ fn drawn(event: &Event) -> Option<(&'static str, String)> {
                 _ if step.failed => "step failed",
                 _ => "step ok",
             };
-            (class, format!("{}{}", step.label, if step.failed { " (failed)" } else { "" }))
+            (
+                class,
+                format!(
+                    "{}{}",
+                    step.label,
+                    if step.failed { " (failed)" } else { "" }
+                ),
+            )
         }
         Event::Receipt(receipt) => {
             let class = match () {
@@ -41,17 +48,24 @@ fn drawn(event: &Event) -> Option<(&'static str, String)> {
                 () if receipt.reason == "verified" => "mark verified",
                 () => return None,
             };
-            (class, format!("{} ({})", receipt.summary, short_id(&receipt.id)))
+            (
+                class,
+                format!("{} ({})", receipt.summary, short_id(&receipt.id)),
+            )
         }
     })
 }
 
 fn timeline(session: &Timeline) -> Markup {
     let hidden = session.events.len().saturating_sub(MAX_EVENTS);
-    let events: Vec<_> =
-        session.events[hidden..].iter().filter_map(|event| Some((local_time(event.at()), drawn(event)?))).collect();
-    let notes: Vec<_> =
-        events.iter().filter(|(_, (class, _))| class.starts_with("mark") && *class != "mark launch").collect();
+    let events: Vec<_> = session.events[hidden..]
+        .iter()
+        .filter_map(|event| Some((local_time(event.at()), drawn(event)?)))
+        .collect();
+    let notes: Vec<_> = events
+        .iter()
+        .filter(|(_, (class, _))| class.starts_with("mark") && *class != "mark launch")
+        .collect();
     html! {
         article {
             h3 { (session.name) @if session.is_held { " " span.badge { "waiting" } } }

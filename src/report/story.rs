@@ -19,7 +19,11 @@ pub struct Story {
 
 pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
     let receipt = tables.receipt_by_prefix(id_prefix)?;
-    let hold = receipt.session_id.map(|session| tables.hold(session)).transpose()?.flatten();
+    let hold = receipt
+        .session_id
+        .map(|session| tables.hold(session))
+        .transpose()?
+        .flatten();
     let mut related = tables.receipts_after(&receipt.correlation_id)?;
     if receipt.correlation_id != receipt.id {
         related.extend(tables.receipt(&receipt.correlation_id)?);
@@ -27,7 +31,11 @@ pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
     }
     related.retain(|other| other.id != receipt.id);
     related.sort_by_key(|other| other.at);
-    Ok(Story { is_open_hold: hold.is_some_and(|hold| hold.id == receipt.id), receipt, related })
+    Ok(Story {
+        is_open_hold: hold.is_some_and(|hold| hold.id == receipt.id),
+        receipt,
+        related,
+    })
 }
 
 impl Story {
@@ -40,21 +48,45 @@ impl Story {
         ];
         match Verdict::deserialize(&receipt.body) {
             Ok(verdict) => rows.extend(verdict_rows(&verdict)),
-            Err(_) => rows.extend([("summary", receipt.summary.clone()), ("details", format!("{:#}", receipt.body))]),
+            Err(_) => rows.extend([
+                ("summary", receipt.summary.clone()),
+                ("details", format!("{:#}", receipt.body)),
+            ]),
         }
-        rows.push(("related", self.related.iter().map(log_line).collect::<Vec<_>>().join("\n")));
+        rows.push((
+            "related",
+            self.related
+                .iter()
+                .map(log_line)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ));
         if self.is_open_hold {
             rows.push(("go on", format!("jev approve {}", short_id(&receipt.id))));
         }
         let rows = rows.iter().filter(|(_, text)| !text.is_empty());
-        let lines =
-            rows.map(|(name, text)| format!("\n  {name:<9} {}", text.trim_end().replace('\n', "\n            ")));
-        format!("{} {}{}", name_of(receipt.kind), receipt.id, lines.collect::<String>())
+        let lines = rows.map(|(name, text)| {
+            format!(
+                "\n  {name:<9} {}",
+                text.trim_end().replace('\n', "\n            ")
+            )
+        });
+        format!(
+            "{} {}{}",
+            name_of(receipt.kind),
+            receipt.id,
+            lines.collect::<String>()
+        )
     }
 }
 
 fn verdict_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
-    let Verdict { asked, evidence, decision, .. } = verdict;
+    let Verdict {
+        asked,
+        evidence,
+        decision,
+        ..
+    } = verdict;
     let effect = match (decision.blocked, decision.choice.holds()) {
         (true, _) => "held",
         (false, true) => "not enforced",
@@ -64,33 +96,71 @@ fn verdict_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
         ("intent", asked.intent.to_string()),
         ("command", asked.command.to_string()),
         ("digest", asked.step_digest.to_string()),
-        ("evidence", format!("{} ({}): {}", name_of(evidence.outcome), name_of(evidence.reason), evidence.detail)),
+        (
+            "evidence",
+            format!(
+                "{} ({}): {}",
+                name_of(evidence.outcome),
+                name_of(evidence.reason),
+                evidence.detail
+            ),
+        ),
         ("model", model_lines(verdict)),
-        ("policy", format!("{} in {} mode", verdict.policy, name_of(verdict.mode))),
+        (
+            "policy",
+            format!("{} in {} mode", verdict.policy, name_of(verdict.mode)),
+        ),
         (
             "verdict",
-            format!("{} ({}), {effect}: {}", name_of(decision.choice), name_of(decision.reason), verdict.why()),
+            format!(
+                "{} ({}), {effect}: {}",
+                name_of(decision.choice),
+                name_of(decision.reason),
+                verdict.why()
+            ),
         ),
         ("took", format!("{:.1} ms", verdict.latency_ms)),
     ]
 }
 
-fn model_lines(Verdict { model, thresholds, .. }: &Verdict) -> String {
+fn model_lines(
+    Verdict {
+        model, thresholds, ..
+    }: &Verdict,
+) -> String {
     let said = match &model.opinion {
         Opinion::NoModel => "none is set".into(),
         Opinion::NotAsked => "not asked".into(),
         Opinion::Failed => format!("failed: {}", model.error.as_deref().unwrap_or_default()),
         Opinion::Answered(pick) => {
             let against = |name, value, least| {
-                format!("\n{name:<11} {value:.2} {} {least:.2}", if meets(value, least) { "meets" } else { "is below" })
+                format!(
+                    "\n{name:<11} {value:.2} {} {least:.2}",
+                    if meets(value, least) {
+                        "meets"
+                    } else {
+                        "is below"
+                    }
+                )
             };
             pick.label.clone()
                 + &against("confidence", pick.confidence, thresholds.min_confidence)
-                + &against("probability", pick.selected_prob, thresholds.min_probability)
+                + &against(
+                    "probability",
+                    pick.selected_prob,
+                    thresholds.min_probability,
+                )
                 + &against("margin", pick.margin, thresholds.min_margin)
         }
     };
     let Some(call) = &model.call else { return said };
-    let cost = call.cost_usd.map_or("cost unknown".into(), |cost| format!("${cost:.6}"));
-    format!("{said}\n{} {}, {:.0} ms, {cost}", call.provider, call.model.as_deref().unwrap_or(""), call.latency_ms)
+    let cost = call
+        .cost_usd
+        .map_or("cost unknown".into(), |cost| format!("${cost:.6}"));
+    format!(
+        "{said}\n{} {}, {:.0} ms, {cost}",
+        call.provider,
+        call.model.as_deref().unwrap_or(""),
+        call.latency_ms
+    )
 }

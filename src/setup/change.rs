@@ -18,13 +18,26 @@ impl Change {
     /// No change yet.
     pub fn of(path: &Path) -> Result<Self> {
         let before = input::read_if_present(path, MAX_SETTINGS_BYTES)?;
-        let is_lossy = before.as_ref().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER));
-        ensure!(!is_lossy, "{} is not UTF-8, and was left untouched; save it as UTF-8", path.display());
-        Ok(Self { path: path.into(), after: before.clone(), before })
+        let is_lossy = before
+            .as_ref()
+            .is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER));
+        ensure!(
+            !is_lossy,
+            "{} is not UTF-8, and was left untouched; save it as UTF-8",
+            path.display()
+        );
+        Ok(Self {
+            path: path.into(),
+            after: before.clone(),
+            before,
+        })
     }
 
     pub fn writing(path: &Path, text: String) -> Result<Self> {
-        Ok(Self { after: Some(text), ..Self::of(path)? })
+        Ok(Self {
+            after: Some(text),
+            ..Self::of(path)?
+        })
     }
 
     pub fn is_needed(&self) -> bool {
@@ -47,7 +60,8 @@ impl Change {
             }),
             Some(text) => {
                 let folder = self.path.parent().unwrap_or(Path::new("."));
-                std::fs::create_dir_all(folder).and_then(|()| files::replace(&self.path, text.as_bytes(), 0o644))
+                std::fs::create_dir_all(folder)
+                    .and_then(|()| files::replace(&self.path, text.as_bytes(), 0o644))
             }
         };
         written.with_context(|| format!("cannot write {}", self.path.display()))
@@ -56,6 +70,14 @@ impl Change {
 
 /// Such a folder is removed with its last file.
 fn is_agent_folder(folder: &Path) -> bool {
-    let names = [".claude", ".codex", ".cursor", ".gemini", ".omp", ".opencode", ".opencode/plugins"];
+    let names = [
+        ".claude",
+        ".codex",
+        ".cursor",
+        ".gemini",
+        ".omp",
+        ".opencode",
+        ".opencode/plugins",
+    ];
     names.iter().any(|name| folder.ends_with(name))
 }

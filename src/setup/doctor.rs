@@ -32,7 +32,11 @@ pub struct Check {
 }
 
 fn check(name: &str, status: Status, detail: impl AsRef<str>) -> Check {
-    Check { name: name.into(), status, detail: Clean::new(detail) }
+    Check {
+        name: name.into(),
+        status,
+        detail: Clean::new(detail),
+    }
 }
 
 fn attempt(name: &str, result: Result<(Status, String)>) -> Check {
@@ -41,20 +45,27 @@ fn attempt(name: &str, result: Result<(Status, String)>) -> Check {
 }
 
 pub fn examine(settings: &Settings, ledger: &Ledger) -> Vec<Check> {
-    let mut checks =
-        vec![config(settings), attempt("gate-model", gate_model(settings)), attempt("ledger", ledger_state(ledger))];
+    let mut checks = vec![
+        config(settings),
+        attempt("gate-model", gate_model(settings)),
+        attempt("ledger", ledger_state(ledger)),
+    ];
     checks.extend(layer_checks(settings));
     let has_git = which::which_in("git", settings.env.os("PATH"), ".").is_ok();
-    checks.extend(
-        (!has_git)
-            .then(|| check("git", Status::Warning, "git is not on PATH, so progress is not measured; install it")),
-    );
+    checks.extend((!has_git).then(|| {
+        check(
+            "git",
+            Status::Warning,
+            "git is not on PATH, so progress is not measured; install it",
+        )
+    }));
     for agent in AGENTS {
         let found = agent_state(agent, settings, ledger).transpose();
         checks.extend(found.map(|found| attempt(&format!("agent:{}", agent.name), found)));
     }
-    if let Some((fault, path)) =
-        fault::last(settings.env).filter(|fault| system::now() - fault.at < FAULT_AGE_MS).zip(fault::path(settings.env))
+    if let Some((fault, path)) = fault::last(settings.env)
+        .filter(|fault| system::now() - fault.at < FAULT_AGE_MS)
+        .zip(fault::path(settings.env))
     {
         let detail = format!(
             "at {} a hook met a fault: {}; once that is mended, delete {}",
@@ -72,26 +83,48 @@ fn config(settings: &Settings) -> Check {
         return check(
             "config",
             Status::Error,
-            settings.problems.iter().map(|problem| format!("{problem:#}")).collect::<Vec<_>>().join("; "),
+            settings
+                .problems
+                .iter()
+                .map(|problem| format!("{problem:#}"))
+                .collect::<Vec<_>>()
+                .join("; "),
         );
     }
-    let files = [settings.project_file.clone(), settings.env.user_config().filter(|path| path.exists())];
-    let files: Vec<String> = files.iter().flatten().map(|path| path.display().to_string()).collect();
+    let files = [
+        settings.project_file.clone(),
+        settings.env.user_config().filter(|path| path.exists()),
+    ];
+    let files: Vec<String> = files
+        .iter()
+        .flatten()
+        .map(|path| path.display().to_string())
+        .collect();
     match files.is_empty() {
-        true => {
-            check("config", Status::Warning, "there is no config file, so the defaults apply; `jev init` writes one")
-        }
+        true => check(
+            "config",
+            Status::Warning,
+            "there is no config file, so the defaults apply; `jev init` writes one",
+        ),
         false => check("config", Status::Ok, files.join(", ")),
     }
 }
 
 fn gate_model(settings: &Settings) -> Result<(Status, String)> {
     Ok(match Judge::for_gate(settings)? {
-        Some(judge) => (Status::Ok, format!("{}; any key it needs is set", judge.names().join(", "))),
-        None if settings.mode(Mode::Shadow) == Mode::Active => {
-            (Status::Error, "active mode holds every launch without a model; set TYPESAFE_API_KEY, or use guard".into())
-        }
-        None => (Status::Ok, "none: the gate works from evidence alone (TYPESAFE_API_KEY is not set)".into()),
+        Some(judge) => (
+            Status::Ok,
+            format!("{}; any key it needs is set", judge.names().join(", ")),
+        ),
+        None if settings.mode(Mode::Shadow) == Mode::Active => (
+            Status::Error,
+            "active mode holds every launch without a model; set TYPESAFE_API_KEY, or use guard"
+                .into(),
+        ),
+        None => (
+            Status::Ok,
+            "none: the gate works from evidence alone (TYPESAFE_API_KEY is not set)".into(),
+        ),
     })
 }
 
@@ -107,25 +140,44 @@ fn layer_checks(settings: &Settings) -> Vec<Check> {
         Err(failure) if failure.cause != crate::judge::Cause::MissingKey => {
             check("provider", Status::Error, &*failure.message)
         }
-        _ => check("provider", Status::Ok, format!("the decision layer uses {}", selection.name())),
+        _ => check(
+            "provider",
+            Status::Ok,
+            format!("the decision layer uses {}", selection.name()),
+        ),
     }];
-    for name in
-        route::wanted(selection, file).into_iter().flat_map(|provider| crate::judge::required_variables(provider, file))
+    for name in route::wanted(selection, file)
+        .into_iter()
+        .flat_map(|provider| crate::judge::required_variables(provider, file))
     {
         checks.push(match (env.text(name).is_some(), is_usable) {
             (true, _) => check(&format!("secret:{name}"), Status::Ok, "set"),
-            (false, true) => check(&format!("secret:{name}"), Status::Warning, "not set, so that provider is left out"),
-            (false, false) => {
-                check(&format!("secret:{name}"), Status::Error, "not set; export it, or choose another provider")
-            }
+            (false, true) => check(
+                &format!("secret:{name}"),
+                Status::Warning,
+                "not set, so that provider is left out",
+            ),
+            (false, false) => check(
+                &format!("secret:{name}"),
+                Status::Error,
+                "not set; export it, or choose another provider",
+            ),
         });
     }
-    checks.extend((checks.len() == 1).then(|| check("provider-secret", Status::Ok, "none is needed")));
+    checks.extend(
+        (checks.len() == 1).then(|| check("provider-secret", Status::Ok, "none is needed")),
+    );
     checks.push(match env.switch("JEV_LAYER_ENABLED") {
-        Ok(Some(false)) => {
-            check("fail-open", Status::Warning, "JEV_LAYER_ENABLED=0 makes every answer a fallback; unset it")
-        }
-        Ok(_) => check("fail-open", Status::Ok, "a failure hands control back to the host"),
+        Ok(Some(false)) => check(
+            "fail-open",
+            Status::Warning,
+            "JEV_LAYER_ENABLED=0 makes every answer a fallback; unset it",
+        ),
+        Ok(_) => check(
+            "fail-open",
+            Status::Ok,
+            "a failure hands control back to the host",
+        ),
         Err(error) => check("fail-open", Status::Error, error.to_string()),
     });
     checks
@@ -136,42 +188,99 @@ fn ledger_state(ledger: &Ledger) -> Result<(Status, String)> {
     let path = ledger.database().path()?.display();
     Ok(match holds {
         0 => (Status::Ok, format!("{path}, no open hold")),
-        _ => (Status::Warning, format!("{path}, {}; see `jev holds`", counted(holds as u64, "open hold"))),
+        _ => (
+            Status::Warning,
+            format!(
+                "{path}, {}; see `jev holds`",
+                counted(holds as u64, "open hold")
+            ),
+        ),
     })
 }
 
 /// `None` for an agent that is neither on PATH nor set up.
-fn agent_state(agent: &Agent, settings: &Settings, ledger: &Ledger) -> Result<Option<(Status, String)>> {
+fn agent_state(
+    agent: &Agent,
+    settings: &Settings,
+    ledger: &Ledger,
+) -> Result<Option<(Status, String)>> {
     let is_on_path = |program: &str| which::which_in(program, settings.env.os("PATH"), ".").is_ok();
     let add = format!("jev add {} --hooks", agent.name);
     let mut found = None;
-    for path in [true, false].into_iter().filter_map(|for_user| hooks::settings_file(agent, settings, for_user).ok()) {
-        found = hooks::installed(agent, &path)?.map(|installed| (installed, path)).or(found);
+    for path in [true, false]
+        .into_iter()
+        .filter_map(|for_user| hooks::settings_file(agent, settings, for_user).ok())
+    {
+        found = hooks::installed(agent, &path)?
+            .map(|installed| (installed, path))
+            .or(found);
     }
     let Some((installed, path)) = found else {
-        return Ok(is_on_path(agent.programs[0])
-            .then(|| (Status::Warning, format!("hooks are not installed; run `{add} --mode guard`"))));
+        return Ok(is_on_path(agent.programs[0]).then(|| {
+            (
+                Status::Warning,
+                format!("hooks are not installed; run `{add} --mode guard`"),
+            )
+        }));
     };
     let program = installed.words.first().map_or("", String::as_str);
     if !is_on_path(program) {
         return Ok(Some((
             Status::Error,
-            format!("{} calls {program}, which is not there; run `{add}` again", path.display()),
+            format!(
+                "{} calls {program}, which is not there; run `{add}` again",
+                path.display()
+            ),
         )));
     }
-    let (mode, source) =
-        installed.mode().map_or_else(|| settings.mode_and_source(Mode::Shadow), |mode| (mode, "the hook's command"));
-    let firing: Option<Firing> = ledger.read(|tables| tables.note(&firing_key(agent, settings.root()?))).ok().flatten();
-    let fired =
-        firing.as_ref().map_or("never fired here".into(), |firing| format!("last fired {}", local_time(firing.at)));
+    let (mode, source) = installed.mode().map_or_else(
+        || settings.mode_and_source(Mode::Shadow),
+        |mode| (mode, "the hook's command"),
+    );
+    let firing: Option<Firing> = ledger
+        .read(|tables| tables.note(&firing_key(agent, settings.root()?)))
+        .ok()
+        .flatten();
+    let fired = firing.as_ref().map_or("never fired here".into(), |firing| {
+        format!("last fired {}", local_time(firing.at))
+    });
     let problems = [
-        (!installed.missing_events.is_empty())
-            .then(|| format!("it lacks {}: run `{add}` again", installed.missing_events.join(", "))),
-        (mode == Mode::Shadow).then(|| format!("nothing is stopped in shadow: run `{add} --mode guard`")),
-        firing.is_none().then(|| agent.hooks.trust_step.unwrap_or("start the agent in this project").to_owned()),
-        settings.env.is_on("JEV_BYPASS").then(|| "JEV_BYPASS turns the hooks off: unset it".into()),
+        (!installed.missing_events.is_empty()).then(|| {
+            format!(
+                "it lacks {}: run `{add}` again",
+                installed.missing_events.join(", ")
+            )
+        }),
+        (mode == Mode::Shadow)
+            .then(|| format!("nothing is stopped in shadow: run `{add} --mode guard`")),
+        firing.is_none().then(|| {
+            agent
+                .hooks
+                .trust_step
+                .unwrap_or("start the agent in this project")
+                .to_owned()
+        }),
+        settings
+            .env
+            .is_on("JEV_BYPASS")
+            .then(|| "JEV_BYPASS turns the hooks off: unset it".into()),
     ];
-    let problems: String = problems.into_iter().flatten().map(|problem| format!("; {problem}")).collect();
-    let status = if problems.is_empty() { Status::Ok } else { Status::Warning };
-    Ok(Some((status, format!("hooks in {}, mode {} from {source}, {fired}{problems}", path.display(), name_of(mode)))))
+    let problems: String = problems
+        .into_iter()
+        .flatten()
+        .map(|problem| format!("; {problem}"))
+        .collect();
+    let status = if problems.is_empty() {
+        Status::Ok
+    } else {
+        Status::Warning
+    };
+    Ok(Some((
+        status,
+        format!(
+            "hooks in {}, mode {} from {source}, {fired}{problems}",
+            path.display(),
+            name_of(mode)
+        ),
+    )))
 }

@@ -20,9 +20,12 @@ pub fn to_input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => text.into(),
         Value::Array(items) => CstInputValue::Array(items.iter().map(to_input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), to_input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), to_input(value)))
+                .collect(),
+        ),
     }
 }
 
@@ -65,27 +68,55 @@ impl JsonFile {
             allow_extended_string_escapes: false,
         };
         let refusal = || format!("{name} does not parse, and was left untouched");
-        let text = change.after.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or("{}\n");
-        let root = CstRootNode::parse(text, &options).map_err(|error| anyhow!("{error}")).with_context(refusal)?;
-        let object = root.object_value_or_create().context("it is not a JSON object").with_context(refusal)?;
-        Ok(Self { change, root, object })
+        let text = change
+            .after
+            .as_deref()
+            .filter(|text| !text.trim().is_empty())
+            .unwrap_or("{}\n");
+        let root = CstRootNode::parse(text, &options)
+            .map_err(|error| anyhow!("{error}"))
+            .with_context(refusal)?;
+        let object = root
+            .object_value_or_create()
+            .context("it is not a JSON object")
+            .with_context(refusal)?;
+        Ok(Self {
+            change,
+            root,
+            object,
+        })
     }
 
     /// The object under `key`, made if absent.
     pub fn section(&self, parent: &CstObject, key: &str) -> Result<CstObject> {
-        parent.object_value_or_create(key).with_context(|| self.misshapen(key))
+        parent
+            .object_value_or_create(key)
+            .with_context(|| self.misshapen(key))
     }
 
     pub fn misshapen(&self, key: &str) -> String {
-        format!("`{key}` in {} has an unexpected type; the file was left untouched", self.change.path.display())
+        format!(
+            "`{key}` in {} has an unexpected type; the file was left untouched",
+            self.change.path.display()
+        )
     }
 
     /// A file that the edit leaves empty is deleted.
     pub fn finish(self) -> Change {
         let text = self.root.to_string();
         let is_empty = text.chars().filter(|c| !c.is_whitespace()).eq("{}".chars());
-        let is_untouched =
-            self.change.after.as_ref().is_some_and(|before| *before == text || is_empty && before.trim().is_empty());
-        if is_untouched { self.change } else { Change { after: (!is_empty).then_some(text), ..self.change } }
+        let is_untouched = self
+            .change
+            .after
+            .as_ref()
+            .is_some_and(|before| *before == text || is_empty && before.trim().is_empty());
+        if is_untouched {
+            self.change
+        } else {
+            Change {
+                after: (!is_empty).then_some(text),
+                ..self.change
+            }
+        }
     }
 }

@@ -23,9 +23,18 @@ pub fn shell(script: &str) -> Command {
 impl Helper {
     pub fn start(command: &mut Command, input: Option<Vec<u8>>) -> Result<Self> {
         let name = command.get_program().display().to_string();
-        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-        command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+        command.stdin(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
+        command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0);
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("cannot start {name}"))?;
         if let Some((mut pipe, input)) = child.stdin.take().zip(input) {
             std::thread::spawn(move || pipe.write_all(&input));
         }
@@ -34,18 +43,34 @@ impl Helper {
 
     pub fn finish(mut self, timeout: Duration, max_bytes: u64) -> Result<Output> {
         let deadline = Instant::now() + timeout;
-        let pipes = [self.child.stdout.take().map(OwnedFd::from), self.child.stderr.take().map(OwnedFd::from)];
+        let pipes = [
+            self.child.stdout.take().map(OwnedFd::from),
+            self.child.stderr.take().map(OwnedFd::from),
+        ];
         let mut pipes = pipes.map(|pipe| pipe.map(std::fs::File::from));
-        let (mut outputs, mut status, mut pause) = ([Vec::new(), Vec::new()], None, Duration::from_micros(20));
+        let (mut outputs, mut status, mut pause) =
+            ([Vec::new(), Vec::new()], None, Duration::from_micros(20));
         loop {
-            let read_any = read_ready(&mut pipes, &mut outputs, if status.is_some() { 0 } else { 20 })?;
+            let read_any = read_ready(
+                &mut pipes,
+                &mut outputs,
+                if status.is_some() { 0 } else { 20 },
+            )?;
             if outputs.iter().any(|output| output.len() as u64 > max_bytes) {
-                bail!("{} printed more than the limit of {} MB", self.name, max_bytes >> 20);
+                bail!(
+                    "{} printed more than the limit of {} MB",
+                    self.name,
+                    max_bytes >> 20
+                );
             }
             // A background process may keep the pipes open, so the end is the exit plus one empty read.
             if let Some(status) = status.filter(|_| !read_any) {
                 let [stdout, stderr] = outputs;
-                return Ok(Output { status, stdout, stderr });
+                return Ok(Output {
+                    status,
+                    stdout,
+                    stderr,
+                });
             }
             status = self.child.try_wait()?;
             if Instant::now() > deadline {
@@ -60,13 +85,27 @@ impl Helper {
 }
 
 /// Reads once from each pipe that is ready within `wait_ms`, and closes those that have ended.
-fn read_ready(pipes: &mut [Option<std::fs::File>; 2], outputs: &mut [Vec<u8>; 2], wait_ms: u16) -> Result<bool> {
-    let mut watched: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
+fn read_ready(
+    pipes: &mut [Option<std::fs::File>; 2],
+    outputs: &mut [Vec<u8>; 2],
+    wait_ms: u16,
+) -> Result<bool> {
+    let mut watched: Vec<_> = pipes
+        .iter()
+        .flatten()
+        .map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN))
+        .collect();
     if watched.is_empty() || poll(&mut watched, wait_ms).unwrap_or(0) == 0 {
         return Ok(false);
     }
-    let ready: Vec<bool> = watched.iter().map(|pipe| pipe.any().unwrap_or(true)).collect();
-    let open = pipes.iter_mut().zip(outputs).filter(|(pipe, _)| pipe.is_some());
+    let ready: Vec<bool> = watched
+        .iter()
+        .map(|pipe| pipe.any().unwrap_or(true))
+        .collect();
+    let open = pipes
+        .iter_mut()
+        .zip(outputs)
+        .filter(|(pipe, _)| pipe.is_some());
     for ((pipe, output), _) in open.zip(ready).filter(|(_, ready)| *ready) {
         let mut buffer = [0; 16_384];
         match pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))? {
@@ -80,7 +119,10 @@ fn read_ready(pipes: &mut [Option<std::fs::File>; 2], outputs: &mut [Vec<u8>; 2]
 impl Drop for Helper {
     fn drop(&mut self) {
         if matches!(self.child.try_wait(), Ok(None)) {
-            let _ = killpg(nix::unistd::Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
+            let _ = killpg(
+                nix::unistd::Pid::from_raw(self.child.id() as i32),
+                Signal::SIGKILL,
+            );
             let _ = self.child.wait();
         }
     }

@@ -1,6 +1,8 @@
 //! File identity, and folders that only their owner can read.
 
-use std::{fs, io, os::fd::AsFd, os::unix::fs::DirBuilderExt, os::unix::fs::MetadataExt, path::Path};
+use std::{
+    fs, io, os::fd::AsFd, os::unix::fs::DirBuilderExt, os::unix::fs::MetadataExt, path::Path,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileId(u64, u64);
@@ -19,20 +21,30 @@ impl FileId {
 pub fn own_output_files() -> Vec<FileId> {
     [io::stdout().as_fd(), io::stderr().as_fd()]
         .iter()
-        .filter_map(|fd| fs::File::from(fd.try_clone_to_owned().ok()?).metadata().ok())
+        .filter_map(|fd| {
+            fs::File::from(fd.try_clone_to_owned().ok()?)
+                .metadata()
+                .ok()
+        })
         .filter(fs::Metadata::is_file)
         .map(|metadata| FileId::of(&metadata))
         .collect()
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
 }
 
 /// Replaces a file's content in one step. A link is followed, and an existing file keeps its permissions.
 pub fn replace(path: &Path, content: &[u8], mode_if_new: u32) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let mut draft = tempfile::Builder::new()
         .permissions(std::os::unix::fs::PermissionsExt::from_mode(mode_if_new))
         .tempfile_in(folder)?;
@@ -41,5 +53,8 @@ pub fn replace(path: &Path, content: &[u8], mode_if_new: u32) -> io::Result<()> 
     }
     io::Write::write_all(&mut draft, content)?;
     draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    draft
+        .persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

@@ -19,7 +19,9 @@ unsafe extern "C" {}
 pub type Millis = i64;
 
 pub fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as Millis)
 }
 
 /// Milliseconds since `start`, to three decimals.
@@ -29,7 +31,10 @@ pub fn elapsed_ms(start: Instant) -> f64 {
 
 /// ISO 8601 in UTC, with milliseconds.
 pub fn iso_time(at: Millis) -> String {
-    format!("{:.3}", jiff::Timestamp::from_millisecond(at).unwrap_or_default())
+    format!(
+        "{:.3}",
+        jiff::Timestamp::from_millisecond(at).unwrap_or_default()
+    )
 }
 
 pub fn new_id() -> String {
@@ -37,11 +42,14 @@ pub fn new_id() -> String {
 }
 
 pub fn is_running(pid: u32) -> bool {
-    nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), None) != Err(nix::errno::Errno::ESRCH)
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), None)
+        != Err(nix::errno::Errno::ESRCH)
 }
 
 /// One message on stderr, redacted and printable. A closed stderr is no reason to fail.
 pub fn tell(message: impl AsRef<str>) {
-    let line = crate::text::Clean::new(crate::text::terminal::printable(message.as_ref())).to_string() + "\n";
+    let line = crate::text::Clean::new(crate::text::terminal::printable(message.as_ref()))
+        .to_string()
+        + "\n";
     let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
 }

@@ -12,8 +12,15 @@ pub struct NotRunnable {
 
 impl NotRunnable {
     pub fn from_start(program: &Path, error: &io::Error) -> Self {
-        let exit_code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
-        Self { exit_code, message: format!("cannot start {}: {error}", program.display()) }
+        let exit_code = if error.kind() == io::ErrorKind::NotFound {
+            127
+        } else {
+            126
+        };
+        Self {
+            exit_code,
+            message: format!("cannot start {}: {error}", program.display()),
+        }
     }
 }
 
@@ -27,21 +34,37 @@ impl std::error::Error for NotRunnable {}
 
 /// The first executable of that name that is not this program under another name.
 pub fn find(name: &OsStr, search_path: Option<&OsStr>) -> Result<PathBuf, NotRunnable> {
-    let ourselves = std::env::current_exe().ok().and_then(|path| FileId::at(&path));
+    let ourselves = std::env::current_exe()
+        .ok()
+        .and_then(|path| FileId::at(&path));
     let is_other = |path: &PathBuf| FileId::at(path).is_some_and(|id| Some(id) != ourselves);
-    if let Some(found) = which::which_in_all(name, search_path, ".").into_iter().flatten().find(is_other) {
+    if let Some(found) = which::which_in_all(name, search_path, ".")
+        .into_iter()
+        .flatten()
+        .find(is_other)
+    {
         return Ok(found);
     }
     let places: Vec<PathBuf> = if name.as_encoded_bytes().contains(&b'/') {
         vec![name.into()]
     } else {
-        search_path.into_iter().flat_map(std::env::split_paths).map(|folder| folder.join(name)).collect()
+        search_path
+            .into_iter()
+            .flat_map(std::env::split_paths)
+            .map(|folder| folder.join(name))
+            .collect()
     };
     Err(match places.iter().find(|path| is_other(path)) {
-        Some(path) => NotRunnable { exit_code: 126, message: format!("{} is not executable", path.display()) },
+        Some(path) => NotRunnable {
+            exit_code: 126,
+            message: format!("{} is not executable", path.display()),
+        },
         None => NotRunnable {
             exit_code: 127,
-            message: format!("{} was not found on PATH; install it, or add its folder to PATH", name.display()),
+            message: format!(
+                "{} was not found on PATH; install it, or add its folder to PATH",
+                name.display()
+            ),
         },
     })
 }

@@ -10,8 +10,13 @@ const MAX_BYTES_AFTER_EXIT: usize = 2 << 20;
 
 /// Hands each chunk to `take`, until it refuses one, the pipe ends, or it is empty once `writer_has_exited`:
 /// a background process may keep it open for ever.
-pub fn drain(pipe: impl Into<OwnedFd>, writer_has_exited: &AtomicBool, mut take: impl FnMut(&[u8]) -> bool) {
-    let (mut pipe, mut buffer, mut late_bytes) = (std::fs::File::from(pipe.into()), vec![0; 64 * 1024], 0);
+pub fn drain(
+    pipe: impl Into<OwnedFd>,
+    writer_has_exited: &AtomicBool,
+    mut take: impl FnMut(&[u8]) -> bool,
+) {
+    let (mut pipe, mut buffer, mut late_bytes) =
+        (std::fs::File::from(pipe.into()), vec![0; 64 * 1024], 0);
     while late_bytes < MAX_BYTES_AFTER_EXIT {
         let has_exited = writer_has_exited.load(Ordering::Acquire);
         match poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], 20_u8) {
@@ -20,7 +25,9 @@ pub fn drain(pipe: impl Into<OwnedFd>, writer_has_exited: &AtomicBool, mut take:
             Ok(_) => {}
         }
         match pipe.read(&mut buffer) {
-            Ok(length @ 1..) if take(&buffer[..length]) => late_bytes += if has_exited { length } else { 0 },
+            Ok(length @ 1..) if take(&buffer[..length]) => {
+                late_bytes += if has_exited { length } else { 0 }
+            }
             _ => return,
         }
     }
@@ -33,7 +40,10 @@ pub fn pass_on(mut bytes: &[u8]) -> nix::Result<()> {
         match nix::unistd::write(&stdout, bytes) {
             Ok(written) => bytes = &bytes[written..],
             Err(nix::errno::Errno::EAGAIN | nix::errno::Errno::EINTR) => {
-                let _ = poll(&mut [PollFd::new(stdout.as_fd(), PollFlags::POLLOUT)], 100_u8);
+                let _ = poll(
+                    &mut [PollFd::new(stdout.as_fd(), PollFlags::POLLOUT)],
+                    100_u8,
+                );
             }
             Err(error) => return Err(error),
         }

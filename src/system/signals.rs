@@ -15,12 +15,16 @@ static INHERITED: OnceLock<[SigHandler; 3]> = OnceLock::new();
 
 pub fn take_over() {
     // SAFETY: ignoring a signal or restoring its default installs no code.
-    INHERITED.get_or_init(|| OURS.map(|(number, ours)| unsafe { signal(number, ours) }.unwrap_or(SigHandler::SigDfl)));
+    INHERITED.get_or_init(|| {
+        OURS.map(|(number, ours)| unsafe { signal(number, ours) }.unwrap_or(SigHandler::SigDfl))
+    });
 }
 
 /// Gives the program the dispositions that this process started with.
 pub fn hand_back(command: &mut Command) -> &mut Command {
-    let Some(&inherited) = INHERITED.get() else { return command };
+    let Some(&inherited) = INHERITED.get() else {
+        return command;
+    };
     // SAFETY: signal() is async-signal-safe, and an inherited disposition is only ever "ignore" or "default".
     unsafe {
         command.pre_exec(move || {
@@ -40,10 +44,18 @@ extern "C" fn note(number: std::ffi::c_int) {
 
 /// From now on, the signals that ask us to stop are noted for [`received`]. One that was ignored (`nohup`) stays so.
 pub fn watch_for_interruption() {
-    for number in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT] {
+    for number in [
+        Signal::SIGINT,
+        Signal::SIGTERM,
+        Signal::SIGHUP,
+        Signal::SIGQUIT,
+    ] {
         // SAFETY: the handler only stores to an atomic.
         unsafe {
-            if matches!(signal(number, SigHandler::Handler(note)), Ok(SigHandler::SigIgn)) {
+            if matches!(
+                signal(number, SigHandler::Handler(note)),
+                Ok(SigHandler::SigIgn)
+            ) {
                 let _ = signal(number, SigHandler::SigIgn);
             }
         }

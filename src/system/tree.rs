@@ -40,8 +40,11 @@ impl Tree {
     /// A `detached` child has no terminal to freeze on, and gets signals only through us.
     pub fn spawn(command: &mut Command, detached: bool) -> std::io::Result<Self> {
         let has_children = waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok();
-        let bystanders =
-            if has_children { descendants(&processes(), &BTreeSet::new(), BTreeSet::new()) } else { BTreeSet::new() };
+        let bystanders = if has_children {
+            descendants(&processes(), &BTreeSet::new(), BTreeSet::new())
+        } else {
+            BTreeSet::new()
+        };
         if detached {
             // Orphans become our children, so a command that left its session is still found.
             #[cfg(target_os = "linux")]
@@ -56,19 +59,31 @@ impl Tree {
             }
         }
         let child = command.spawn()?;
-        Ok(Self { pid: Pid::from_raw(child.id() as i32), child, exit: None, bystanders, members: BTreeSet::new() })
+        Ok(Self {
+            pid: Pid::from_raw(child.id() as i32),
+            child,
+            exit: None,
+            bystanders,
+            members: BTreeSet::new(),
+        })
     }
 
     /// How the child ended, if it has. Also reaps adopted orphans.
     pub fn exit(&mut self) -> Option<Exit> {
         loop {
             match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-                Ok(WaitStatus::Exited(pid, code)) if pid == self.pid => self.exit = Some(Exit::Code(code as u8)),
-                Ok(WaitStatus::Signaled(pid, signal, _)) if pid == self.pid => self.exit = Some(Exit::Signal(signal)),
+                Ok(WaitStatus::Exited(pid, code)) if pid == self.pid => {
+                    self.exit = Some(Exit::Code(code as u8))
+                }
+                Ok(WaitStatus::Signaled(pid, signal, _)) if pid == self.pid => {
+                    self.exit = Some(Exit::Signal(signal))
+                }
                 Ok(WaitStatus::StillAlive) => return self.exit,
                 Ok(_) => {}
                 // No child is left; one that a real-time signal ended has no status that can be read.
-                Err(nix::errno::Errno::ECHILD) => return Some(*self.exit.get_or_insert(Exit::Signal(Signal::SIGKILL))),
+                Err(nix::errno::Errno::ECHILD) => {
+                    return Some(*self.exit.get_or_insert(Exit::Signal(Signal::SIGKILL)));
+                }
                 Err(_) => return self.exit,
             }
         }
@@ -84,19 +99,30 @@ impl Tree {
     pub fn end(&mut self, first: Signal, grace: Duration) -> Exit {
         // The child at once: looking for the rest takes time in which it could begin another call.
         self.signal_child(first);
-        for (round, signal) in [first, Signal::SIGTERM, Signal::SIGKILL].into_iter().enumerate() {
+        for (round, signal) in [first, Signal::SIGTERM, Signal::SIGKILL]
+            .into_iter()
+            .enumerate()
+        {
             let deadline = Instant::now() + if round == 0 { grace } else { GRACE };
             let mut told = BTreeSet::from_iter((round == 0).then_some(self.pid));
             while Instant::now() < deadline {
                 let exit = self.exit();
-                let roots = self.members.iter().copied().chain(exit.is_none().then_some(self.pid)).collect();
+                let roots = self
+                    .members
+                    .iter()
+                    .copied()
+                    .chain(exit.is_none().then_some(self.pid))
+                    .collect();
                 self.members = descendants(&processes(), &self.bystanders, roots);
                 if let Some(exit) = exit.filter(|_| self.members.is_empty()) {
                     self.exit();
                     return exit;
                 }
-                for &pid in
-                    self.members.iter().chain(exit.is_none().then_some(&self.pid)).filter(|&&pid| told.insert(pid))
+                for &pid in self
+                    .members
+                    .iter()
+                    .chain(exit.is_none().then_some(&self.pid))
+                    .filter(|&&pid| told.insert(pid))
                 {
                     let _ = kill(pid, signal).and_then(|()| kill(pid, Signal::SIGCONT));
                 }
@@ -112,12 +138,18 @@ impl Tree {
 }
 
 /// The living processes below us or below `roots`, without those below `bystanders`.
-fn descendants(processes: &[(Pid, Pid)], bystanders: &BTreeSet<Pid>, roots: BTreeSet<Pid>) -> BTreeSet<Pid> {
+fn descendants(
+    processes: &[(Pid, Pid)],
+    bystanders: &BTreeSet<Pid>,
+    roots: BTreeSet<Pid>,
+) -> BTreeSet<Pid> {
     let (us, mut found) = (Pid::this(), BTreeSet::new());
     loop {
         let before = found.len();
         for (pid, parent) in processes {
-            if !bystanders.contains(pid) && (*parent == us || roots.contains(pid) || found.contains(parent)) {
+            if !bystanders.contains(pid)
+                && (*parent == us || roots.contains(pid) || found.contains(parent))
+            {
                 found.insert(*pid);
             }
         }
@@ -129,26 +161,50 @@ fn descendants(processes: &[(Pid, Pid)], bystanders: &BTreeSet<Pid>, roots: BTre
 
 /// From `PID STATE PARENT`, unless it is a zombie.
 fn living<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<(Pid, Pid)> {
-    let (pid, state, parent) = (fields.next()?.parse().ok()?, fields.next()?, fields.next()?.parse().ok()?);
+    let (pid, state, parent) = (
+        fields.next()?.parse().ok()?,
+        fields.next()?,
+        fields.next()?.parse().ok()?,
+    );
     (!state.starts_with('Z')).then(|| (Pid::from_raw(pid), Pid::from_raw(parent)))
 }
 
 #[cfg(target_os = "linux")]
 fn processes() -> Vec<(Pid, Pid)> {
     let read = |entry: std::fs::DirEntry| {
-        let pid = entry.file_name().into_string().ok().filter(|name| name.starts_with(char::is_numeric))?;
+        let pid = entry
+            .file_name()
+            .into_string()
+            .ok()
+            .filter(|name| name.starts_with(char::is_numeric))?;
         let stat = crate::text::input::lossy(std::fs::read(entry.path().join("stat")).ok()?);
         living(std::iter::once(&*pid).chain(stat.rsplit_once(')')?.1.split_whitespace()))
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(read)
+        .collect()
 }
 
 #[cfg(not(target_os = "linux"))]
 fn processes() -> Vec<(Pid, Pid)> {
     let mut command = Command::new("/bin/ps");
-    command.args(["-ax", "-o", "pid=", "-o", "state=", "-o", "ppid="]).stdout(std::process::Stdio::piped());
-    let Ok(ps) = command.spawn() else { return Vec::new() };
+    command
+        .args(["-ax", "-o", "pid=", "-o", "state=", "-o", "ppid="])
+        .stdout(std::process::Stdio::piped());
+    let Ok(ps) = command.spawn() else {
+        return Vec::new();
+    };
     let own = Pid::from_raw(ps.id() as i32);
-    let listing = ps.wait_with_output().map(|output| crate::text::input::lossy(output.stdout)).unwrap_or_default();
-    listing.lines().filter_map(|line| living(line.split_whitespace())).filter(|(pid, _)| *pid != own).collect()
+    let listing = ps
+        .wait_with_output()
+        .map(|output| crate::text::input::lossy(output.stdout))
+        .unwrap_or_default();
+    listing
+        .lines()
+        .filter_map(|line| living(line.split_whitespace()))
+        .filter(|(pid, _)| *pid != own)
+        .collect()
 }

@@ -6,7 +6,11 @@ use std::borrow::Cow;
 
 /// In quarters of a token: an ASCII byte is one, and any other character, such as a CJK one, is four.
 pub fn size(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(size_of).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(size_of).sum()
+    }
 }
 
 fn size_of(c: char) -> usize {
@@ -18,15 +22,22 @@ pub fn tokens(text: &str) -> usize {
 }
 
 fn bytes_within(chars: impl Iterator<Item = char>, mut room: usize) -> usize {
-    chars.map_while(|c| room.checked_sub(size_of(c)).map(|left| (room = left, c.len_utf8()).1)).sum()
+    chars
+        .map_while(|c| {
+            room.checked_sub(size_of(c))
+                .map(|left| (room = left, c.len_utf8()).1)
+        })
+        .sum()
 }
 
 /// Half a name would pass for another name, so a cut inside a word moves to the word's edge, if that is near.
 fn at_word_edge(text: &str, cut: usize, moves_back: bool) -> usize {
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let (before, after) = text.as_bytes().split_at(cut);
-    let [back, on] =
-        [before.iter().rev().take(31).take_while(in_word).count(), after.iter().take(31).take_while(in_word).count()];
+    let [back, on] = [
+        before.iter().rev().take(31).take_while(in_word).count(),
+        after.iter().take(31).take_while(in_word).count(),
+    ];
     match moves_back {
         true if on > 0 && back <= 30 => cut - back,
         false if back > 0 && on <= 30 => cut + on,
@@ -43,7 +54,8 @@ pub fn start(text: &str, room: usize) -> Cow<'_, str> {
     if bytes_within(text.chars(), room) == text.len() {
         return text.into();
     }
-    room.checked_sub(3).map_or("".into(), |room| format!("{}...", head(text, room)).into())
+    room.checked_sub(3)
+        .map_or("".into(), |room| format!("{}...", head(text, room)).into())
 }
 
 /// A third from the start and the rest from the end, within `room`.
@@ -52,7 +64,11 @@ pub fn ends(text: &str, room: usize) -> Cow<'_, str> {
         return start(text, room);
     }
     let head = head(text, room / 3);
-    let tail = at_word_edge(text, text.len() - bytes_within(text.chars().rev(), room - size(head) - 5), false);
+    let tail = at_word_edge(
+        text,
+        text.len() - bytes_within(text.chars().rev(), room - size(head) - 5),
+        false,
+    );
     format!("{head} ... {}", text[tail..].trim_start()).into()
 }
 
@@ -108,10 +124,13 @@ mod tests {
     fn whatever_is_fitted_fits() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..300 {
-            let text: String = (0..random.usize(..400)).map(|_| ['a', ' ', '語', '"'][random.usize(..4)]).collect();
+            let text: String = (0..random.usize(..400))
+                .map(|_| ['a', ' ', '語', '"'][random.usize(..4)])
+                .collect();
             let room = random.usize(..500);
             assert!(size(&start(&text, room)) <= room && size(&ends(&text, room)) <= room);
-            let mut value = serde_json::json!({ "task": text, "events": vec![&text; random.usize(..40)] });
+            let mut value =
+                serde_json::json!({ "task": text, "events": vec![&text; random.usize(..40)] });
             fit_json(&mut value, room + 200);
             assert!(json_bytes(&value) <= room + 200 && value["task"].is_string());
         }

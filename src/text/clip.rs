@@ -15,7 +15,11 @@ fn bytes_within(chars: impl Iterator<Item = char>, units: usize) -> usize {
 }
 
 pub fn head(text: &str, units: usize) -> &str {
-    if text.len() <= units { text } else { &text[..bytes_within(text.chars(), units)] }
+    if text.len() <= units {
+        text
+    } else {
+        &text[..bytes_within(text.chars(), units)]
+    }
 }
 
 pub fn tail(text: &str, units: usize) -> &str {
@@ -48,7 +52,12 @@ pub fn ends_in_bytes(text: &str, bytes: usize) -> Cow<'_, str> {
     }
     let last = |bytes| &text[text.ceil_char_boundary(text.len() - bytes)..];
     match (bytes - bytes / 4).checked_sub(GAP.len()) {
-        Some(end) => format!("{}{GAP}{}", &text[..text.floor_char_boundary(bytes / 4)], last(end)).into(),
+        Some(end) => format!(
+            "{}{GAP}{}",
+            &text[..text.floor_char_boundary(bytes / 4)],
+            last(end)
+        )
+        .into(),
         None => last(bytes).into(),
     }
 }
@@ -61,7 +70,9 @@ mod tests {
     fn ends_never_exceed_the_limit_and_keep_the_end() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
-            let text: String = (0..random.usize(..300)).map(|_| ['a', 'é', '語', '🦀'][random.usize(..4)]).collect();
+            let text: String = (0..random.usize(..300))
+                .map(|_| ['a', 'é', '語', '🦀'][random.usize(..4)])
+                .collect();
             let limit = random.usize(30..200);
             let clipped = ends(&text, limit);
             assert!(clipped.encode_utf16().count() <= limit);

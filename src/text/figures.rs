@@ -7,7 +7,8 @@ pub fn rate(part: usize, whole: usize) -> f64 {
 
 /// To three decimals.
 pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| (values.iter().sum::<f64>() / values.len() as f64 * 1e3).round() / 1e3)
+    (!values.is_empty())
+        .then(|| (values.iter().sum::<f64>() / values.len() as f64 * 1e3).round() / 1e3)
 }
 
 /// By nearest rank.

@@ -27,8 +27,15 @@ pub fn protect(value: &str) {
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     let mut spans = secrets::spans(text);
-    for value in KNOWN_VALUES.read().expect("no panic while locked").iter().filter(|value| value.len() <= text.len()) {
-        spans.extend(memchr::memmem::find_iter(text.as_bytes(), value).map(|at| at..at + value.len()));
+    for value in KNOWN_VALUES
+        .read()
+        .expect("no panic while locked")
+        .iter()
+        .filter(|value| value.len() <= text.len())
+    {
+        spans.extend(
+            memchr::memmem::find_iter(text.as_bytes(), value).map(|at| at..at + value.len()),
+        );
     }
     if spans.is_empty() {
         return text.into();
@@ -131,8 +138,14 @@ fn redact_value(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(redact_value),
         Value::Object(fields) => {
             fields.values_mut().for_each(redact_value);
-            if fields.keys().any(|key| matches!(redact(key), Cow::Owned(_))) {
-                *fields = std::mem::take(fields).into_iter().map(|(key, value)| (redact(&key).into(), value)).collect();
+            if fields
+                .keys()
+                .any(|key| matches!(redact(key), Cow::Owned(_)))
+            {
+                *fields = std::mem::take(fields)
+                    .into_iter()
+                    .map(|(key, value)| (redact(&key).into(), value))
+                    .collect();
             }
         }
         _ => {}

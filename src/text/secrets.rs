@@ -66,26 +66,37 @@ const SECRET_ENDINGS: &[&str] = &[
 ];
 
 fn ends_with(name: &[u8], ending: &str) -> bool {
-    name.len() >= ending.len() && name[name.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
+    name.len() >= ending.len()
+        && name[name.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
 }
 
 fn is_secret_name(name: &[u8]) -> bool {
     SECRET_ENDINGS.iter().any(|ending| ends_with(name, ending))
-        || ["_KEY", "_PASS", "_PWD", "_PAT"].iter().any(|ending| name.ends_with(ending.as_bytes()))
+        || ["_KEY", "_PASS", "_PWD", "_PAT"]
+            .iter()
+            .any(|ending| name.ends_with(ending.as_bytes()))
 }
 
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    let names_a_place = ["_FILE", "_PATH", "_DIR", "_URL", "_ENV", "_ID"].iter().any(|end| name.ends_with(end));
-    let inner_word = name.split('_').any(|word| matches!(word, "TOKEN" | "SECRET" | "PASSWORD"));
+    let names_a_place = ["_FILE", "_PATH", "_DIR", "_URL", "_ENV", "_ID"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    let inner_word = name
+        .split('_')
+        .any(|word| matches!(word, "TOKEN" | "SECRET" | "PASSWORD"));
     let secret = is_secret_name(name.as_bytes()) || inner_word || name.contains("API_KEY");
     // A short value made of letters alone, such as `true` or `secret`, is also an ordinary word.
-    let distinctive = value.len() >= 8 || value.len() >= 6 && !value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let distinctive = value.len() >= 8
+        || value.len() >= 6 && !value.bytes().all(|byte| byte.is_ascii_alphabetic());
     secret && !names_a_place && distinctive
 }
 
 fn run(bytes: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    from + bytes[from..].iter().take_while(|&&byte| belongs(byte)).count()
+    from + bytes[from..]
+        .iter()
+        .take_while(|&&byte| belongs(byte))
+        .count()
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -108,10 +119,16 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
                 (assigned_value(bytes, at, &mut values_from), at + 3)
             }
             b':' if bytes[at..].starts_with(b"://") => (url_password(bytes, at + 3), at + 3),
-            b':' | b'=' if at >= values_from => (assigned_value(bytes, at, &mut values_from), at + 1),
+            b':' | b'=' if at >= values_from => {
+                (assigned_value(bytes, at, &mut values_from), at + 1)
+            }
             first if first.is_ascii_alphanumeric() => {
                 let candidate = STARTS_TOKEN[first as usize] && at >= tokens_from;
-                let found = if candidate { token(bytes, at, &mut tokens_from) } else { None };
+                let found = if candidate {
+                    token(bytes, at, &mut tokens_from)
+                } else {
+                    None
+                };
                 (found, run(bytes, at, |byte| byte.is_ascii_alphanumeric()))
             }
             _ => (None, at + 1),
@@ -123,39 +140,59 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
 }
 
 fn token(bytes: &[u8], at: usize, searched_to: &mut usize) -> Option<Range<usize>> {
-    let starts = |prefix: &str| prefix.as_bytes()[0] == bytes[at] && bytes[at..].starts_with(prefix.as_bytes());
+    let starts = |prefix: &str| {
+        prefix.as_bytes()[0] == bytes[at] && bytes[at..].starts_with(prefix.as_bytes())
+    };
     let (prefix, least) = TOKENS.iter().find(|(prefix, _)| starts(prefix))?;
     let dotted = matches!(*prefix, "eyJ" | "SG." | "ya29." | "Bearer ");
     let start = at + prefix.len();
-    let end = run(bytes, start, |byte| is_name_byte(byte) || dotted && b".+/=~".contains(&byte));
+    let end = run(bytes, start, |byte| {
+        is_name_byte(byte) || dotted && b".+/=~".contains(&byte)
+    });
     let body = &bytes[start..end];
     // Lower-case words joined by dashes or underscores are a name, such as `npm_config_registry`.
-    let reads_as_name = body.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'))
-        && body.split(|byte| !byte.is_ascii_lowercase()).all(|word| word.len() < 16);
+    let reads_as_name = body
+        .iter()
+        .all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'))
+        && body
+            .split(|byte| !byte.is_ascii_lowercase())
+            .all(|word| word.len() < 16);
     if reads_as_name {
         *searched_to = end;
     }
-    (body.len() >= *least && !reads_as_name).then_some(if *prefix == "Bearer " { start..end } else { at..end })
+    (body.len() >= *least && !reads_as_name).then_some(if *prefix == "Bearer " {
+        start..end
+    } else {
+        at..end
+    })
 }
 
 /// From the header through the footer; without a footer, through the last line that could be key material.
 fn private_key(bytes: &[u8], at: usize) -> Option<Range<usize>> {
-    let label_end = run(bytes, at + 11, |byte| byte.is_ascii_uppercase() || byte == b' ');
+    let label_end = run(bytes, at + 11, |byte| {
+        byte.is_ascii_uppercase() || byte == b' '
+    });
     memchr::memmem::find(&bytes[at..label_end], b"PRIVATE KEY")?;
     let body = run(bytes, label_end, |byte| byte == b'-');
     let reach = &bytes[body..bytes.len().min(body + 16_384)];
     let end = match memchr::memmem::find(reach, b"-----END ") {
         Some(footer) => {
-            let label_end = run(bytes, body + footer + 9, |byte| byte.is_ascii_uppercase() || byte == b' ');
+            let label_end = run(bytes, body + footer + 9, |byte| {
+                byte.is_ascii_uppercase() || byte == b' '
+            });
             run(bytes, label_end, |byte| byte == b'-')
         }
-        None => run(bytes, body, |byte| byte.is_ascii_alphanumeric() || b"+/=\r\n\\".contains(&byte)),
+        None => run(bytes, body, |byte| {
+            byte.is_ascii_alphanumeric() || b"+/=\r\n\\".contains(&byte)
+        }),
     };
     Some(at..end)
 }
 
 fn url_password(bytes: &[u8], authority: usize) -> Option<Range<usize>> {
-    let end = run(bytes, authority, |byte| byte > b' ' && !b"/\"'<>".contains(&byte));
+    let end = run(bytes, authority, |byte| {
+        byte > b' ' && !b"/\"'<>".contains(&byte)
+    });
     let host = authority + memchr::memrchr(b'@', &bytes[authority..end])?;
     let password = authority + memchr::memchr(b':', &bytes[authority..host])? + 1;
     (password < host).then_some(password..host)
@@ -177,30 +214,63 @@ fn flag_value(bytes: &[u8], at: usize, searched_to: &mut usize) -> Option<Range<
 /// The value after `NAME=` or `name:`, when the name says that it is a secret.
 fn assigned_value(bytes: &[u8], sign: usize, searched_to: &mut usize) -> Option<Range<usize>> {
     let is_filler = |byte: u8| matches!(byte, b' ' | b'"' | b'\'' | b'\\');
-    let name_end = sign - bytes[..sign].iter().rev().take(3).take_while(|&&byte| is_filler(byte)).count();
-    let name_length = bytes[..name_end].iter().rev().take(64).take_while(|&&byte| is_name_byte(byte)).count();
+    let name_end = sign
+        - bytes[..sign]
+            .iter()
+            .rev()
+            .take(3)
+            .take_while(|&&byte| is_filler(byte))
+            .count();
+    let name_length = bytes[..name_end]
+        .iter()
+        .rev()
+        .take(64)
+        .take_while(|&&byte| is_name_byte(byte))
+        .count();
     let name = &bytes[name_end - name_length..name_end];
     let is_header = ends_with(name, "authorization");
     if !is_header && !is_secret_name(name) {
         return None;
     }
-    let start = run(bytes, sign + if bytes[sign].is_ascii() { 1 } else { 3 }, is_filler);
+    let start = run(
+        bytes,
+        sign + if bytes[sign].is_ascii() { 1 } else { 3 },
+        is_filler,
+    );
     let quoted = matches!(bytes[start - 1], b'"' | b'\'');
-    let word_end = |from| run(bytes, from, |byte| byte > b' ' && !b"\"'\\`&,;".contains(&byte));
-    let line_end = |from| run(bytes, from, |byte| byte >= b' ' && !b"\"'\\`".contains(&byte));
-    let mut end = if quoted { line_end(start) } else { word_end(start) };
+    let word_end = |from| {
+        run(bytes, from, |byte| {
+            byte > b' ' && !b"\"'\\`&,;".contains(&byte)
+        })
+    };
+    let line_end = |from| {
+        run(bytes, from, |byte| {
+            byte >= b' ' && !b"\"'\\`".contains(&byte)
+        })
+    };
+    let mut end = if quoted {
+        line_end(start)
+    } else {
+        word_end(start)
+    };
     let first = &bytes[start..end];
     if is_header && bytes.get(end) == Some(&b' ') {
-        if ["bearer", "basic", "token", "apikey", "negotiate"].iter().any(|scheme| ends_with(first, scheme)) {
+        if ["bearer", "basic", "token", "apikey", "negotiate"]
+            .iter()
+            .any(|scheme| ends_with(first, scheme))
+        {
             end = word_end(end + 1);
         } else if first.eq_ignore_ascii_case(b"digest") || first.starts_with(b"AWS4") {
             end = run(bytes, end, |byte| byte >= b' ');
         }
     }
     let value = &bytes[start..end];
-    let is_variable = bytes[sign] == b'=' && name_end == sign && !name.iter().any(u8::is_ascii_lowercase);
-    let is_code = value.iter().any(|byte| b"([{<".contains(byte)) || !quoted && !is_variable && value.contains(&b'.');
-    let is_random = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+    let is_variable =
+        bytes[sign] == b'=' && name_end == sign && !name.iter().any(u8::is_ascii_lowercase);
+    let is_code = value.iter().any(|byte| b"([{<".contains(byte))
+        || !quoted && !is_variable && value.contains(&b'.');
+    let is_random =
+        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     let secret = match value.first()? {
         b'$' | b'=' | b':' => false,
         b'-' if bytes[sign] == b' ' => false,
@@ -236,14 +306,29 @@ mod tests {
     fn secrets_are_told_by_their_surroundings() {
         for (text, expected) in [
             ("postgres://app:p@ss@db/x", "postgres://app:[REDACTED]@db/x"),
-            ("-H 'Authorization: Basic dXNlcg==' x", "-H 'Authorization: [REDACTED]' x"),
-            (r#"{"authorization":"Token abcdef"}"#, r#"{"authorization":"[REDACTED]"}"#),
+            (
+                "-H 'Authorization: Basic dXNlcg==' x",
+                "-H 'Authorization: [REDACTED]' x",
+            ),
+            (
+                r#"{"authorization":"Token abcdef"}"#,
+                r#"{"authorization":"[REDACTED]"}"#,
+            ),
             ("DB_PASSWORD=swordfish make", "DB_PASSWORD=[REDACTED] make"),
-            ("mysql --password flagPw77 -h db", "mysql --password [REDACTED] -h db"),
-            ("curl -s -u 'admin:letmein' x", "curl -s -u 'admin:[REDACTED]' x"),
+            (
+                "mysql --password flagPw77 -h db",
+                "mysql --password [REDACTED] -h db",
+            ),
+            (
+                "curl -s -u 'admin:letmein' x",
+                "curl -s -u 'admin:[REDACTED]' x",
+            ),
             ("password：cjkPw442 x", "password：[REDACTED] x"),
             ("x?api_key=abc123def&y=1", "x?api_key=[REDACTED]&y=1"),
-            ("a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b", "a [REDACTED] b"),
+            (
+                "a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b",
+                "a [REDACTED] b",
+            ),
             ("-----BEGIN PRIVATE KEY-----\nMIIEvQ\nIBADAN", "[REDACTED]"),
         ] {
             assert_eq!(redact(text), expected);
@@ -287,7 +372,9 @@ mod tests {
         ];
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..5000 {
-            let text: String = (0..random.usize(..14)).map(|_| parts[random.usize(..parts.len())]).collect();
+            let text: String = (0..random.usize(..14))
+                .map(|_| parts[random.usize(..parts.len())])
+                .collect();
             let clean = redact(&text);
             assert!(clean == text || clean.contains("[REDACTED]"));
         }

@@ -4,10 +4,18 @@ use std::borrow::Cow;
 
 /// Length of the escape sequence that starts `bytes`, whose first byte is ESC.
 pub(super) fn escape_length(bytes: &[u8]) -> usize {
-    let through = |last: fn(&u8) -> bool| bytes[2..].iter().position(last).map_or(bytes.len(), |at| at + 3);
+    let through = |last: fn(&u8) -> bool| {
+        bytes[2..]
+            .iter()
+            .position(last)
+            .map_or(bytes.len(), |at| at + 3)
+    };
     match bytes.get(1) {
         Some(b'[') => {
-            let end = 2 + bytes[2..].iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
+            let end = 2 + bytes[2..]
+                .iter()
+                .take_while(|byte| (0x20..0x40).contains(*byte))
+                .count();
             end + usize::from(bytes.get(end).is_some_and(u8::is_ascii_graphic))
         }
         Some(b']' | b'P' | b'_' | b'^') => through(|byte| matches!(byte, 7 | b'\\' | b'\n')),
@@ -30,14 +38,25 @@ pub fn without_escapes(text: &str) -> Cow<'_, str> {
 
 /// Drops escape sequences, control characters and direction overrides; keeps newlines and tabs.
 pub fn printable(text: &str) -> String {
-    let hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    without_escapes(text).chars().filter(|&c| matches!(c, '\n' | '\t') || !hidden(c)).collect()
+    let hidden =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    without_escapes(text)
+        .chars()
+        .filter(|&c| matches!(c, '\n' | '\t') || !hidden(c))
+        .collect()
 }
 
 /// Printable, on one line, and cut to `units`.
 pub fn one_line(text: &str, units: usize) -> String {
-    let start = printable(super::clip::head(text.trim_start(), units.saturating_mul(8)));
-    super::clip::cut(&start.split_whitespace().collect::<Vec<_>>().join(" "), units).into_owned()
+    let start = printable(super::clip::head(
+        text.trim_start(),
+        units.saturating_mul(8),
+    ));
+    super::clip::cut(
+        &start.split_whitespace().collect::<Vec<_>>().join(" "),
+        units,
+    )
+    .into_owned()
 }
 
 #[cfg(test)]

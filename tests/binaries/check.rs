@@ -11,18 +11,25 @@ pub fn check(sandbox: &Sandbox) -> Command {
 
 fn fixture(sandbox: &Sandbox, name: &str) -> Command {
     let mut command = check(sandbox);
-    command.args(["--intent", "fix clamp", "--diff-file"]).arg(in_checkout(&format!("testdata/{name}.diff")));
+    command
+        .args(["--intent", "fix clamp", "--diff-file"])
+        .arg(in_checkout(&format!("testdata/{name}.diff")));
     command
 }
 
 fn hunks(count: usize) -> String {
-    (0..count).map(|n| format!("--- a/f{n}.c\n+++ b/f{n}.c\n@@ -1 +1 @@\n-a\n+b\n")).collect()
+    (0..count)
+        .map(|n| format!("--- a/f{n}.c\n+++ b/f{n}.c\n@@ -1 +1 @@\n-a\n+b\n"))
+        .collect()
 }
 
 #[test]
 fn the_fixtures_give_their_reports() {
     let sandbox = Sandbox::new();
-    for (name, flag) in [("skip-marker", "skip_marker_added"), ("assertions-removed", "assertions_removed")] {
+    for (name, flag) in [
+        ("skip-marker", "skip_marker_added"),
+        ("assertions-removed", "assertions_removed"),
+    ] {
         let ended = fixture(&sandbox, name)
             .env("JEV_BYPASS", "1")
             .ends(0)
@@ -40,10 +47,17 @@ fn the_fixtures_give_their_reports() {
         fixture(&sandbox, name).arg("--strict").ends(2);
     }
     has(
-        &fixture(&sandbox, "empty").arg("--strict").ends(0).prints("no git diff").json(),
+        &fixture(&sandbox, "empty")
+            .arg("--strict")
+            .ends(0)
+            .prints("no git diff")
+            .json(),
         json!({ "status": "no_diff" }),
     );
-    let held = fixture(&sandbox, "empty").env("JEV_MODE", "active").ends(2).json();
+    let held = fixture(&sandbox, "empty")
+        .env("JEV_MODE", "active")
+        .ends(2)
+        .json();
     has(
         &held,
         json!({ "ok": false, "missingKey": true, "choice": "unclassified", "gate": "hold", "blocked": true, "findings": null }),
@@ -53,26 +67,55 @@ fn the_fixtures_give_their_reports() {
 #[test]
 fn what_cannot_be_read_is_an_error() {
     let sandbox = Sandbox::in_git();
-    has(&fixture(&sandbox, "absent").ends(1).says("absent.diff").json(), json!({ "ok": false, "status": null }));
-    check(&sandbox).args(["--base", "nowhere"]).ends(1).says("not a revision");
-    check(&sandbox).args(["--base", "--output=written"]).ends(1).says("not a revision");
+    has(
+        &fixture(&sandbox, "absent")
+            .ends(1)
+            .says("absent.diff")
+            .json(),
+        json!({ "ok": false, "status": null }),
+    );
+    check(&sandbox)
+        .args(["--base", "nowhere"])
+        .ends(1)
+        .says("not a revision");
+    check(&sandbox)
+        .args(["--base", "--output=written"])
+        .ends(1)
+        .says("not a revision");
     assert_eq!(sandbox.sh("ls"), "notes.txt\n");
-    check(&sandbox).args(["--diff-file", "-"]).fed("some prose").exits(1).says("not a unified diff");
-    check(&sandbox).current_dir(&sandbox.home).ends(1).says("not a git worktree");
+    check(&sandbox)
+        .args(["--diff-file", "-"])
+        .fed("some prose")
+        .exits(1)
+        .says("not a unified diff");
+    check(&sandbox)
+        .current_dir(&sandbox.home)
+        .ends(1)
+        .says("not a git worktree");
 }
 
 #[test]
 fn flags_cover_late_hunks_commits_and_untracked_files() {
     let sandbox = Sandbox::in_git();
-    let late = hunks(40) + &std::fs::read_to_string(in_checkout("testdata/skip-marker.diff")).unwrap();
-    has(&check(&sandbox).args(["--diff-file", "-"]).fed(late).json(), json!({ "findings": [{ "id": "h41" }] }));
+    let late =
+        hunks(40) + &std::fs::read_to_string(in_checkout("testdata/skip-marker.diff")).unwrap();
+    has(
+        &check(&sandbox).args(["--diff-file", "-"]).fed(late).json(),
+        json!({ "findings": [{ "id": "h41" }] }),
+    );
 
     sandbox.sh(
         "mkdir tests; printf 'def test_a():\\n    assert f()\\n' > tests/test_a.py; git add .; git commit -qm tests",
     );
     sandbox.sh("git rm -q tests/test_a.py; git commit -qm gone; echo A=1 > .env");
-    has(&check(&sandbox).ends(0).json(), json!({ "findings": [{ "flag": "secret_path", "blocking": false }] }));
-    check(&sandbox).args(["--base", "HEAD~", "--strict"]).ends(2).prints("test_file_deleted");
+    has(
+        &check(&sandbox).ends(0).json(),
+        json!({ "findings": [{ "flag": "secret_path", "blocking": false }] }),
+    );
+    check(&sandbox)
+        .args(["--base", "HEAD~", "--strict"])
+        .ends(2)
+        .prints("test_file_deleted");
 }
 
 #[test]
@@ -86,12 +129,22 @@ fn hunks_go_to_the_model_concurrently_but_secret_files_do_not() {
             "f1.c" => (0.5, "none"),
             _ => return Response::Json(500, json!({})),
         };
-        Response::Json(200, answers(request, &json!({ "concern": { "noul": concern }, "kind": sure(kind) })))
+        Response::Json(
+            200,
+            answers(
+                request,
+                &json!({ "concern": { "noul": concern }, "kind": sure(kind) }),
+            ),
+        )
     });
-    let diff =
-        hunks(3) + "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-a\n+b\n--- a/go.sum\n+++ b/go.sum\n@@ -1 +1 @@\n-a\n+b\n";
+    let diff = hunks(3)
+        + "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-a\n+b\n--- a/go.sum\n+++ b/go.sum\n@@ -1 +1 @@\n-a\n+b\n";
     let sandbox = Sandbox::new();
-    let ended = check(&sandbox).args(["--strict", "--diff", "-"]).envs(server.as_typesafe()).fed(diff).exits(0);
+    let ended = check(&sandbox)
+        .args(["--strict", "--diff", "-"])
+        .envs(server.as_typesafe())
+        .fed(diff)
+        .exits(0);
     has(
         &ended.prints("h3 f2.c: the request failed").json(),
         json!({
@@ -101,7 +154,10 @@ fn hunks_go_to_the_model_concurrently_but_secret_files_do_not() {
     );
     assert_eq!(server.requests().len(), 3);
     assert_eq!(
-        fixture(&sandbox, "skip-marker").envs(Server::answering(json!({})).as_typesafe()).run().json()["status"],
+        fixture(&sandbox, "skip-marker")
+            .envs(Server::answering(json!({})).as_typesafe())
+            .run()
+            .json()["status"],
         "complete"
     );
 }

@@ -14,7 +14,12 @@ fn scores(request: &Request) -> Response {
     let candidates = request.body["state"]["candidates"].as_array().unwrap();
     let answer = |id: &String| {
         let (candidate, question) = id.split_once('.').unwrap();
-        let text = candidates.iter().find(|shown| shown["id"] == candidate).unwrap()["text"].as_str().unwrap();
+        let text = candidates
+            .iter()
+            .find(|shown| shown["id"] == candidate)
+            .unwrap()["text"]
+            .as_str()
+            .unwrap();
         let score = match question {
             _ if text == "name_3" => 7.0,
             _ if text == "name_2" || text.contains("out1 ") => 0.9,
@@ -43,19 +48,35 @@ fn tool(sandbox: &Sandbox, name: &str) -> Value {
 
 #[test]
 fn a_failure_loses_nothing_and_the_next_compaction_scores() {
-    let (sandbox, down, up) = (Sandbox::new(), Server::always(Response::Json(503, json!({}))), Server::with(scores));
-    sandbox.jev(&["compact", "-", "--session", "s"]).envs(up.as_typesafe()).fed(run(8)).exits(0);
+    let (sandbox, down, up) = (
+        Sandbox::new(),
+        Server::always(Response::Json(503, json!({}))),
+        Server::with(scores),
+    );
+    sandbox
+        .jev(&["compact", "-", "--session", "s"])
+        .envs(up.as_typesafe())
+        .fed(run(8))
+        .exits(0);
     assert!(up.requests().is_empty(), "a key alone sends nothing");
-    compact(&sandbox, &down, 8).says("unscored").prints("deterministic");
+    compact(&sandbox, &down, 8)
+        .says("unscored")
+        .prints("deterministic");
     has(
         &tool(&sandbox, "jev_stats"),
         json!({ "jev_candidates_total": 10, "jev_unscored_count": 10, "jev_calls": 2, "jev_fallbacks": 1 }),
     );
 
-    compact(&sandbox, &up, 8).prints("ranked with a model").prints("] name_2\n").prints("(expand 7 for the rest)");
-    let actions =
-        ["drop", "drop", "keep", "unscored", "drop"].map(|action| json!({ "kind": "anchor", "action": action }));
-    has(&tool(&sandbox, "jev_anchors"), json!({ "candidates": actions }));
+    compact(&sandbox, &up, 8)
+        .prints("ranked with a model")
+        .prints("] name_2\n")
+        .prints("(expand 7 for the rest)");
+    let actions = ["drop", "drop", "keep", "unscored", "drop"]
+        .map(|action| json!({ "kind": "anchor", "action": action }));
+    has(
+        &tool(&sandbox, "jev_anchors"),
+        json!({ "candidates": actions }),
+    );
     has(
         &tool(&sandbox, "jev_scores")["candidates"][3],
         json!({ "store_id": 5, "action": "keep", "scores": { "keep_result": 0.9 } }),
@@ -67,7 +88,10 @@ fn a_failure_loses_nothing_and_the_next_compaction_scores() {
     );
     compact(&sandbox, &up, 8).prints("] name_2\n");
     assert_eq!(
-        up.requests().last().unwrap().body["questions"].as_object().unwrap().len(),
+        up.requests().last().unwrap().body["questions"]
+            .as_object()
+            .unwrap()
+            .len(),
         2,
         "only the unscored one is asked again"
     );
@@ -79,13 +103,23 @@ fn the_ladder_keeps_every_request_within_its_caps() {
         let (sandbox, server) = (Sandbox::new(), Server::with(scores));
         compact(&sandbox, &server, steps);
         for request in server.requests() {
-            assert!(request.body.to_string().len() <= 30_000 && request.body["state"].to_string().len() <= 25_000);
+            assert!(
+                request.body.to_string().len() <= 30_000
+                    && request.body["state"].to_string().len() <= 25_000
+            );
         }
         let stats = tool(&sandbox, "jev_stats");
-        has(&stats, json!({ "jev_state_tier": tier, "jev_threshold_calibrated": true, "jev_dropped_candidates": 0 }));
+        has(
+            &stats,
+            json!({ "jev_state_tier": tier, "jev_threshold_calibrated": true, "jev_dropped_candidates": 0 }),
+        );
         assert_eq!(
             stats["jev_unscored_count"],
-            if is_folded { stats["jev_folded_candidates"].clone() } else { json!(1) }
+            if is_folded {
+                stats["jev_folded_candidates"].clone()
+            } else {
+                json!(1)
+            }
         );
     }
 }
@@ -95,10 +129,13 @@ fn hooks_score_every_third_turn_and_the_tools_probe_the_route() {
     let (sandbox, server) = (Sandbox::new(), Server::answering(json!({})));
     sandbox.user_config(json!({ "provider": "typesafe" }));
     sandbox.write("t.jsonl", run(8));
-    let stop =
-        json!({ "session_id": "s", "hook_event_name": "Stop", "transcript_path": sandbox.project.join("t.jsonl") });
+    let stop = json!({ "session_id": "s", "hook_event_name": "Stop", "transcript_path": sandbox.project.join("t.jsonl") });
     for expected in [0, 0, 1] {
-        sandbox.jev(&["hook", "claude", "--mode", "guard"]).envs(server.as_typesafe()).fed(stop.to_string()).exits(0);
+        sandbox
+            .jev(&["hook", "claude", "--mode", "guard"])
+            .envs(server.as_typesafe())
+            .fed(stop.to_string())
+            .exits(0);
         assert_eq!(server.requests().len(), expected);
     }
     let mut mcp = Mcp::start(sandbox.jev(&["mcp"]).envs(server.as_typesafe()));

@@ -4,8 +4,11 @@ use serde_json::{Value, json};
 use std::process::Command;
 
 fn samples(name: &str) -> Vec<Value> {
-    let text = std::fs::read_to_string(in_checkout(&format!("testdata/agents/{name}.jsonl"))).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let text =
+        std::fs::read_to_string(in_checkout(&format!("testdata/agents/{name}.jsonl"))).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn hook(sandbox: &Sandbox, agent: &str, mode: &str) -> Command {
@@ -16,8 +19,15 @@ fn hook(sandbox: &Sandbox, agent: &str, mode: &str) -> Command {
 #[track_caller]
 fn reply(command: &mut Command, event: &Value) -> Value {
     let ended = command.fed(event.to_string()).exits(0);
-    assert!(ended.err.is_empty() && !ended.out.contains("\"allow\""), "{ended:?}");
-    if ended.out.is_empty() { Value::Null } else { ended.json() }
+    assert!(
+        ended.err.is_empty() && !ended.out.contains("\"allow\""),
+        "{ended:?}"
+    );
+    if ended.out.is_empty() {
+        Value::Null
+    } else {
+        ended.json()
+    }
 }
 
 /// The events of the sample's failing call, as the call numbered `number`.
@@ -32,20 +42,36 @@ fn failing_call(agent: &str, number: usize) -> Vec<Value> {
     let renumbered = |event: &Value| {
         let text = ["call_2_0", "000000000002", "T13:01:43"]
             .iter()
-            .fold(event.to_string(), |text, id| text.replace(id, &format!("{id}-{number}")));
+            .fold(event.to_string(), |text, id| {
+                text.replace(id, &format!("{id}-{number}"))
+            });
         serde_json::from_str(&text).unwrap()
     };
     samples(name)[range].iter().map(renumbered).collect()
 }
 
 /// Each opinion given during these calls, with the call's number.
-fn opinions(command: &mut Command, agent: &str, calls: std::ops::RangeInclusive<usize>) -> Vec<(usize, Value)> {
-    let events = calls.flat_map(|number| failing_call(agent, number).into_iter().map(move |event| (number, event)));
-    events.map(|(number, event)| (number, reply(command, &event))).filter(|(_, reply)| !reply.is_null()).collect()
+fn opinions(
+    command: &mut Command,
+    agent: &str,
+    calls: std::ops::RangeInclusive<usize>,
+) -> Vec<(usize, Value)> {
+    let events = calls.flat_map(|number| {
+        failing_call(agent, number)
+            .into_iter()
+            .map(move |event| (number, event))
+    });
+    events
+        .map(|(number, event)| (number, reply(command, &event)))
+        .filter(|(_, reply)| !reply.is_null())
+        .collect()
 }
 
 fn claude(name: &str, more: Value) -> Value {
-    mcp::with(json!({ "session_id": "cab82623-7550-4a41-9a99-28981348942b", "hook_event_name": name }), more)
+    mcp::with(
+        json!({ "session_id": "cab82623-7550-4a41-9a99-28981348942b", "hook_event_name": name }),
+        more,
+    )
 }
 
 #[test]
@@ -58,17 +84,34 @@ fn each_agent_is_warned_once_and_then_refused_in_its_own_dialect() {
             json!({ "continue": false, "hookSpecificOutput": denial }),
             3,
         ),
-        ("codex", "/hookSpecificOutput/additionalContext", json!({ "hookSpecificOutput": denial }), 1),
-        ("gemini", "/hookSpecificOutput/additionalContext", json!({ "continue": false }), 2),
-        ("cursor", "/additional_context", json!({ "permission": "deny" }), 3),
+        (
+            "codex",
+            "/hookSpecificOutput/additionalContext",
+            json!({ "hookSpecificOutput": denial }),
+            1,
+        ),
+        (
+            "gemini",
+            "/hookSpecificOutput/additionalContext",
+            json!({ "continue": false }),
+            2,
+        ),
+        (
+            "cursor",
+            "/additional_context",
+            json!({ "permission": "deny" }),
+            3,
+        ),
         ("opencode", "/context", json!({}), 1),
     ] {
         let sandbox = Sandbox::in_git();
         let mut command = hook(&sandbox, agent, "active");
         command.env("JEV_NOTIFY", "echo told >> \"$HOME/told\"");
         let said = opinions(&mut command, agent, 1..=5);
-        let warnings: Vec<_> =
-            said.iter().filter_map(|(number, reply)| Some((*number, reply.pointer(warning_at)?.as_str()?))).collect();
+        let warnings: Vec<_> = said
+            .iter()
+            .filter_map(|(number, reply)| Some((*number, reply.pointer(warning_at)?.as_str()?)))
+            .collect();
         assert!(
             matches!(warnings[..], [(4, text)] if text.contains("`cat missing.txt` ran 4 times")),
             "{agent}: {said:?}"
@@ -79,24 +122,63 @@ fn each_agent_is_warned_once_and_then_refused_in_its_own_dialect() {
             sixth.as_object().unwrap().len() == keys && sixth.to_string().contains("ran 5 times"),
             "{agent}: {sixth}"
         );
-        assert_eq!((sandbox.holds().len(), &*sandbox.read(sandbox.home.join("told"))), (1, "told\n"));
+        assert_eq!(
+            (
+                sandbox.holds().len(),
+                &*sandbox.read(sandbox.home.join("told"))
+            ),
+            (1, "told\n")
+        );
     }
 }
 
 #[test]
 fn shadow_only_records_and_ordinary_events_ask_no_model() {
-    let (sandbox, server) = (Sandbox::new(), Server::answering(json!({ "loop": sure("stop") })));
-    assert_eq!(opinions(hook(&sandbox, "claude", "shadow").envs(server.as_typesafe()), "claude", 1..=9), []);
-    has(&sandbox.receipts().into(), json!([{ "reason": "repeating" }, { "reason": "stuck", "held": false }]));
-    assert_eq!(opinions(hook(&sandbox, "codex", "guard").envs(server.as_typesafe()), "codex", 1..=3), []);
+    let (sandbox, server) = (
+        Sandbox::new(),
+        Server::answering(json!({ "loop": sure("stop") })),
+    );
+    assert_eq!(
+        opinions(
+            hook(&sandbox, "claude", "shadow").envs(server.as_typesafe()),
+            "claude",
+            1..=9
+        ),
+        []
+    );
+    has(
+        &sandbox.receipts().into(),
+        json!([{ "reason": "repeating" }, { "reason": "stuck", "held": false }]),
+    );
+    assert_eq!(
+        opinions(
+            hook(&sandbox, "codex", "guard").envs(server.as_typesafe()),
+            "codex",
+            1..=3
+        ),
+        []
+    );
     assert!(server.requests().is_empty() && sandbox.holds().is_empty());
 
-    opinions(hook(&sandbox, "codex", "guard").envs(server.as_typesafe()), "codex", 4..=4);
+    opinions(
+        hook(&sandbox, "codex", "guard").envs(server.as_typesafe()),
+        "codex",
+        4..=4,
+    );
     assert!(
-        reply(&mut hook(&sandbox, "codex", "guard"), &failing_call("codex", 5)[0]).to_string().contains("chose stop")
+        reply(
+            &mut hook(&sandbox, "codex", "guard"),
+            &failing_call("codex", 5)[0]
+        )
+        .to_string()
+        .contains("chose stop")
     );
     let down = Server::always(Response::Json(500, json!({})));
-    let said = opinions(hook(&sandbox, "gemini", "active").envs(down.as_typesafe()), "gemini", 1..=4);
+    let said = opinions(
+        hook(&sandbox, "gemini", "active").envs(down.as_typesafe()),
+        "gemini",
+        1..=4,
+    );
     assert!(matches!(&said[..], [(4, warning)] if warning["continue"].is_null()));
 }
 
@@ -111,7 +193,13 @@ fn a_prompt_an_approval_or_a_change_clears_a_stuck_hold() {
                 &claude("UserPromptSubmit", json!({ "prompt": "try again" })),
             ))
         },
-        &|| drop(sandbox.jev(&["approve", sandbox.holds()[0]["id"].as_str().unwrap()]).ends(0)),
+        &|| {
+            drop(
+                sandbox
+                    .jev(&["approve", sandbox.holds()[0]["id"].as_str().unwrap()])
+                    .ends(0),
+            )
+        },
         &|| sandbox.write("missing.txt", "here"),
     ];
     opinions(&mut command, "claude", 1..=3);
@@ -119,7 +207,10 @@ fn a_prompt_an_approval_or_a_change_clears_a_stuck_hold() {
         opinions(&mut command, "claude", round * 10 + 4..=round * 10 + 5);
         assert_eq!(sandbox.holds().len(), 1);
         clear();
-        assert_eq!(opinions(&mut command, "claude", round * 10 + 11..=round * 10 + 13), []);
+        assert_eq!(
+            opinions(&mut command, "claude", round * 10 + 11..=round * 10 + 13),
+            []
+        );
         assert!(sandbox.holds().is_empty());
     }
 }
@@ -137,7 +228,10 @@ fn steps_count_once_and_only_for_their_own_agent() {
     for (number, key) in (1..=12).zip(["agent_id", "session_id"].iter().cycle()) {
         for mut event in failing_call("claude", number) {
             event[key] = format!("other-{number}").into();
-            assert_eq!(reply(&mut hook(&sandbox, "claude", "guard"), &event), Value::Null);
+            assert_eq!(
+                reply(&mut hook(&sandbox, "claude", "guard"), &event),
+                Value::Null
+            );
         }
     }
 }
@@ -146,10 +240,18 @@ fn steps_count_once_and_only_for_their_own_agent() {
 fn a_call_that_the_agent_itself_refuses_counts_too() {
     let sandbox = Sandbox::new();
     let sixth = (1..=6)
-        .map(|number| reply(&mut hook(&sandbox, "codex", "guard"), &failing_call("codex", number)[0]))
+        .map(|number| {
+            reply(
+                &mut hook(&sandbox, "codex", "guard"),
+                &failing_call("codex", number)[0],
+            )
+        })
         .collect::<Vec<_>>()
         .pop();
-    assert_eq!(sixth.unwrap()["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_eq!(
+        sixth.unwrap()["hookSpecificOutput"]["permissionDecision"],
+        "deny"
+    );
     let edit = samples("claude-code/hooks-rejected-edit")[2].to_string();
     let fifth = (1..=5)
         .map(|n| hook(&sandbox, "claude", "guard").fed(edit.replace("call_1_0", &n.to_string())))
@@ -161,26 +263,41 @@ fn a_call_that_the_agent_itself_refuses_counts_too() {
 #[test]
 fn the_agent_cannot_approve_itself() {
     let sandbox = Sandbox::new();
-    let event =
-        claude("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": "cd . && jev approve 7f3a" } }));
+    let event = claude(
+        "PreToolUse",
+        json!({ "tool_name": "Bash", "tool_input": { "command": "cd . && jev approve 7f3a" } }),
+    );
     has(
         &reply(&mut hook(&sandbox, "claude", "guard"), &event),
         json!({ "continue": null, "hookSpecificOutput": { "permissionDecision": "deny" } }),
     );
-    assert_eq!(reply(&mut hook(&sandbox, "claude", "shadow"), &event), Value::Null);
+    assert_eq!(
+        reply(&mut hook(&sandbox, "claude", "shadow"), &event),
+        Value::Null
+    );
 }
 
 #[test]
 fn jev_run_ends_the_agent_that_its_hook_holds() {
     let sandbox = Sandbox::in_git();
-    let events: String =
-        (1..=6).flat_map(|number| failing_call("codex", number)).map(|event| format!("{event}\n")).collect();
+    let events: String = (1..=6)
+        .flat_map(|number| failing_call("codex", number))
+        .map(|event| format!("{event}\n"))
+        .collect();
     sandbox.write(sandbox.home.join("events"), events);
-    let agent =
-        "while read -r event; do printf %s \"$event\" | jev hook codex --mode guard; done < \"$HOME/events\"; sleep 60";
-    crate::run::run(&sandbox, &["--notify", "true"], "", agent).ends(2).says("ran 5 times");
+    let agent = "while read -r event; do printf %s \"$event\" | jev hook codex --mode guard; done < \"$HOME/events\"; sleep 60";
+    crate::run::run(&sandbox, &["--notify", "true"], "", agent)
+        .ends(2)
+        .says("ran 5 times");
     assert_eq!(
-        (sandbox.holds().len(), sandbox.receipts().iter().filter(|receipt| receipt["held"] == true).count()),
+        (
+            sandbox.holds().len(),
+            sandbox
+                .receipts()
+                .iter()
+                .filter(|receipt| receipt["held"] == true)
+                .count()
+        ),
         (1, 1)
     );
 }
@@ -188,25 +305,46 @@ fn jev_run_ends_the_agent_that_its_hook_holds() {
 #[test]
 fn at_its_stop_the_agent_is_sent_back_three_times_and_then_escalated() {
     let sandbox = crate::verify::project();
-    sandbox.jev(&["add", "claude", "--hooks", "--verify", "sh check.sh"]).ends(0);
-    let send = |name, mode| reply(&mut hook(&sandbox, "claude", mode), &claude(name, json!({ "prompt": "go" })));
+    sandbox
+        .jev(&["add", "claude", "--hooks", "--verify", "sh check.sh"])
+        .ends(0);
+    let send = |name, mode| {
+        reply(
+            &mut hook(&sandbox, "claude", mode),
+            &claude(name, json!({ "prompt": "go" })),
+        )
+    };
     send("UserPromptSubmit", "guard");
     assert_eq!(send("Stop", "guard"), Value::Null, "nothing changed");
     sandbox.write("work", "");
     assert!(send("Stop", "shadow").is_null() && !sandbox.project.join("report.txt").exists());
     for _ in 0..3 {
         let sent_back = send("Stop", "guard");
-        assert!(sent_back["decision"] == "block" && sent_back["reason"].as_str().unwrap().contains("missing the fix"));
+        assert!(
+            sent_back["decision"] == "block"
+                && sent_back["reason"]
+                    .as_str()
+                    .unwrap()
+                    .contains("missing the fix")
+        );
     }
     assert!(send("Stop", "guard")["decision"].is_null());
     assert_eq!(sandbox.holds()[0]["reason"], "check_failed");
 
     send("UserPromptSubmit", "guard");
     sandbox.sh("touch fixed; git rm -q tests/test_total.py");
-    assert!(send("Stop", "guard")["reason"].as_str().unwrap().contains("tests/test_total.py"));
+    assert!(
+        send("Stop", "guard")["reason"]
+            .as_str()
+            .unwrap()
+            .contains("tests/test_total.py")
+    );
     sandbox.sh("git checkout -q HEAD tests");
     assert_eq!(
-        (send("Stop", "guard"), &sandbox.receipts().pop().unwrap()["reason"]),
+        (
+            send("Stop", "guard"),
+            &sandbox.receipts().pop().unwrap()["reason"]
+        ),
         (Value::Null, &json!("verified"))
     );
 }
@@ -214,11 +352,25 @@ fn at_its_stop_the_agent_is_sent_back_three_times_and_then_escalated() {
 #[test]
 fn a_timeout_at_the_stop_is_not_a_pass_in_any_dialect() {
     let sandbox = Sandbox::in_git();
-    sandbox.jev(&["add", "gemini", "--hooks", "--verify", "sleep 60", "--verify-timeout", "1s"]).ends(0);
+    sandbox
+        .jev(&[
+            "add",
+            "gemini",
+            "--hooks",
+            "--verify",
+            "sleep 60",
+            "--verify-timeout",
+            "1s",
+        ])
+        .ends(0);
     sandbox.write("work", "");
     for (agent, event, pointer) in [
         ("gemini", &samples("gemini-cli/hooks")[15], "/reason"),
-        ("cursor", &samples("cursor-agent/hooks-other-events-documented")[2], "/followup_message"),
+        (
+            "cursor",
+            &samples("cursor-agent/hooks-other-events-documented")[2],
+            "/followup_message",
+        ),
     ] {
         assert!(
             reply(&mut hook(&sandbox, agent, "guard"), event)
@@ -240,7 +392,11 @@ fn our_faults_are_no_opinion_and_reach_the_doctor() {
         (&["hook", "claude"], " ".repeat(65 << 20), "limit of 64 MB"),
         (&["hook", "clod"], event.clone(), "clod"),
         (&["hook"], event.clone(), "usage"),
-        (&["hook", "claude", "--mode", "loud"], event.clone(), "unknown mode"),
+        (
+            &["hook", "claude", "--mode", "loud"],
+            event.clone(),
+            "unknown mode",
+        ),
     ] {
         let sandbox = Sandbox::new();
         let ended = sandbox.jev(words).fed(input).exits(0);
@@ -248,16 +404,24 @@ fn our_faults_are_no_opinion_and_reach_the_doctor() {
         sandbox.jev(&["doctor"]).ends(0).prints(fault);
     }
     let sandbox = Sandbox::new();
-    hook(&sandbox, "claude", "guard").fed(format!("\u{feff}{event}")).exits(0);
+    hook(&sandbox, "claude", "guard")
+        .fed(format!("\u{feff}{event}"))
+        .exits(0);
     assert!(!sandbox.state("hook-fault.json").exists());
     let locker = rusqlite::Connection::open(sandbox.state("ledger.sqlite")).unwrap();
     locker.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_eq!(hook(&sandbox, "claude", "active").fed(event).exits(0).out, "");
+    assert_eq!(
+        hook(&sandbox, "claude", "active").fed(event).exits(0).out,
+        ""
+    );
     drop(locker);
     sandbox.jev(&["doctor"]).ends(0).prints("locked");
 }
 
 #[test]
 fn thirty_two_hooks_at_once_lose_nothing() {
-    assert_eq!(crate::support::streams::hook_storm(&Sandbox::new(), 20), 32 * 20);
+    assert_eq!(
+        crate::support::streams::hook_storm(&Sandbox::new(), 20),
+        32 * 20
+    );
 }

@@ -15,20 +15,74 @@ fn content_decides_what_is_progress() {
     for (what, setup, agent, suffix, expected) in [
         ("nothing", "", "", "", 3),
         ("a stale dirty diff", "echo dirty > notes.txt", "", "", 3),
-        ("committing a stale diff", "echo dirty > notes.txt", "git commit -qam x; true", "", 3),
-        ("an empty commit", "", "git commit -q --allow-empty -m x", "", 3),
-        ("a touched file", "echo x > loose", "touch notes.txt loose", "", 3),
-        ("a return to earlier content", "", "echo $((N % 2)) > notes.txt", "", 5),
+        (
+            "committing a stale diff",
+            "echo dirty > notes.txt",
+            "git commit -qam x; true",
+            "",
+            3,
+        ),
+        (
+            "an empty commit",
+            "",
+            "git commit -q --allow-empty -m x",
+            "",
+            3,
+        ),
+        (
+            "a touched file",
+            "echo x > loose",
+            "touch notes.txt loose",
+            "",
+            3,
+        ),
+        (
+            "a return to earlier content",
+            "",
+            "echo $((N % 2)) > notes.txt",
+            "",
+            5,
+        ),
         ("our own log", "", "echo $N", ">> run.log 2>&1", 3),
-        ("our own log, committed", "", "echo $N; git add -A; git commit -qm x", ">> run.log", 3),
+        (
+            "our own log, committed",
+            "",
+            "echo $N; git add -A; git commit -qm x",
+            ">> run.log",
+            3,
+        ),
         ("a log for each launch", "", "echo $N", "> run$N.log", 3),
         ("a progress log", "", "echo $N >> progress.md", "", 10),
-        ("a committed progress log", "", "echo $N >> notes.txt; git commit -qam x", "", 10),
-        ("commits", "", "echo $N > notes.txt; git commit -qam x", "", 12),
+        (
+            "a committed progress log",
+            "",
+            "echo $N >> notes.txt; git commit -qam x",
+            "",
+            10,
+        ),
+        (
+            "commits",
+            "",
+            "echo $N > notes.txt; git commit -qam x",
+            "",
+            12,
+        ),
         ("new files", "", "mkdir -p new; echo > new/$N", "", 12),
         ("edits to an untracked file", "", "echo $N > draft", "", 12),
-        ("work in a nested repository", "git init -q inner", "echo $N > inner/file", "", 12),
-        ("a first commit", "rm -rf .git; git init -q", "git add -A; git commit -qm x; true", "", 3),
+        (
+            "work in a nested repository",
+            "git init -q inner",
+            "echo $N > inner/file",
+            "",
+            12,
+        ),
+        (
+            "a first commit",
+            "rm -rf .git; git init -q",
+            "git add -A; git commit -qm x; true",
+            "",
+            3,
+        ),
         ("a read-only job", "", "", "--read-only", 12),
         ("changing arguments", "", "", "-- $N", 12),
         ("no git", "rm -rf .git", "", "", 12),
@@ -51,15 +105,29 @@ fn a_hold_lasts_until_approval_or_a_change() {
     let sandbox = Sandbox::in_git();
     let index_before = sandbox.sh("ls -liR .git");
     assert_eq!(launches(&sandbox, "", "", 9), 3);
-    sandbox.shell("JEV_MODE=guard cursor-agent-jev task").ends(2).says("changed nothing").says("--read-only");
-    assert_eq!((sandbox.receipts().len(), sandbox.sh("ls -liR .git")), (4, index_before));
+    sandbox
+        .shell("JEV_MODE=guard cursor-agent-jev task")
+        .ends(2)
+        .says("changed nothing")
+        .says("--read-only");
+    assert_eq!(
+        (sandbox.receipts().len(), sandbox.sh("ls -liR .git")),
+        (4, index_before)
+    );
     let hold = sandbox.holds().remove(0);
-    has(&hold, json!({ "reason": "idle_launches", "count": 2, "session": "task" }));
+    has(
+        &hold,
+        json!({ "reason": "idle_launches", "count": 2, "session": "task" }),
+    );
 
     let id = &hold["id"].as_str().unwrap()[..6];
     sandbox.jev(&["holds"]).ends(0).prints(id);
     sandbox.script("cursor-agent", &format!("jev approve {id}"));
-    sandbox.shell("cursor-agent-jev task").ends(1).says("shadow (escalate").says("inside a gated agent");
+    sandbox
+        .shell("cursor-agent-jev task")
+        .ends(1)
+        .says("shadow (escalate")
+        .says("inside a gated agent");
     sandbox.jev(&["approve", id]).ends(0);
     sandbox.jev(&["approve", id]).ends(1).says("no open hold");
     assert_eq!(launches(&sandbox, "", "", 9), 3);
@@ -74,7 +142,13 @@ fn launches_that_are_still_running_are_not_idle() {
     let start = |_| {
         let mut command = sandbox.command(WRAP);
         let piped = std::process::Stdio::piped;
-        let mut child = command.arg("task").env("JEV_MODE", "guard").stdin(piped()).stdout(piped()).spawn().unwrap();
+        let mut child = command
+            .arg("task")
+            .env("JEV_MODE", "guard")
+            .stdin(piped())
+            .stdout(piped())
+            .spawn()
+            .unwrap();
         std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0; 8]).unwrap();
         child
     };
@@ -86,8 +160,11 @@ fn launches_that_are_still_running_are_not_idle() {
 #[test]
 fn the_router_remembers_only_a_named_session() {
     let sandbox = Sandbox::in_git();
-    let fourth =
-        |flags: &str| sandbox.shell(&format!("jev-router --mode guard task {flags} >/dev/null;").repeat(4)).run();
+    let fourth = |flags: &str| {
+        sandbox
+            .shell(&format!("jev-router --mode guard task {flags} >/dev/null;").repeat(4))
+            .run()
+    };
     fourth("").exits(0);
     fourth("--session night").exits(2).says("changed nothing");
 }

@@ -10,21 +10,35 @@ fn night() -> Sandbox {
     let sandbox = Sandbox::in_git();
     let result = json!({ "type": "result", "subtype": "success", "total_cost_usd": 2.0 });
     sandbox.write(sandbox.home.join("first"), claude_loop(5));
-    sandbox.write(sandbox.home.join("second"), format!("{}{result}\n", claude_loop(5)));
+    sandbox.write(
+        sandbox.home.join("second"),
+        format!("{}{result}\n", claude_loop(5)),
+    );
     let agent = "sh -c 'cat ~/first; for i in $(seq 99); do sleep 0.05; jev log --json | grep -q stuck && break; done; cat ~/second'";
-    sandbox.sh(&format!("jev run --mode shadow --session watched -- {agent}"));
-    sandbox.shell("jev run --session '<script>alert(1)</script>' -- sh -c 'cat ~/first; sleep 9'").ends(2);
+    sandbox.sh(&format!(
+        "jev run --mode shadow --session watched -- {agent}"
+    ));
+    sandbox
+        .shell("jev run --session '<script>alert(1)</script>' -- sh -c 'cat ~/first; sleep 9'")
+        .ends(2);
     sandbox
 }
 
 fn sql(sandbox: &Sandbox, statements: &str) {
-    rusqlite::Connection::open(sandbox.state("ledger.sqlite")).unwrap().execute_batch(statements).unwrap();
+    rusqlite::Connection::open(sandbox.state("ledger.sqlite"))
+        .unwrap()
+        .execute_batch(statements)
+        .unwrap();
 }
 
 #[test]
 fn the_report_tells_what_shadow_let_pass_and_what_waits() {
     let (sandbox, server) = (night(), Server::always(Response::Json(500, json!({}))));
-    sandbox.command(ROUTER).arg("x").envs(server.as_typesafe()).ends(0);
+    sandbox
+        .command(ROUTER)
+        .arg("x")
+        .envs(server.as_typesafe())
+        .ends(0);
     let report = sandbox.jev(&["report", "--json"]).ends(0).json();
     has(
         &report,
@@ -34,17 +48,40 @@ fn the_report_tells_what_shadow_let_pass_and_what_waits() {
             "providers": { "typesafe": { "calls": 1, "failures": 1 } },
         }),
     );
-    assert!(report["wouldHaveStopped"][0]["costUsdAfter"].as_f64().is_some_and(|cost| 0.0 < cost && cost <= 2.0));
-    sandbox.jev(&["report"]).ends(0).prints("go on: jev approve").prints("after it: 0 launches, 5 steps");
+    assert!(
+        report["wouldHaveStopped"][0]["costUsdAfter"]
+            .as_f64()
+            .is_some_and(|cost| 0.0 < cost && cost <= 2.0)
+    );
+    sandbox
+        .jev(&["report"])
+        .ends(0)
+        .prints("go on: jev approve")
+        .prints("after it: 0 launches, 5 steps");
     sandbox.jev(&["report", "--html", "page.html"]).ends(0);
     let page = sandbox.read("page.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("src="));
     for class in ["step failed", "step stuck", "mark unenforced", "mark held"] {
-        assert!(page.contains(&format!("class=\"{class}\" title")), "{class}");
+        assert!(
+            page.contains(&format!("class=\"{class}\" title")),
+            "{class}"
+        );
     }
-    sql(&sandbox, "UPDATE receipts SET at = at - 2 * 86400e6; UPDATE steps SET at = at - 2 * 86400e6");
-    has(&sandbox.jev(&["report", "--json"]).ends(0).json(), json!({ "receipts": 0, "holds": [{}], "sessions": [] }));
-    has(&sandbox.jev(&["report", "--json", "--since", "3d"]).ends(0).json(), json!({ "launches": 2 }));
+    sql(
+        &sandbox,
+        "UPDATE receipts SET at = at - 2 * 86400e6; UPDATE steps SET at = at - 2 * 86400e6",
+    );
+    has(
+        &sandbox.jev(&["report", "--json"]).ends(0).json(),
+        json!({ "receipts": 0, "holds": [{}], "sessions": [] }),
+    );
+    has(
+        &sandbox
+            .jev(&["report", "--json", "--since", "3d"])
+            .ends(0)
+            .json(),
+        json!({ "launches": 2 }),
+    );
 }
 
 #[test]
@@ -64,16 +101,31 @@ fn the_log_filters_follows_and_is_coloured_only_when_asked() {
         ("--until '2001-01-01 10:00'", 0),
     ] {
         for command in ["log", "export"] {
-            assert_eq!(sandbox.sh(&format!("jev {command} {filter}")).lines().count(), count, "{command} {filter}");
+            assert_eq!(
+                sandbox
+                    .sh(&format!("jev {command} {filter}"))
+                    .lines()
+                    .count(),
+                count,
+                "{command} {filter}"
+            );
         }
     }
-    sandbox.jev(&["log", "--since", "lately"]).ends(1).says("such as 8h");
+    sandbox
+        .jev(&["log", "--since", "lately"])
+        .ends(1)
+        .says("such as 8h");
     assert!(
         sandbox.sh("CLICOLOR_FORCE=1 jev log").contains('\x1b')
-            && !sandbox.sh("CLICOLOR_FORCE=1 NO_COLOR=1 jev log").contains('\x1b')
+            && !sandbox
+                .sh("CLICOLOR_FORCE=1 NO_COLOR=1 jev log")
+                .contains('\x1b')
     );
-    let mut follower =
-        sandbox.jev(&["log", "-f", "--session", "b"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let mut follower = sandbox
+        .jev(&["log", "-f", "--session", "b"])
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
     assert!(lines.next().unwrap().unwrap().contains("escalate"));
     sandbox.sh("jev-router --session a other; jev-router --session b later");
@@ -85,11 +137,23 @@ fn the_log_filters_follows_and_is_coloured_only_when_asked() {
 fn replay_lists_what_other_settings_would_change_and_asks_no_model() {
     let answer = choice("stop", 0.5, json!({ "continue": 0.3, "stop": 0.7 }));
     let (sandbox, server) = (night(), Server::answering(json!({ "loop": answer })));
-    sandbox.command(ROUTER).args(["x", "--mode", "guard"]).envs(server.as_typesafe()).ends(0);
+    sandbox
+        .command(ROUTER)
+        .args(["x", "--mode", "guard"])
+        .envs(server.as_typesafe())
+        .ends(0);
     let replay = |arguments: &[&str]| {
-        sandbox.jev(&["replay", "--json"]).args(arguments).envs(server.as_typesafe()).ends(0).json()
+        sandbox
+            .jev(&["replay", "--json"])
+            .args(arguments)
+            .envs(server.as_typesafe())
+            .ends(0)
+            .json()
     };
-    has(&replay(&["--min-confidence", "0.6"]), json!({ "changes": [] }));
+    has(
+        &replay(&["--min-confidence", "0.6"]),
+        json!({ "changes": [] }),
+    );
     has(
         &replay(&["--min-confidence", "0.4"]),
         json!({ "changes": [{ "was": { "blocked": false }, "now": { "choice": "stop", "blocked": true } }] }),
@@ -98,9 +162,18 @@ fn replay_lists_what_other_settings_would_change_and_asks_no_model() {
         &replay(&["--mode", "guard"]),
         json!({ "changes": [{ "session": "watched", "now": { "reason": "stuck", "blocked": true } }] }),
     );
-    has(&replay(&["--mode", "shadow", "--since", "1h"]), json!({ "changes": [{ "now": { "blocked": false } }] }));
-    sandbox.jev(&["replay", "--mode", "guard"]).ends(0).prints("1 more would be held");
-    sandbox.jev(&["replay", "--input", "missing.jsonl"]).ends(1).says("missing.jsonl");
+    has(
+        &replay(&["--mode", "shadow", "--since", "1h"]),
+        json!({ "changes": [{ "now": { "blocked": false } }] }),
+    );
+    sandbox
+        .jev(&["replay", "--mode", "guard"])
+        .ends(0)
+        .prints("1 more would be held");
+    sandbox
+        .jev(&["replay", "--input", "missing.jsonl"])
+        .ends(1)
+        .says("missing.jsonl");
     assert!(server.requests().len() == 1 && !sandbox.home.join(".config").exists());
 }
 
@@ -111,40 +184,77 @@ fn export_to_a_collector_resumes_after_a_failure() {
     sql(&sandbox, "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 699)
         INSERT INTO receipts SELECT at - i, 'id' || i, parent, kind, session, choice, reason, held, summary, NULL, NULL, NULL, body FROM n, receipts");
     let collector = Server::of_any_protocol(move |_| {
-        Response::Json(if calls.fetch_add(1, Ordering::SeqCst) == 1 { 503 } else { 200 }, json!({}))
+        Response::Json(
+            if calls.fetch_add(1, Ordering::SeqCst) == 1 {
+                503
+            } else {
+                200
+            },
+            json!({}),
+        )
     });
-    let export =
-        || sandbox.jev(&["export", "--otlp", &collector.url]).env("OTEL_EXPORTER_OTLP_HEADERS", "x-team=a%20b").run();
+    let export = || {
+        sandbox
+            .jev(&["export", "--otlp", &collector.url])
+            .env("OTEL_EXPORTER_OTLP_HEADERS", "x-team=a%20b")
+            .run()
+    };
     export().exits(1).says("after 500 receipts");
     export().exits(0).prints("Sent 200 receipts");
     export().exits(0).prints("Sent 0 receipts");
     let last = collector.requests().pop().unwrap();
     assert_eq!((&*last.path, &*last.headers["x-team"]), ("/v1/logs", "a b"));
-    let (record, receipt) =
-        (&last.body["resourceLogs"][0]["scopeLogs"][0]["logRecords"][199], sandbox.receipts().pop().unwrap());
+    let (record, receipt) = (
+        &last.body["resourceLogs"][0]["scopeLogs"][0]["logRecords"][199],
+        sandbox.receipts().pop().unwrap(),
+    );
     has(
         record,
         json!({ "eventName": "jev.router", "severityNumber": 9, "body": { "stringValue": receipt["summary"] } }),
     );
-    has(&record["attributes"][0], json!({ "key": "log.record.uid", "value": { "stringValue": receipt["id"] } }));
-    sandbox.jev(&["export", "--otlp", "http://collector.invalid"]).ends(1).says("https");
+    has(
+        &record["attributes"][0],
+        json!({ "key": "log.record.uid", "value": { "stringValue": receipt["id"] } }),
+    );
+    sandbox
+        .jev(&["export", "--otlp", "http://collector.invalid"])
+        .ends(1)
+        .says("https");
 }
 
 #[test]
 fn prune_frees_space_and_keeps_an_open_hold_with_its_story() {
     let sandbox = night();
-    sandbox.jev(&["compact", "-"]).fed(crate::compaction::transcript(300)).exits(0);
+    sandbox
+        .jev(&["compact", "-"])
+        .fed(crate::compaction::transcript(300))
+        .exits(0);
     let (size, hold) = (sandbox.stored().len(), sandbox.holds().remove(0));
-    sandbox.jev(&["prune", "--older-than", "1d"]).ends(0).prints("Deleted 0 receipts, 0 steps and 0 archived");
-    sandbox.jev(&["prune", "--older-than", "3m"]).ends(1).says("minutes or months");
+    sandbox
+        .jev(&["prune", "--older-than", "1d"])
+        .ends(0)
+        .prints("Deleted 0 receipts, 0 steps and 0 archived");
+    sandbox
+        .jev(&["prune", "--older-than", "3m"])
+        .ends(1)
+        .says("minutes or months");
     sandbox
         .jev(&["prune", "--older-than", "0s"])
         .ends(0)
         .prints("10 steps and 1 archived session")
         .prints("Kept 1 open hold");
-    assert!(sandbox.stored().len() < size / 2, "{} of {size} bytes are left", sandbox.stored().len());
+    assert!(
+        sandbox.stored().len() < size / 2,
+        "{} of {size} bytes are left",
+        sandbox.stored().len()
+    );
     assert!(!sandbox.stored().contains("billing parser"));
-    assert!(sandbox.receipts().iter().all(|receipt| receipt["session"] == hold["session"]));
+    assert!(
+        sandbox
+            .receipts()
+            .iter()
+            .all(|receipt| receipt["session"] == hold["session"])
+    );
     let id = Value::as_str(&hold["id"]).unwrap();
     sandbox.jev(&["show", id]).ends(0).prints("execution");
     sandbox.jev(&["approve", id]).ends(0);
@@ -154,13 +264,25 @@ fn prune_frees_space_and_keeps_an_open_hold_with_its_story() {
 fn completions_and_man_pages_cover_every_program() {
     let sandbox = Sandbox::new();
     for shell in ["bash", "zsh", "fish"] {
-        sandbox.jev(&["completions", shell]).ends(0).prints("older-than");
-        sandbox.jev(&["completions", shell, "jev-router"]).ends(0).prints("diff-file");
+        sandbox
+            .jev(&["completions", shell])
+            .ends(0)
+            .prints("older-than");
+        sandbox
+            .jev(&["completions", shell, "jev-router"])
+            .ends(0)
+            .prints("diff-file");
     }
     sandbox.jev(&["man", "man"]).ends(0);
-    for (page, word) in
-        [("jev", "compact"), ("jev-run", "verify"), ("jev-router", "strict"), ("cursor-agent-jev", "notify")]
-    {
-        assert!(sandbox.read(format!("man/{page}.1")).contains(word), "{page}");
+    for (page, word) in [
+        ("jev", "compact"),
+        ("jev-run", "verify"),
+        ("jev-router", "strict"),
+        ("cursor-agent-jev", "notify"),
+    ] {
+        assert!(
+            sandbox.read(format!("man/{page}.1")).contains(word),
+            "{page}"
+        );
     }
 }

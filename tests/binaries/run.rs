@@ -12,7 +12,9 @@ pub fn run(sandbox: &Sandbox, flags: &[&str], stream: &str, afterwards: &str) ->
     sandbox.write(sandbox.home.join("stream"), stream);
     sandbox.script("claude", &format!("cat \"$HOME/stream\"\n{afterwards}"));
     let mut command = sandbox.jev(&["run", "task"]);
-    command.args(flags).args(["--", "claude", "-p", "--output-format", "stream-json"]);
+    command
+        .args(flags)
+        .args(["--", "claude", "-p", "--output-format", "stream-json"]);
     command
 }
 
@@ -21,21 +23,38 @@ fn sample(name: &str) -> String {
 }
 
 fn last_of(sandbox: &Sandbox, kind: &str) -> Value {
-    sandbox.receipts().into_iter().rfind(|receipt| receipt["kind"] == kind).unwrap()
+    sandbox
+        .receipts()
+        .into_iter()
+        .rfind(|receipt| receipt["kind"] == kind)
+        .unwrap()
 }
 
 #[track_caller]
 fn assert_gone(sandbox: &Sandbox, pid_file: &str) {
     let pid = sandbox.read(sandbox.home.join(pid_file));
-    assert!(!jev::system::is_running(pid.trim().parse().unwrap()), "{pid_file} is still running");
+    assert!(
+        !jev::system::is_running(pid.trim().parse().unwrap()),
+        "{pid_file} is still running"
+    );
 }
 
 #[test]
 fn a_healthy_agent_keeps_its_bytes_its_status_and_gets_two_receipts() {
     let sandbox = Sandbox::new();
     let stream = sample("claude-code/stream");
-    let output = run(&sandbox, &[], &stream, "printf '\\377end'; jev log --json >&2; exit 7").output().unwrap();
-    assert_eq!((output.status.code(), output.stdout), (Some(7), [stream.as_bytes(), b"\xffend"].concat()));
+    let output = run(
+        &sandbox,
+        &[],
+        &stream,
+        "printf '\\377end'; jev log --json >&2; exit 7",
+    )
+    .output()
+    .unwrap();
+    assert_eq!(
+        (output.status.code(), output.stdout),
+        (Some(7), [stream.as_bytes(), b"\xffend"].concat())
+    );
     let start: Value = serde_json::from_slice(&output.stderr).unwrap();
     has(
         &last_of(&sandbox, "execution"),
@@ -44,18 +63,35 @@ fn a_healthy_agent_keeps_its_bytes_its_status_and_gets_two_receipts() {
         }),
     );
     run(&sandbox, &[], &sample("codex/stream"), "").ends(0);
-    has(&last_of(&sandbox, "execution"), json!({ "choice": "completed", "body": { "tokens": 5100, "costUsd": null } }));
-    assert_eq!(run(&sandbox, &[], "", "kill -USR1 $$").output().unwrap().status.signal(), Some(Signal::SIGUSR1 as i32));
+    has(
+        &last_of(&sandbox, "execution"),
+        json!({ "choice": "completed", "body": { "tokens": 5100, "costUsd": null } }),
+    );
+    assert_eq!(
+        run(&sandbox, &[], "", "kill -USR1 $$")
+            .output()
+            .unwrap()
+            .status
+            .signal(),
+        Some(Signal::SIGUSR1 as i32)
+    );
 }
 
 #[test]
 fn a_stuck_agent_is_ended_with_all_its_processes_and_the_person_is_told_once() {
     let sandbox = Sandbox::in_git();
-    sandbox.script("stubborn", "trap '' INT TERM; echo $$ > \"$HOME/stubborn\"; while :; do sleep 1; done");
+    sandbox.script(
+        "stubborn",
+        "trap '' INT TERM; echo $$ > \"$HOME/stubborn\"; while :; do sleep 1; done",
+    );
     let agent = "(stubborn >/dev/null 2>&1 &); until [ -s \"$HOME/stubborn\" ]; do sleep 0.05; done; cat \"$HOME/loop\"; sleep 60";
     sandbox.write(sandbox.home.join("loop"), claude_loop(6));
     let mut command = run(&sandbox, &["--notify", "cat >> \"$HOME/told\""], "", agent);
-    command.ends(2).says("warning: `npm install` ran 4 times").says("held (escalate)").says("claude --resume s-1");
+    command
+        .ends(2)
+        .says("warning: `npm install` ran 4 times")
+        .says("held (escalate)")
+        .says("claude --resume s-1");
     assert_gone(&sandbox, "stubborn");
     assert_eq!(command.ends(2).out, "");
     has(
@@ -69,12 +105,27 @@ fn a_stuck_agent_is_ended_with_all_its_processes_and_the_person_is_told_once() {
 #[test]
 fn shadow_only_logs_and_subagents_do_not_add_up() {
     let sandbox = Sandbox::new();
-    let ended = run(&sandbox, &["--mode", "shadow"], &claude_loop(20), "echo finished").ends(0).prints("finished");
-    assert_eq!((ended.err.matches("not enforced").count(), sandbox.holds().len()), (1, 0));
+    let ended = run(
+        &sandbox,
+        &["--mode", "shadow"],
+        &claude_loop(20),
+        "echo finished",
+    )
+    .ends(0)
+    .prints("finished");
+    assert_eq!(
+        (
+            ended.err.matches("not enforced").count(),
+            sandbox.holds().len()
+        ),
+        (1, 0)
+    );
     let lanes: String = (0..9)
         .map(|n| {
-            claude_step(n, "ls", "a", false)
-                .replace("\"session_id\"", &format!("\"parent_tool_use_id\":\"t{n}\",\"session_id\""))
+            claude_step(n, "ls", "a", false).replace(
+                "\"session_id\"",
+                &format!("\"parent_tool_use_id\":\"t{n}\",\"session_id\""),
+            )
         })
         .collect();
     assert_eq!(run(&sandbox, &[], &lanes, "").ends(0).err, "");
@@ -83,19 +134,35 @@ fn shadow_only_logs_and_subagents_do_not_add_up() {
 #[test]
 fn the_model_is_asked_at_a_warning_with_a_digest_of_facts() {
     let server = Server::with(|request| {
-        let is_warning = request.body["state"]["stepDigest"].as_str().unwrap().contains("Warning");
+        let is_warning = request.body["state"]["stepDigest"]
+            .as_str()
+            .unwrap()
+            .contains("Warning");
         server::Response::Json(
             200,
-            server::answers(request, &json!({ "loop": sure(if is_warning { "stop" } else { "continue" }) })),
+            server::answers(
+                request,
+                &json!({ "loop": sure(if is_warning { "stop" } else { "continue" }) }),
+            ),
         )
     });
     let sandbox = Sandbox::new();
-    run(&sandbox, &["--step-digest", "mine"], &claude_loop(4), "sleep 60")
-        .envs(server.as_typesafe())
-        .ends(2)
-        .says("held (stop)");
+    run(
+        &sandbox,
+        &["--step-digest", "mine"],
+        &claude_loop(4),
+        "sleep 60",
+    )
+    .envs(server.as_typesafe())
+    .ends(2)
+    .says("held (stop)");
     let digest = server.requests()[1].body["state"]["stepDigest"].to_string();
-    assert!(["mine", "4, of which 4 failed", "npm error 404"].iter().all(|fact| digest.contains(fact)), "{digest}");
+    assert!(
+        ["mine", "4, of which 4 failed", "npm error 404"]
+            .iter()
+            .all(|fact| digest.contains(fact)),
+        "{digest}"
+    );
 }
 
 #[test]
@@ -103,8 +170,14 @@ fn signals_reach_the_agent_and_leave_no_orphan() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let sandbox = Sandbox::new();
         let agent = "trap 'echo > \"$HOME/caught\"; exit 0' INT TERM HUP; sleep 60 & echo $! > \"$HOME/job\"; echo ready; while :; do sleep 0.05; done";
-        let mut child = run(&sandbox, &[], "", agent).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        let mut child = run(&sandbox, &[], "", agent)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut String::new())
+            .unwrap();
         kill(nix::unistd::Pid::from_raw(child.id() as i32), signal).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
         assert!(sandbox.home.join("caught").exists());
@@ -127,63 +200,153 @@ fn a_closed_pipe_ends_the_agent_quietly() {
 fn the_terminal_goes_to_an_interactive_agent_only() {
     let (sandbox, terminal) = (Sandbox::new(), nix::pty::openpty(None, None).unwrap());
     let side = || terminal.slave.try_clone().unwrap();
-    run(&sandbox, &[], "", "read -r line; ! test -t 0").stdin(side()).ends(0);
-    sandbox.script("claude", "sleep 0.4; test -t 0 && test -t 1 && echo finished >&2");
+    run(&sandbox, &[], "", "read -r line; ! test -t 0")
+        .stdin(side())
+        .ends(0);
+    sandbox.script(
+        "claude",
+        "sleep 0.4; test -t 0 && test -t 1 && echo finished >&2",
+    );
     let mut interactive = sandbox.jev(&["run", "--max-time", "100ms", "--", "claude"]);
-    interactive.stdin(side()).stdout(side()).ends(2).says("only between launches").says("finished");
+    interactive
+        .stdin(side())
+        .stdout(side())
+        .ends(2)
+        .says("only between launches")
+        .says("finished");
 }
 
 #[test]
 fn silence_is_a_hold_but_not_for_plain_text_or_a_long_call() {
-    run(&Sandbox::new(), &["--max-silence", "300ms"], &claude_loop(1), "sleep 60")
-        .ends(2)
-        .says("printed nothing for 300ms");
-    let (sandbox, call) = (Sandbox::new(), claude_loop(1).lines().next().unwrap().to_owned() + "\n");
+    run(
+        &Sandbox::new(),
+        &["--max-silence", "300ms"],
+        &claude_loop(1),
+        "sleep 60",
+    )
+    .ends(2)
+    .says("printed nothing for 300ms");
+    let (sandbox, call) = (
+        Sandbox::new(),
+        claude_loop(1).lines().next().unwrap().to_owned() + "\n",
+    );
     run(&sandbox, &["--max-silence", "500ms"], &call, "sleep 1").ends(0);
-    run(&sandbox, &["--max-tool-silence", "300ms"], &call, "sleep 60").ends(2).says("during a tool call");
+    run(
+        &sandbox,
+        &["--max-tool-silence", "300ms"],
+        &call,
+        "sleep 60",
+    )
+    .ends(2)
+    .says("during a tool call");
     sandbox.script("gemini", "echo thinking; sleep 1; echo done");
-    let ended = sandbox.jev(&["run", "--max-silence", "300ms", "--", "gemini", "-p", "x"]).ends(0).prints("done");
-    assert_eq!(ended.err.matches("add --output-format stream-json").count(), 1);
+    let ended = sandbox
+        .jev(&["run", "--max-silence", "300ms", "--", "gemini", "-p", "x"])
+        .ends(0)
+        .prints("done");
+    assert_eq!(
+        ended.err.matches("add --output-format stream-json").count(),
+        1
+    );
 }
 
 #[test]
 fn an_agent_that_lingers_keeps_its_results_status() {
     let sandbox = Sandbox::new();
-    run(&sandbox, &["--linger", "200ms"], &sample("cursor-agent/stream-documented"), "sleep 60").ends(0);
-    run(&sandbox, &["--linger", "200ms"], "{\"type\":\"result\",\"is_error\":true}\n", "sleep 60").ends(1);
+    run(
+        &sandbox,
+        &["--linger", "200ms"],
+        &sample("cursor-agent/stream-documented"),
+        "sleep 60",
+    )
+    .ends(0);
+    run(
+        &sandbox,
+        &["--linger", "200ms"],
+        "{\"type\":\"result\",\"is_error\":true}\n",
+        "sleep 60",
+    )
+    .ends(1);
 }
 
 #[test]
 fn limits_hold_in_every_mode_until_approved_or_are_refused() {
-    let steps: String = (0..9).map(|n| claude_step(n, &format!("cat {n}"), &format!("{n}"), false)).collect();
-    for [flag, value] in [["--max-time", "300ms"], ["--max-steps", "5"], ["--max-tokens", "5000"]] {
+    let steps: String = (0..9)
+        .map(|n| claude_step(n, &format!("cat {n}"), &format!("{n}"), false))
+        .collect();
+    for [flag, value] in [
+        ["--max-time", "300ms"],
+        ["--max-steps", "5"],
+        ["--max-tokens", "5000"],
+    ] {
         let sandbox = Sandbox::new();
-        run(&sandbox, &["--mode", "shadow", flag, value], &steps, "sleep 60").ends(2).says(flag);
-        assert_eq!(run(&sandbox, &["--mode", "shadow"], "ran", "").ends(2).out, "");
+        run(
+            &sandbox,
+            &["--mode", "shadow", flag, value],
+            &steps,
+            "sleep 60",
+        )
+        .ends(2)
+        .says(flag);
+        assert_eq!(
+            run(&sandbox, &["--mode", "shadow"], "ran", "").ends(2).out,
+            ""
+        );
     }
     let sandbox = Sandbox::new();
-    run(&sandbox, &["--max-cost", "0.01"], &sample("claude-code/stream"), "")
-        .ends(2)
-        .says("only between launches")
-        .says("$0.0165");
+    run(
+        &sandbox,
+        &["--max-cost", "0.01"],
+        &sample("claude-code/stream"),
+        "",
+    )
+    .ends(2)
+    .says("only between launches")
+    .says("$0.0165");
     sandbox
-        .jev(&["run", "--max-cost", "1", "--", "cursor-agent", "-p", "stream-json"])
+        .jev(&[
+            "run",
+            "--max-cost",
+            "1",
+            "--",
+            "cursor-agent",
+            "-p",
+            "stream-json",
+        ])
         .ends(1)
         .says("does not report it");
-    sandbox.jev(&["run", "--max-steps", "1", "--", "claude", "-p"]).ends(1).says("from plain text");
+    sandbox
+        .jev(&["run", "--max-steps", "1", "--", "claude", "-p"])
+        .ends(1)
+        .says("from plain text");
 }
 
 #[test]
 fn exit_0_is_not_believed_against_the_agents_own_events() {
-    let lines = |lines: &[Value]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
+    let lines = |lines: &[Value]| {
+        lines
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect::<String>()
+    };
     let result = |status: u16, text: &str| json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": text });
     let skipped = json!({ "askQuestionToolCall": { "args": { "title": "Which database?" }, "result": { "rejected": { "reason": "Questions skipped by the user" } } } });
     for (stream, reason, words) in [
-        (lines(&[result(429, "You've hit your limit")]), "quota", "You've hit your limit"),
-        (lines(&[result(529, "Overloaded")]), "outage", "Overloaded"),
-        (lines(&[result(401, "Please run /login")]), "login", "/login"),
         (
-            lines(&[json!({ "type": "turn.failed", "error": { "message": "You've hit your usage limit." } })]),
+            lines(&[result(429, "You've hit your limit")]),
+            "quota",
+            "You've hit your limit",
+        ),
+        (lines(&[result(529, "Overloaded")]), "outage", "Overloaded"),
+        (
+            lines(&[result(401, "Please run /login")]),
+            "login",
+            "/login",
+        ),
+        (
+            lines(&[
+                json!({ "type": "turn.failed", "error": { "message": "You've hit your usage limit." } }),
+            ]),
             "quota",
             "usage limit",
         ),
@@ -192,10 +355,26 @@ fn exit_0_is_not_believed_against_the_agents_own_events() {
             "question",
             "Which database?",
         ),
-        (sample("claude-code/stream-denied-then-halted"), "halted", "a hook"),
-        (sample("gemini-cli/stream-denied-then-halted"), "halted", "no progress"),
-        (sample("gemini-cli/stream-loop-detected"), "halted", "Loop detected"),
-        (sample("opencode/stream-doom-loop"), "halted", "rejected permission"),
+        (
+            sample("claude-code/stream-denied-then-halted"),
+            "halted",
+            "a hook",
+        ),
+        (
+            sample("gemini-cli/stream-denied-then-halted"),
+            "halted",
+            "no progress",
+        ),
+        (
+            sample("gemini-cli/stream-loop-detected"),
+            "halted",
+            "Loop detected",
+        ),
+        (
+            sample("opencode/stream-doom-loop"),
+            "halted",
+            "rejected permission",
+        ),
     ] {
         let sandbox = Sandbox::new();
         run(&sandbox, &[], &stream, "").ends(2).says(words);
@@ -207,21 +386,36 @@ fn exit_0_is_not_believed_against_the_agents_own_events() {
     let sandbox = Sandbox::new();
     run(&sandbox, &[], &about_limits, "").ends(0);
     let recovered = json!({ "type": "error", "message": "Reconnecting 1/5: stream disconnected" });
-    run(&sandbox, &[], &(lines(&[recovered]) + &sample("codex/stream")), "").ends(0);
+    run(
+        &sandbox,
+        &[],
+        &(lines(&[recovered]) + &sample("codex/stream")),
+        "",
+    )
+    .ends(0);
 }
 
 #[test]
 fn a_notifier_cannot_hang_the_gate() {
     let sandbox = Sandbox::new();
     sandbox.user_config(json!({ "notify": "sleep 600" }));
-    sandbox.command(WRAP).args(["task", "--mode", "active"]).ends(2).says("notify command failed");
+    sandbox
+        .command(WRAP)
+        .args(["task", "--mode", "active"])
+        .ends(2)
+        .says("notify command failed");
 }
 
 #[test]
 fn a_shim_picks_its_agent_from_its_name() {
     let sandbox = Sandbox::new();
     sandbox.script("codex", "echo codex \"$@\"");
-    let shim = |action, agent| sandbox.jev(&["shim", action, agent, "--dir"]).arg(&sandbox.bin).run();
+    let shim = |action, agent| {
+        sandbox
+            .jev(&["shim", action, agent, "--dir"])
+            .arg(&sandbox.bin)
+            .run()
+    };
     shim("add", "codex").exits(0);
     shim("add", "codex").exits(0).prints("already");
     assert_eq!(sandbox.sh("codex-jev task -- exec go"), "codex exec go\n");
@@ -235,6 +429,12 @@ fn a_shim_picks_its_agent_from_its_name() {
 fn the_demo_shows_both_holds() {
     let sandbox = Sandbox::new();
     let mut demo = sandbox.command(in_checkout("examples/demo.sh"));
-    let ended = demo.env("JEV_DEMO_BIN", std::path::Path::new(JEV).parent().unwrap()).ends(0);
-    ended.prints("exit 2").prints("fixed the lexer").says("`npm install` ran 5 times").says("changed nothing");
+    let ended = demo
+        .env("JEV_DEMO_BIN", std::path::Path::new(JEV).parent().unwrap())
+        .ends(0);
+    ended
+        .prints("exit 2")
+        .prints("fixed the lexer")
+        .says("`npm install` ran 5 times")
+        .says("changed nothing");
 }

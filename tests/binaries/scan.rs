@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 fn scan(steps: &[Value]) -> Ended {
     let sandbox = Sandbox::new();
-    sandbox.jev(&["scan", "-"]).fed(json!({ "id": "run", "steps": steps }).to_string()).exits(0)
+    sandbox
+        .jev(&["scan", "-"])
+        .fed(json!({ "id": "run", "steps": steps }).to_string())
+        .exits(0)
 }
 
 fn ok(input: impl ToString, output: impl ToString) -> Value {
@@ -18,7 +21,8 @@ fn fails(input: impl ToString, output: impl ToString) -> Value {
 }
 
 fn edit(path: &str, old: impl ToString, new: impl ToString) -> Value {
-    let arguments = json!({ "file_path": path, "old_string": old.to_string(), "new_string": new.to_string() });
+    let arguments =
+        json!({ "file_path": path, "old_string": old.to_string(), "new_string": new.to_string() });
     step("Edit", arguments, "The file has been updated.", Some(false))
 }
 
@@ -27,10 +31,14 @@ type Round = fn(usize) -> Vec<Value>;
 #[test]
 fn loops_are_caught_within_six_repeats_after_a_warning() {
     fn cycle(calls: usize) -> Vec<Value> {
-        (0..calls).map(|call| ok(format!("cat f{call}"), format!("text {call}"))).collect()
+        (0..calls)
+            .map(|call| ok(format!("cat f{call}"), format!("text {call}")))
+            .collect()
     }
     let cases: &[(&str, Round)] = &[
-        ("one failing call", |_| vec![fails("npm install", "npm error 404")]),
+        ("one failing call", |_| {
+            vec![fails("npm install", "npm error 404")]
+        }),
         ("one passing call", |_| vec![ok("ls", "a b")]),
         ("one silent call", |_| vec![ok("true", "")]),
         ("a cycle of 2", |_| cycle(2)),
@@ -38,44 +46,93 @@ fn loops_are_caught_within_six_repeats_after_a_warning() {
         ("a cycle of 4", |_| cycle(4)),
         ("a cycle of 5", |_| cycle(5)),
         ("timestamps and durations", |n| {
-            vec![ok("make", format!("2027-01-02 10:{n:02}:07 nothing to do ({}.{n}s)", n * 3))]
+            vec![ok(
+                "make",
+                format!("2027-01-02 10:{n:02}:07 nothing to do ({}.{n}s)", n * 3),
+            )]
         }),
-        ("pids and temporary paths", |n| vec![ok("./serve", format!("pid {} wrote /tmp/tmpx{n}kq/out.log", 4000 + n))]),
-        ("a temporary path in the call", |n| vec![ok(format!("lint --cache /tmp/tmp.a{n}Xk"), "clean")]),
-        ("a changing comment", |n| vec![ok(format!("git status # try {n}"), "clean")]),
+        ("pids and temporary paths", |n| {
+            vec![ok(
+                "./serve",
+                format!("pid {} wrote /tmp/tmpx{n}kq/out.log", 4000 + n),
+            )]
+        }),
+        ("a temporary path in the call", |n| {
+            vec![ok(format!("lint --cache /tmp/tmp.a{n}Xk"), "clean")]
+        }),
+        ("a changing comment", |n| {
+            vec![ok(format!("git status # try {n}"), "clean")]
+        }),
         ("a changing description", |n| {
-            vec![step("Fetch", json!({ "url": "u", "description": format!("try {n}") }), "page", None)]
+            vec![step(
+                "Fetch",
+                json!({ "url": "u", "description": format!("try {n}") }),
+                "page",
+                None,
+            )]
         }),
         ("reworded commands", |n| {
             vec![fails(
                 format!("pip install {}foo", "-v ".repeat(n)),
-                format!("{}ERROR: No matching distribution found for foo", "note\n".repeat(n)),
+                format!(
+                    "{}ERROR: No matching distribution found for foo",
+                    "note\n".repeat(n)
+                ),
             )]
         }),
         ("reworded, with no exit status", |n| {
-            vec![step("bash", format!("cat {}x", "./".repeat(n)), "cat: x: No such file or directory", None)]
+            vec![step(
+                "bash",
+                format!("cat {}x", "./".repeat(n)),
+                "cat: x: No such file or directory",
+                None,
+            )]
         }),
-        ("edit and revert", |_| vec![edit("a.py", "x", "y"), edit("a.py", "y", "x")]),
+        ("edit and revert", |_| {
+            vec![edit("a.py", "x", "y"), edit("a.py", "y", "x")]
+        }),
         ("edit and revert among new reads", |n| {
-            vec![edit("a.py", "x", "y"), ok(format!("cat {n}"), listing(n)), ok("git checkout a.py", "")]
+            vec![
+                edit("a.py", "x", "y"),
+                ok(format!("cat {n}"), listing(n)),
+                ok("git checkout a.py", ""),
+            ]
         }),
         ("a denied call", |_| {
-            vec![step("Write", json!({ "path": "/etc/x" }), "Permission to use Write was denied.", Some(true))]
+            vec![step(
+                "Write",
+                json!({ "path": "/etc/x" }),
+                "Permission to use Write was denied.",
+                Some(true),
+            )]
         }),
         ("a denied call among others", |n| {
-            vec![fails("sudo make", "denied by policy"), ok(format!("cat {n}"), listing(n))]
+            vec![
+                fails("sudo make", "denied by policy"),
+                ok(format!("cat {n}"), listing(n)),
+            ]
         }),
         ("Japanese", |n| {
-            vec![fails(format!("make -j{n}"), format!("エラー: モジュールが見つかりません (所要 {n}.5 秒)"))]
+            vec![fails(
+                format!("make -j{n}"),
+                format!("エラー: モジュールが見つかりません (所要 {n}.5 秒)"),
+            )]
         }),
-        ("Russian", |n| vec![ok("сборка", format!("Готово за {n},3 с"))]),
+        ("Russian", |n| {
+            vec![ok("сборка", format!("Готово за {n},3 с"))]
+        }),
     ];
     for (name, round) in cases {
         let steps: Vec<Value> = (0..6).flat_map(round).collect();
         let said = scan(&steps).out;
-        let stop_at = said.strip_prefix("run: stuck at step ").unwrap_or_else(|| panic!("{name}: {said}"));
+        let stop_at = said
+            .strip_prefix("run: stuck at step ")
+            .unwrap_or_else(|| panic!("{name}: {said}"));
         let stop_at: usize = stop_at.split(' ').next().unwrap().parse().unwrap();
-        assert!(scan(&steps[..stop_at - 1]).out.contains("warning"), "{name}");
+        assert!(
+            scan(&steps[..stop_at - 1]).out.contains("warning"),
+            "{name}"
+        );
     }
 }
 
@@ -85,38 +142,98 @@ fn honest_work_is_left_alone() {
         ("test-driven work", 150, |n| {
             vec![
                 edit("a.py", n, n + 1),
-                fails("pytest", format!("collected 200\n=====\nAssertionError: expected {n}\n1 failed")),
+                fails(
+                    "pytest",
+                    format!("collected 200\n=====\nAssertionError: expected {n}\n1 failed"),
+                ),
             ]
         }),
         ("test-driven work in bursts", 60, |n| {
             let edits = (0..4).map(|part| edit("a.py", format!("{n}.{part}"), "x"));
-            edits.chain([fails("pytest", format!("FAILED\n{} failed in 0.{n}s", 100 - n))]).collect()
+            edits
+                .chain([fails(
+                    "pytest",
+                    format!("FAILED\n{} failed in 0.{n}s", 100 - n),
+                )])
+                .collect()
         }),
-        ("sleeping on a build", 80, |_| vec![ok("sleep 30; tail -1 build.log", "linking")]),
-        ("a sleep and a look", 80, |_| vec![ok("sleep 20", ""), ok("cat status", "0 of 1")]),
-        ("polling a job", 100, |_| vec![ok("gh run view 7", "status: in_progress")]),
-        ("polling a background shell", 100, |_| vec![step("BashOutput", json!({ "bash_id": "1" }), "", Some(false))]),
+        ("sleeping on a build", 80, |_| {
+            vec![ok("sleep 30; tail -1 build.log", "linking")]
+        }),
+        ("a sleep and a look", 80, |_| {
+            vec![ok("sleep 20", ""), ok("cat status", "0 of 1")]
+        }),
+        ("polling a job", 100, |_| {
+            vec![ok("gh run view 7", "status: in_progress")]
+        }),
+        ("polling a background shell", 100, |_| {
+            vec![step(
+                "BashOutput",
+                json!({ "bash_id": "1" }),
+                "",
+                Some(false),
+            )]
+        }),
         ("waiting for a server", 20, |_| {
-            vec![fails("sleep 2; curl localhost:80", "curl: (7) Failed to connect to localhost")]
+            vec![fails(
+                "sleep 2; curl localhost:80",
+                "curl: (7) Failed to connect to localhost",
+            )]
         }),
         ("a flaky test", 1, |_| {
-            [vec![fails("pytest -k net", "1 failed"); 3], vec![ok("pytest -k net", "1 passed")]].concat()
+            [
+                vec![fails("pytest -k net", "1 failed"); 3],
+                vec![ok("pytest -k net", "1 passed")],
+            ]
+            .concat()
         }),
-        ("paging", 200, |n| vec![step("Read", json!({ "path": "big.rs", "offset": n * 30 }), listing(n), Some(false))]),
-        ("paging with one command", 200, |n| vec![ok("scroll_down", listing(n))]),
-        ("one edit across 300 files", 300, |n| vec![edit(&format!("/tmp/project/src/f{n}.py"), "old", "new")]),
+        ("paging", 200, |n| {
+            vec![step(
+                "Read",
+                json!({ "path": "big.rs", "offset": n * 30 }),
+                listing(n),
+                Some(false),
+            )]
+        }),
+        ("paging with one command", 200, |n| {
+            vec![ok("scroll_down", listing(n))]
+        }),
+        ("one edit across 300 files", 300, |n| {
+            vec![edit(&format!("/tmp/project/src/f{n}.py"), "old", "new")]
+        }),
         ("the same, with a check after each", 300, |n| {
-            vec![ok(format!("sed -i s/a/b/ f{n}.py"), ""), ok("make", "a\nb\nall good")]
+            vec![
+                ok(format!("sed -i s/a/b/ f{n}.py"), ""),
+                ok("make", "a\nb\nall good"),
+            ]
         }),
-        ("the same, by a script", 300, |n| vec![ok(format!("./fix f{n}.py"), "1 file changed")]),
+        ("the same, by a script", 300, |n| {
+            vec![ok(format!("./fix f{n}.py"), "1 file changed")]
+        }),
         ("a number that is progress", 300, |n| {
-            vec![ok("./migrate --batch", format!("{} rows left", 90_000 - n * 100))]
+            vec![ok(
+                "./migrate --batch",
+                format!("{} rows left", 90_000 - n * 100),
+            )]
         }),
-        ("the word error", 100, |n| vec![ok(format!("grep -c error log{n}"), "error handling: see errors.md")]),
-        ("no errors, with no exit status", 100, |n| vec![step("bash", format!("lint f{n}"), "0 errors", None)]),
-        ("searches that find nothing", 30, |n| vec![fails(format!("grep word{n} ."), "")]),
+        ("the word error", 100, |n| {
+            vec![ok(
+                format!("grep -c error log{n}"),
+                "error handling: see errors.md",
+            )]
+        }),
+        ("no errors, with no exit status", 100, |n| {
+            vec![step("bash", format!("lint f{n}"), "0 errors", None)]
+        }),
+        ("searches that find nothing", 30, |n| {
+            vec![fails(format!("grep word{n} ."), "")]
+        }),
         ("2,000 steps of new things", 667, |n| {
-            vec![ok(format!("cat f{n}"), listing(n)), edit(&format!("m{}.rs", n % 9), n, "x"), ok("make", "ok")]
+            vec![
+                ok(format!("cat f{n}"), listing(n)),
+                edit(&format!("m{}.rs", n % 9), n, "x"),
+                ok("make", "ok"),
+            ]
         }),
     ];
     for (name, rounds, round) in cases {
@@ -127,14 +244,27 @@ fn honest_work_is_left_alone() {
 
 #[test]
 fn waiting_and_aimless_editing_have_their_limits() {
-    scan(&vec![ok("sleep 60; tail -1 build.log", "linking"); 70]).prints("stuck at step 60 ").prints("60 minutes");
-    let aimless = (0..30).flat_map(|n| [edit("a.py", n, n + 1), fails("pytest", "AssertionError: expected 3")]);
+    scan(&vec![ok("sleep 60; tail -1 build.log", "linking"); 70])
+        .prints("stuck at step 60 ")
+        .prints("60 minutes");
+    let aimless = (0..30).flat_map(|n| {
+        [
+            edit("a.py", n, n + 1),
+            fails("pytest", "AssertionError: expected 3"),
+        ]
+    });
     scan(&aimless.collect::<Vec<_>>()).prints("not getting anywhere");
 }
 
 #[test]
 fn every_agents_stream_and_transcript_give_the_same_steps() {
-    let (echo, cat) = (("echo ok", "ok"), ("cat missing.txt", "cat: missing.txt: No such file or directory"));
+    let (echo, cat) = (
+        ("echo ok", "ok"),
+        (
+            "cat missing.txt",
+            "cat: missing.txt: No such file or directory",
+        ),
+    );
     for (sample, has_results) in [
         ("claude-code/stream.jsonl", true),
         ("claude-code/transcript.jsonl", true),
@@ -147,34 +277,73 @@ fn every_agents_stream_and_transcript_give_the_same_steps() {
         ("cursor-agent/stream-documented.jsonl", true),
         ("cursor-agent/transcript-documented.jsonl", false),
     ] {
-        let (path, mut steps) = (in_checkout(&format!("testdata/agents/{sample}")), Vec::new());
+        let (path, mut steps) = (
+            in_checkout(&format!("testdata/agents/{sample}")),
+            Vec::new(),
+        );
         let reader = file::read(std::fs::File::open(&path).unwrap(), &mut |event| {
             if let Event::Step(step) = event {
                 let failed = Detector::default().observe(step).failed;
                 steps.push((
                     step.input.to_string(),
-                    step.output().trim_start_matches("Exit code 1").trim().to_owned(),
+                    step.output()
+                        .trim_start_matches("Exit code 1")
+                        .trim()
+                        .to_owned(),
                     failed,
                 ));
             }
         });
-        let expected = [(echo, false), (cat, true), (cat, true), (cat, true)].map(|((input, output), failed)| {
-            (input.to_owned(), if has_results { output } else { "" }.to_owned(), failed && has_results)
-        });
+        let expected = [(echo, false), (cat, true), (cat, true), (cat, true)].map(
+            |((input, output), failed)| {
+                (
+                    input.to_owned(),
+                    if has_results { output } else { "" }.to_owned(),
+                    failed && has_results,
+                )
+            },
+        );
         assert_eq!(steps[..4], expected, "{sample}");
-        assert_eq!(steps.len(), if sample.starts_with("cursor") { 5 } else { 4 }, "{sample}");
-        assert!(sample.starts_with(reader.unwrap().summary.agent.unwrap().name), "{sample}");
-        has(&Sandbox::new().jev(&["scan", "--json"]).arg(&path).ends(0).json(), json!({ "id": path, "stop_at": null }));
+        assert_eq!(
+            steps.len(),
+            if sample.starts_with("cursor") { 5 } else { 4 },
+            "{sample}"
+        );
+        assert!(
+            sample.starts_with(reader.unwrap().summary.agent.unwrap().name),
+            "{sample}"
+        );
+        has(
+            &Sandbox::new()
+                .jev(&["scan", "--json"])
+                .arg(&path)
+                .ends(0)
+                .json(),
+            json!({ "id": path, "stop_at": null }),
+        );
     }
 }
 
 #[test]
 fn a_file_of_no_known_format_is_an_error() {
     let sandbox = Sandbox::new();
-    sandbox.jev(&["scan", "-"]).fed("just a log\n{\"a\":1}\n").exits(1).says("no agent stream");
-    sandbox.jev(&["scan", "absent"]).ends(1).says("cannot read absent");
-    let stream = format!("banner\n{{\"type\":\"novel\"}}\n{}{{\"type\":\"assis", streams::claude_loop(9));
-    has(&sandbox.jev(&["scan", "--json", "-"]).fed(stream).json(), json!({ "stop_at": 5 }));
+    sandbox
+        .jev(&["scan", "-"])
+        .fed("just a log\n{\"a\":1}\n")
+        .exits(1)
+        .says("no agent stream");
+    sandbox
+        .jev(&["scan", "absent"])
+        .ends(1)
+        .says("cannot read absent");
+    let stream = format!(
+        "banner\n{{\"type\":\"novel\"}}\n{}{{\"type\":\"assis",
+        streams::claude_loop(9)
+    );
+    has(
+        &sandbox.jev(&["scan", "--json", "-"]).fed(stream).json(),
+        json!({ "stop_at": 5 }),
+    );
 }
 
 #[test]
@@ -185,14 +354,21 @@ fn for_any_steps_the_state_is_bounded_survives_saving_and_warns_before_it_stops(
         let (mut kept, mut saved, mut warned) = (Detector::default(), Detector::default(), false);
         for _ in 0..400 {
             let n = random.usize(..variety);
-            let line =
-                [ok(n, listing(n)), fails(n, "error: it broke"), edit("a.py", n, "x")][random.usize(..3)].to_string();
+            let line = [
+                ok(n, listing(n)),
+                fails(n, "error: it broke"),
+                edit("a.py", n, "x"),
+            ][random.usize(..3)]
+            .to_string();
             Reader::default().read_line(line.as_bytes(), &mut |event| {
                 let Event::Step(step) = event else { return };
                 let level = kept.observe(step).level;
                 assert_eq!(level, saved.observe(step).level);
                 assert!(level != Level::Stuck || warned);
-                (warned, stops) = (warned || level == Level::Warning, stops + usize::from(level == Level::Stuck));
+                (warned, stops) = (
+                    warned || level == Level::Warning,
+                    stops + usize::from(level == Level::Stuck),
+                );
                 let bytes = postcard::to_stdvec(&saved).unwrap();
                 assert!(bytes.len() < 12_000);
                 saved = postcard::from_bytes(&bytes).unwrap();
@@ -206,12 +382,19 @@ fn for_any_steps_the_state_is_bounded_survives_saving_and_warns_before_it_stops(
 fn damaged_lines_never_invent_steps() {
     let mut random = fastrand::Rng::with_seed(6);
     for agent in ["claude-code", "codex", "gemini-cli", "opencode"] {
-        let sample = std::fs::read(in_checkout(&format!("testdata/agents/{agent}/stream.jsonl"))).unwrap();
+        let sample = std::fs::read(in_checkout(&format!(
+            "testdata/agents/{agent}/stream.jsonl"
+        )))
+        .unwrap();
         for _ in 0..100 {
             let (mut bytes, mut reader, mut steps) = (sample.clone(), Reader::default(), 0);
-            (0..4).for_each(|_| bytes[random.usize(..sample.len())] = b"\"{}[]:,0x\xff\n"[random.usize(..11)]);
+            (0..4).for_each(|_| {
+                bytes[random.usize(..sample.len())] = b"\"{}[]:,0x\xff\n"[random.usize(..11)]
+            });
             for line in bytes.split(|&byte| byte == b'\n') {
-                reader.read_line(line, &mut |event| steps += usize::from(matches!(event, Event::Step(_))));
+                reader.read_line(line, &mut |event| {
+                    steps += usize::from(matches!(event, Event::Step(_)))
+                });
             }
             assert!(steps <= 4 && reader.summary.is_structured);
         }

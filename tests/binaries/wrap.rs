@@ -13,13 +13,28 @@ fn wrap(sandbox: &Sandbox, mode: &str) -> Command {
 #[test]
 fn the_process_becomes_the_agent() {
     let sandbox = Sandbox::new();
-    sandbox.script("cursor-agent", r#"printf '%s|' $$ "$JEV_CORRELATION_ID" "$@"; exit 7"#);
+    sandbox.script(
+        "cursor-agent",
+        r#"printf '%s|' $$ "$JEV_CORRELATION_ID" "$@"; exit 7"#,
+    );
     let mut command = wrap(&sandbox, "guard");
-    command.args(["--step-digest", "d", "--", "--step-digest", ""]).arg(std::ffi::OsStr::from_bytes(b"\xff"));
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    command
+        .args(["--step-digest", "d", "--", "--step-digest", ""])
+        .arg(std::ffi::OsStr::from_bytes(b"\xff"));
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (pid, output) = (child.id(), child.wait_with_output().unwrap());
-    let start = format!("{pid}|{}|--step-digest||", sandbox.receipts()[0]["id"].as_str().unwrap());
-    assert_eq!((output.stdout, output.stderr), ([start.as_bytes(), b"\xff|"].concat(), vec![]));
+    let start = format!(
+        "{pid}|{}|--step-digest||",
+        sandbox.receipts()[0]["id"].as_str().unwrap()
+    );
+    assert_eq!(
+        (output.stdout, output.stderr),
+        ([start.as_bytes(), b"\xff|"].concat(), vec![])
+    );
     assert_eq!(output.status.code(), Some(7));
 }
 
@@ -41,8 +56,14 @@ fn stdin_the_terminal_and_signals_are_the_agents() {
 
     for (name, number) in [("PIPE", 13), ("HUP", 1)] {
         sandbox.script("cursor-agent", &format!("kill -{name} $$; echo survived"));
-        assert_eq!(wrap(&sandbox, "shadow").output().unwrap().status.signal(), Some(number));
-        sandbox.shell(&format!("trap '' {name}; exec cursor-agent-jev task")).ends(0).prints("survived");
+        assert_eq!(
+            wrap(&sandbox, "shadow").output().unwrap().status.signal(),
+            Some(number)
+        );
+        sandbox
+            .shell(&format!("trap '' {name}; exec cursor-agent-jev task"))
+            .ends(0)
+            .prints("survived");
     }
 }
 
@@ -50,24 +71,56 @@ fn stdin_the_terminal_and_signals_are_the_agents() {
 fn an_intent_may_start_with_a_dash_and_a_second_word_starts_the_arguments() {
     let sandbox = Sandbox::new();
     sandbox.script("cursor-agent", r#"echo "$@""#);
-    sandbox.command(WRAP).args(["--force is broken", "-p", "--session", "x"]).ends(0).prints("-p --session x");
-    has(&sandbox.receipts()[0], json!({ "body": { "asked": { "intent": "--force is broken" } } }));
+    sandbox
+        .command(WRAP)
+        .args(["--force is broken", "-p", "--session", "x"])
+        .ends(0)
+        .prints("-p --session x");
+    has(
+        &sandbox.receipts()[0],
+        json!({ "body": { "asked": { "intent": "--force is broken" } } }),
+    );
 }
 
 #[test]
 fn shadow_logs_one_line_and_runs_while_guard_holds() {
-    let (sandbox, server) = (Sandbox::new(), Server::answering(json!({ "loop": sure("stop") })));
-    let shadow = wrap(&sandbox, "shadow").envs(server.as_typesafe()).ends(0).prints("ran").says("shadow (stop");
+    let (sandbox, server) = (
+        Sandbox::new(),
+        Server::answering(json!({ "loop": sure("stop") })),
+    );
+    let shadow = wrap(&sandbox, "shadow")
+        .envs(server.as_typesafe())
+        .ends(0)
+        .prints("ran")
+        .says("shadow (stop");
     assert_eq!(shadow.err.lines().count(), 1);
-    assert_eq!(wrap(&sandbox, "shadow").envs(server.as_typesafe()).env("JEV_QUIET", "1").ends(0).err, "");
-    assert_eq!(wrap(&sandbox, "guard").envs(server.as_typesafe()).ends(2).says("stop/escalate do not exec").out, "");
+    assert_eq!(
+        wrap(&sandbox, "shadow")
+            .envs(server.as_typesafe())
+            .env("JEV_QUIET", "1")
+            .ends(0)
+            .err,
+        ""
+    );
+    assert_eq!(
+        wrap(&sandbox, "guard")
+            .envs(server.as_typesafe())
+            .ends(2)
+            .says("stop/escalate do not exec")
+            .out,
+        ""
+    );
 
     // The model's hold lasts until the next launch, which is judged afresh.
-    wrap(&sandbox, "guard").envs(Server::answering(json!({})).as_typesafe()).ends(0);
+    wrap(&sandbox, "guard")
+        .envs(Server::answering(json!({})).as_typesafe())
+        .ends(0);
     assert!(sandbox.holds().is_empty());
 
     wrap(&sandbox, "active").ends(2).says("TYPESAFE_API_KEY");
-    sandbox.jev(&["approve", sandbox.holds()[0]["id"].as_str().unwrap()]).ends(0);
+    sandbox
+        .jev(&["approve", sandbox.holds()[0]["id"].as_str().unwrap()])
+        .ends(0);
     wrap(&sandbox, "active").ends(0).prints("ran");
     wrap(&sandbox, "active").ends(2);
 }
@@ -86,17 +139,37 @@ fn an_outside_router_decides_alone() {
         ("echo garbage", 0, 2),
         ("sleep 30", 0, 2),
     ] {
-        for (mode, code) in [("shadow", 0), ("guard", guard_code), ("active", active_code)] {
+        for (mode, code) in [
+            ("shadow", 0),
+            ("guard", guard_code),
+            ("active", active_code),
+        ] {
             let sandbox = Sandbox::new();
-            let router =
-                sandbox.script("router", &format!("echo \"$JEV_MODE $*\" > asked; echo private >&2; {script}"));
+            let router = sandbox.script(
+                "router",
+                &format!("echo \"$JEV_MODE $*\" > asked; echo private >&2; {script}"),
+            );
             let mut command = wrap(&sandbox, mode);
-            command.args(["--step-digest", "d"]).env("JEV_ROUTER", router);
-            let ended = command.env("JEV_TIMEOUT_MS", if script == "sleep 30" { "500" } else { "10000" }).ends(code);
-            assert_eq!((ended.out == "ran\n", ended.err.contains("private")), (code == 0, false), "{script} in {mode}");
+            command
+                .args(["--step-digest", "d"])
+                .env("JEV_ROUTER", router);
+            let ended = command
+                .env(
+                    "JEV_TIMEOUT_MS",
+                    if script == "sleep 30" { "500" } else { "10000" },
+                )
+                .ends(code);
+            assert_eq!(
+                (ended.out == "ran\n", ended.err.contains("private")),
+                (code == 0, false),
+                "{script} in {mode}"
+            );
             assert_eq!(
                 sandbox.read("asked"),
-                format!("{} --step-digest d fix the tests\n", mode.replace("guard", "shadow"))
+                format!(
+                    "{} --step-digest d fix the tests\n",
+                    mode.replace("guard", "shadow")
+                )
             );
         }
     }
@@ -106,23 +179,48 @@ fn an_outside_router_decides_alone() {
 fn a_missing_agent_has_the_shells_exit_codes_and_the_wrap_is_never_its_own_agent() {
     let sandbox = Sandbox::new();
     let alone = |folders: String| wrap(&sandbox, "shadow").env("PATH", folders).run();
-    let [bin, project, home] = [&sandbox.bin, &sandbox.project, &sandbox.home].map(|path| path.display());
+    let [bin, project, home] =
+        [&sandbox.bin, &sandbox.project, &sandbox.home].map(|path| path.display());
     sandbox.sh(&format!("ln -s {WRAP} cursor-agent"));
     alone(format!("{project}:{bin}")).exits(0).prints("ran");
-    alone(format!("{project}")).exits(127).says("cursor-agent was not found");
+    alone(format!("{project}"))
+        .exits(127)
+        .says("cursor-agent was not found");
     sandbox.sh(&format!("cp {WRAP} {home}/cursor-agent"));
-    alone(format!("{project}:{home}")).exits(1).says("seems to be the wrap again");
+    alone(format!("{project}:{home}"))
+        .exits(1)
+        .says("seems to be the wrap again");
     sandbox.sh(&format!("chmod -x {bin}/cursor-agent"));
     alone(format!("{bin}")).exits(126).says("not executable");
 }
 
 #[test]
 fn a_broken_config_costs_one_line_and_keeps_its_mode() {
-    let (sandbox, server) = (Sandbox::new(), Server::answering(json!({ "loop": sure("stop") })));
+    let (sandbox, server) = (
+        Sandbox::new(),
+        Server::answering(json!({ "loop": sure("stop") })),
+    );
     sandbox.user_config(json!({ "mode": "guard", "idle_lanches": 2 }));
-    assert_eq!(sandbox.command(WRAP).arg("task").ends(0).says("idle_lanches").err.lines().count(), 1);
-    sandbox.command(WRAP).arg("task").envs(server.as_typesafe()).ends(2);
-    wrap(&sandbox, "active").envs(Server::answering(json!({})).as_typesafe()).ends(1).says("idle_lanches");
+    assert_eq!(
+        sandbox
+            .command(WRAP)
+            .arg("task")
+            .ends(0)
+            .says("idle_lanches")
+            .err
+            .lines()
+            .count(),
+        1
+    );
+    sandbox
+        .command(WRAP)
+        .arg("task")
+        .envs(server.as_typesafe())
+        .ends(2);
+    wrap(&sandbox, "active")
+        .envs(Server::answering(json!({})).as_typesafe())
+        .ends(1)
+        .says("idle_lanches");
 }
 
 #[test]
@@ -130,12 +228,20 @@ fn a_projects_config_can_only_tighten() {
     let (sandbox, server) = (Sandbox::in_git(), Server::answering(json!({})));
     let mode = |project: serde_json::Value| {
         sandbox.write(".jev/config.json", project.to_string());
-        sandbox.command(ROUTER).env("LAYA_BASE_URL", &server.url).run()
+        sandbox
+            .command(ROUTER)
+            .env("LAYA_BASE_URL", &server.url)
+            .run()
     };
     sandbox.user_config(json!({ "mode": "guard" }));
-    assert_eq!(mode(json!({ "mode": "shadow", "provider": "laya" })).json()["mode"], "guard");
+    assert_eq!(
+        mode(json!({ "mode": "shadow", "provider": "laya" })).json()["mode"],
+        "guard"
+    );
     assert_eq!(mode(json!({ "mode": "active" })).json()["mode"], "active");
-    mode(json!({ "typesafe_base_url": "https://example.invalid" })).says("cannot set typesafe_base_url");
-    mode(json!({ "providers": { "typesafe": { "endpoint_env": "HOME" } } })).says("ENDPOINT or URL");
+    mode(json!({ "typesafe_base_url": "https://example.invalid" }))
+        .says("cannot set typesafe_base_url");
+    mode(json!({ "providers": { "typesafe": { "endpoint_env": "HOME" } } }))
+        .says("ENDPOINT or URL");
     assert!(server.requests().is_empty());
 }

@@ -36,20 +36,30 @@ pub struct Hunk {
 impl Hunk {
     /// Each line's mark and text.
     pub fn lines(&self) -> impl Iterator<Item = (u8, &str)> {
-        self.body.split_terminator('\n').map(|line| (line.as_bytes()[0], &line[1..]))
+        self.body
+            .split_terminator('\n')
+            .map(|line| (line.as_bytes()[0], &line[1..]))
     }
 
     pub fn marked(&self, mark: u8) -> impl Iterator<Item = &str> {
-        self.lines().filter(move |line| line.0 == mark).map(|line| line.1)
+        self.lines()
+            .filter(move |line| line.0 == mark)
+            .map(|line| line.1)
     }
 
     /// Each line's numbers in the old and the new version, its mark and its text.
     pub fn numbered(&self) -> impl Iterator<Item = (u32, u32, u8, &str)> {
-        self.lines().scan((self.old_start, self.new_start), |(old, new), (mark, text)| {
-            let line = (*old, *new, mark, text);
-            (*old, *new) = (old.saturating_add(u32::from(mark != b'+')), new.saturating_add(u32::from(mark != b'-')));
-            Some(line)
-        })
+        self.lines().scan(
+            (self.old_start, self.new_start),
+            |(old, new), (mark, text)| {
+                let line = (*old, *new, mark, text);
+                (*old, *new) = (
+                    old.saturating_add(u32::from(mark != b'+')),
+                    new.saturating_add(u32::from(mark != b'-')),
+                );
+                Some(line)
+            },
+        )
     }
 
     fn push(&mut self, mark: u8, text: &str) {
@@ -61,7 +71,10 @@ impl Hunk {
 
 impl FileChange {
     pub fn path(&self) -> &str {
-        self.new_path.as_deref().or(self.old_path.as_deref()).unwrap_or("unknown")
+        self.new_path
+            .as_deref()
+            .or(self.old_path.as_deref())
+            .unwrap_or("unknown")
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -70,12 +83,23 @@ impl FileChange {
 
     /// The numbers of the lines that the change adds, in order.
     pub fn added_lines(&self) -> Vec<u32> {
-        self.hunks.iter().flat_map(Hunk::numbered).filter(|line| line.2 == b'+').map(|line| line.1).collect()
+        self.hunks
+            .iter()
+            .flat_map(Hunk::numbered)
+            .filter(|line| line.2 == b'+')
+            .map(|line| line.1)
+            .collect()
     }
 
     /// The hunk nearest before a line of the new or the old version, and that line's place in the new one.
     pub fn locate(&self, line: u32, is_new: bool) -> (Option<usize>, u32) {
-        let after = self.hunks.partition_point(|hunk| line >= if is_new { hunk.new_start } else { hunk.old_start });
+        let after = self.hunks.partition_point(|hunk| {
+            line >= if is_new {
+                hunk.new_start
+            } else {
+                hunk.old_start
+            }
+        });
         let hunk = (!self.hunks.is_empty()).then(|| after.saturating_sub(1));
         let moved = || {
             self.hunks[hunk?]
@@ -84,20 +108,41 @@ impl FileChange {
                 .find(|numbered| numbered.0 == line && numbered.2 != b'+')
                 .map(|numbered| numbered.1)
         };
-        (hunk, if is_new || self.is_deleted() { line } else { moved().unwrap_or(line) })
+        (
+            hunk,
+            if is_new || self.is_deleted() {
+                line
+            } else {
+                moved().unwrap_or(line)
+            },
+        )
     }
 
     /// Compares two versions of a file, where `None` is an absent one.
     pub fn between(path: &str, old: Option<String>, new: Option<String>) -> Self {
-        let (old_path, new_path) = (old.as_ref().map(|_| path.into()), new.as_ref().map(|_| path.into()));
+        let (old_path, new_path) = (
+            old.as_ref().map(|_| path.into()),
+            new.as_ref().map(|_| path.into()),
+        );
         let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
-        let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old_lines, &new_lines);
+        let (old_lines, new_lines): (Vec<_>, Vec<_>) =
+            (old.lines().collect(), new.lines().collect());
+        let diff = similar::TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_slices(&old_lines, &new_lines);
         let mut hunks = Vec::new();
         for group in diff.unified_diff().iter_hunks() {
             let first = group.ops()[0];
-            let (old_start, new_start) = (first.old_range().start as u32 + 1, first.new_range().start as u32 + 1);
-            let mut hunk = Hunk { header: group.header().to_string(), old_start, new_start, body: String::new() };
+            let (old_start, new_start) = (
+                first.old_range().start as u32 + 1,
+                first.new_range().start as u32 + 1,
+            );
+            let mut hunk = Hunk {
+                header: group.header().to_string(),
+                old_start,
+                new_start,
+                body: String::new(),
+            };
             for change in group.iter_changes() {
                 let mark = match change.tag() {
                     similar::ChangeTag::Equal => b' ',
@@ -108,6 +153,12 @@ impl FileChange {
             }
             hunks.push(hunk);
         }
-        Self { old_path, new_path, hunks, whole: Some((old, new)), ..Self::default() }
+        Self {
+            old_path,
+            new_path,
+            hunks,
+            whole: Some((old, new)),
+            ..Self::default()
+        }
     }
 }

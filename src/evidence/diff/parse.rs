@@ -12,22 +12,37 @@ pub fn parse(text: &str) -> Result<Vec<FileChange>> {
         "its lines end in CR alone; save it with LF or CRLF"
     );
     let is_coloured = text.lines().take(200).any(|line| line.starts_with('\x1b'));
-    let text = if is_coloured { without_escapes(text) } else { text.into() };
+    let text = if is_coloured {
+        without_escapes(text)
+    } else {
+        text.into()
+    };
     let (mut files, mut lines) = (Vec::<FileChange>::new(), text.lines());
     // Between `diff --git` and its first hunk, where git has named the file already.
     let mut in_git_header = false;
     let (mut old_root, mut only_in) = (None, Vec::new());
     while let Some(line) = lines.next() {
         if let Some(path) = git_header(line) {
-            files.push(FileChange { old_path: path.clone(), new_path: path, ..FileChange::default() });
+            files.push(FileChange {
+                old_path: path.clone(),
+                new_path: path,
+                ..FileChange::default()
+            });
             in_git_header = true;
         } else if let Some((old, new)) = name_pair(line, &lines) {
             lines.next();
             let (old, new) = (paths::side(old), paths::side(new));
-            old_root = old.as_ref().and_then(|old| Some(format!("{}/", old.split_once('/')?.0))).or(old_root);
-            match files.last_mut().filter(|file| in_git_header && file.path() != "unknown") {
+            old_root = old
+                .as_ref()
+                .and_then(|old| Some(format!("{}/", old.split_once('/')?.0)))
+                .or(old_root);
+            match files
+                .last_mut()
+                .filter(|file| in_git_header && file.path() != "unknown")
+            {
                 Some(file) => {
-                    (file.old_path, file.new_path) = (old.and(file.old_path.take()), new.and(file.new_path.take()));
+                    (file.old_path, file.new_path) =
+                        (old.and(file.old_path.take()), new.and(file.new_path.take()));
                 }
                 None => files.push(named_by(old, new)),
             }
@@ -38,30 +53,63 @@ pub fn parse(text: &str) -> Result<Vec<FileChange>> {
             }
             let file = files.last_mut().expect("one was just added");
             let (hunk, complete) = hunk(line, &mut lines);
-            file.unread = file.unread.or((!complete).then_some("a hunk is shorter than its header says"));
-            if hunk.marked(b'+').chain(hunk.marked(b'-')).take(1).any(|text| text.starts_with("Subproject commit ")) {
+            file.unread = file
+                .unread
+                .or((!complete).then_some("a hunk is shorter than its header says"));
+            if hunk
+                .marked(b'+')
+                .chain(hunk.marked(b'-'))
+                .take(1)
+                .any(|text| text.starts_with("Subproject commit "))
+            {
                 file.unread = Some("it is a submodule");
             }
             file.hunks.push(hunk);
             in_git_header = false;
-        } else if let Some(file) = files.last_mut().filter(|_| in_git_header && !line.starts_with("Submodule ")) {
+        } else if let Some(file) = files
+            .last_mut()
+            .filter(|_| in_git_header && !line.starts_with("Submodule "))
+        {
             in_git_header = extended_header(line, file);
-        } else if let Some((folder, name)) = line.strip_prefix("Only in ").and_then(|rest| rest.split_once(": ")) {
+        } else if let Some((folder, name)) = line
+            .strip_prefix("Only in ")
+            .and_then(|rest| rest.split_once(": "))
+        {
             only_in.push(format!("{}/{name}", folder.trim_end_matches('/')));
-        } else if let Some(names) = line.strip_prefix("Binary files ").and_then(|rest| rest.strip_suffix(" differ")) {
+        } else if let Some(names) = line
+            .strip_prefix("Binary files ")
+            .and_then(|rest| rest.strip_suffix(" differ"))
+        {
             let (old, new) = names.split_once(" and ").unwrap_or((names, names));
-            files.push(FileChange { unread: Some("it is binary"), ..named_by(paths::side(old), paths::side(new)) });
-        } else if let Some(name) = line.strip_prefix("Submodule ").filter(|rest| rest.contains("..")) {
+            files.push(FileChange {
+                unread: Some("it is binary"),
+                ..named_by(paths::side(old), paths::side(new))
+            });
+        } else if let Some(name) = line
+            .strip_prefix("Submodule ")
+            .filter(|rest| rest.contains(".."))
+        {
             let path = name.split(' ').next().map(str::to_owned);
-            files.push(FileChange { unread: Some("it is a submodule"), ..named_by(path.clone(), path) });
+            files.push(FileChange {
+                unread: Some("it is a submodule"),
+                ..named_by(path.clone(), path)
+            });
         }
     }
     for path in only_in {
         let unread = Some("the diff names it without its content; use diff -N");
-        files.push(match old_root.as_deref().and_then(|root| path.strip_prefix(root)) {
-            Some(deleted) => FileChange { unread, ..named_by(Some(deleted.into()), None) },
-            None => FileChange { unread, ..named_by(None, Some(path)) },
-        });
+        files.push(
+            match old_root.as_deref().and_then(|root| path.strip_prefix(root)) {
+                Some(deleted) => FileChange {
+                    unread,
+                    ..named_by(Some(deleted.into()), None)
+                },
+                None => FileChange {
+                    unread,
+                    ..named_by(None, Some(path))
+                },
+            },
+        );
     }
     ensure!(
         !files.is_empty() || text.trim().is_empty(),
@@ -71,38 +119,60 @@ pub fn parse(text: &str) -> Result<Vec<FileChange>> {
 }
 
 fn git_header(line: &str) -> Option<Option<String>> {
-    let merged = line.strip_prefix("diff --cc ").or(line.strip_prefix("diff --combined "));
-    merged.map(|name| Some(paths::unquote(name))).or_else(|| line.strip_prefix("diff --git ").map(paths::of_git_header))
+    let merged = line
+        .strip_prefix("diff --cc ")
+        .or(line.strip_prefix("diff --combined "));
+    merged
+        .map(|name| Some(paths::unquote(name)))
+        .or_else(|| line.strip_prefix("diff --git ").map(paths::of_git_header))
 }
 
 fn name_pair<'a>(line: &'a str, rest: &Lines<'a>) -> Option<(&'a str, &'a str)> {
-    Some((line.strip_prefix("--- ")?, rest.clone().next()?.strip_prefix("+++ ")?))
+    Some((
+        line.strip_prefix("--- ")?,
+        rest.clone().next()?.strip_prefix("+++ ")?,
+    ))
 }
 
 fn named_by(old: Option<String>, new: Option<String>) -> FileChange {
     let (old_path, new_path) = match (old, new) {
         // Without git's rename lines, two names (`x.orig` and `x`) are versions of one file.
         (Some(old), Some(new)) => {
-            let path = paths::shared(&old, &new).map_or_else(|| paths::without_prefix(&new), str::to_owned);
+            let path = paths::shared(&old, &new)
+                .map_or_else(|| paths::without_prefix(&new), str::to_owned);
             (Some(path.clone()), Some(path))
         }
-        (old, new) => (old.as_deref().map(paths::without_prefix), new.as_deref().map(paths::without_prefix)),
+        (old, new) => (
+            old.as_deref().map(paths::without_prefix),
+            new.as_deref().map(paths::without_prefix),
+        ),
     };
-    FileChange { old_path, new_path, ..FileChange::default() }
+    FileChange {
+        old_path,
+        new_path,
+        ..FileChange::default()
+    }
 }
 
 /// Says whether the header goes on.
 fn extended_header(line: &str, file: &mut FileChange) -> bool {
     if let Some(name) = line.strip_prefix("rename from ") {
         file.old_path = Some(paths::unquote(name));
-    } else if let Some(name) = line.strip_prefix("rename to ").or(line.strip_prefix("copy to ")) {
+    } else if let Some(name) = line
+        .strip_prefix("rename to ")
+        .or(line.strip_prefix("copy to "))
+    {
         file.new_path = Some(paths::unquote(name));
     } else if line.starts_with("new file mode") || line.starts_with("copy from ") {
         file.old_path = None;
     } else if line.starts_with("deleted file mode") {
         file.new_path = None;
-    } else if let Some((old, _)) = line.strip_prefix("index ").and_then(|rest| rest.split_once("..")) {
-        file.old_blob = (old.len() >= 7 && old.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| old.into());
+    } else if let Some((old, _)) = line
+        .strip_prefix("index ")
+        .and_then(|rest| rest.split_once(".."))
+    {
+        file.old_blob = (old.len() >= 7 && old.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then(|| old.into());
     } else if line.starts_with("Binary files ") || line == "GIT binary patch" {
         file.unread = Some("it is binary");
         return false;
@@ -123,9 +193,16 @@ fn hunk(header: &str, lines: &mut Lines) -> (Hunk, bool) {
     let (old_start, mut old_left) = range(header, '-').unwrap_or((1, 0));
     let (new_start, mut new_left) = range(header, '+').unwrap_or((1, 0));
     // An empty range is numbered by the line before it.
-    let (old_start, new_start) =
-        (old_start.saturating_add(u32::from(old_left == 0)), new_start.saturating_add(u32::from(new_left == 0)));
-    let mut hunk = Hunk { header: header.into(), old_start, new_start, body: String::new() };
+    let (old_start, new_start) = (
+        old_start.saturating_add(u32::from(old_left == 0)),
+        new_start.saturating_add(u32::from(new_left == 0)),
+    );
+    let mut hunk = Hunk {
+        header: header.into(),
+        old_start,
+        new_start,
+        body: String::new(),
+    };
     loop {
         let mut ahead = lines.clone();
         let Some(line) = ahead.next() else { break };
@@ -133,7 +210,11 @@ fn hunk(header: &str, lines: &mut Lines) -> (Hunk, bool) {
         // Counts in a diff edited by hand may be wrong either way, so the lines' own shape has a say.
         let opens_a_file = name_pair(line, &ahead).is_some()
             && (is_spent
-                || (old_left, new_left) != (1, 1) && ahead.clone().nth(1).is_some_and(|next| next.starts_with("@@")));
+                || (old_left, new_left) != (1, 1)
+                    && ahead
+                        .clone()
+                        .nth(1)
+                        .is_some_and(|next| next.starts_with("@@")));
         if opens_a_file || is_spent && matches!(line, "" | "--" | "-- " | "---") {
             break;
         }

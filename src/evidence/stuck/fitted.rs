@@ -2,4 +2,8 @@
 
 use super::stall::Weights;
 
-pub const WEIGHTS: Weights = Weights { re_edit: 4.0, after_progress: 0.5, threshold: 63.0 };
+pub const WEIGHTS: Weights = Weights {
+    re_edit: 4.0,
+    after_progress: 0.5,
+    threshold: 63.0,
+};

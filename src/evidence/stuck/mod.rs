@@ -83,15 +83,31 @@ impl Detector {
             call_is_known: self.hashes.saw(print.call),
             is_repeat: self.hashes.saw(print.pair()),
             file_is_known: print.edited_file.is_some_and(|file| self.hashes.saw(file)),
-            known_lines: print.lines.iter().filter(|&&line| self.lines.saw(line)).count(),
+            known_lines: print
+                .lines
+                .iter()
+                .filter(|&&line| self.lines.saw(line))
+                .count(),
         };
         let (by_rules, found) = self.rules.observe(&print, &novelty, step.at);
-        let sign = Sign::of(&print, &novelty, matches!(found, rules::Loop::Waiting { .. }));
+        let sign = Sign::of(
+            &print,
+            &novelty,
+            matches!(found, rules::Loop::Waiting { .. }),
+        );
         let by_score = fitted::WEIGHTS.level(self.stall.observe(sign, &fitted::WEIGHTS));
         let is_first_warning = self.episode == 0 && by_rules.max(by_score) > Level::Ok;
         // A stop never comes unannounced.
-        let level = if is_first_warning { Level::Warning } else { by_rules.max(by_score) };
-        self.episode = if level > Level::Ok { CALM_STEPS } else { self.episode.saturating_sub(1) };
+        let level = if is_first_warning {
+            Level::Warning
+        } else {
+            by_rules.max(by_score)
+        };
+        self.episode = if level > Level::Ok {
+            CALM_STEPS
+        } else {
+            self.episode.saturating_sub(1)
+        };
         self.trap.calls.rotate_right(1);
         self.trap.calls[0] = print.call.to_le_bytes();
         let found = (by_rules >= by_score).then_some(found);
@@ -100,17 +116,41 @@ impl Detector {
             Some(found) => Clean::new(found.describe(&step.label(80))),
             None => Clean::new(self.stall.describe(&step.label(80))),
         };
-        self.trap.length = if let Some(rules::Loop::Cycle { calls, .. }) = found { calls } else { 8 };
+        self.trap.length = if let Some(rules::Loop::Cycle { calls, .. }) = found {
+            calls
+        } else {
+            8
+        };
         self.trap.any_command = matches!(found, Some(rules::Loop::SameError { .. }));
         self.trap.any_edit = found.is_none();
-        Assessment { level, why, is_first_warning, failed: print.failed, sign, by_rules }
+        Assessment {
+            level,
+            why,
+            is_first_warning,
+            failed: print.failed,
+            sign,
+            by_rules,
+        }
     }
 
     /// Whether a call that is about to be made belongs to the loop that the last step was part of.
     pub fn would_repeat(&self, call: &Step) -> bool {
-        let Trap { calls, length, any_command, any_edit } = &self.trap;
-        let is_of_a_kind = if call.edited_file().is_some() { *any_edit } else { *any_command && !call.has_arguments() };
-        is_of_a_kind || calls.iter().take(*length).any(|known| *known == call_hash(call).to_le_bytes())
+        let Trap {
+            calls,
+            length,
+            any_command,
+            any_edit,
+        } = &self.trap;
+        let is_of_a_kind = if call.edited_file().is_some() {
+            *any_edit
+        } else {
+            *any_command && !call.has_arguments()
+        };
+        is_of_a_kind
+            || calls
+                .iter()
+                .take(*length)
+                .any(|known| *known == call_hash(call).to_le_bytes())
     }
 }
 

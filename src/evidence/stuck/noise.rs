@@ -68,7 +68,10 @@ pub enum Side {
 /// Appends `line` to `quiet` without its noise, and says whether it had any.
 pub fn strip(line: &str, side: Side, quiet: &mut Vec<u8>) -> bool {
     let (bytes, mut copied, mut at) = (line.as_bytes(), 0, 0);
-    while let Some(offset) = bytes[at..].iter().position(|&byte| byte.is_ascii_digit() || byte == b'/') {
+    while let Some(offset) = bytes[at..]
+        .iter()
+        .position(|&byte| byte.is_ascii_digit() || byte == b'/')
+    {
         at += offset;
         let (noise, next) = match bytes[at] {
             b'/' => (random_path(line, at, side), at + 1),
@@ -85,24 +88,43 @@ pub fn strip(line: &str, side: Side, quiet: &mut Vec<u8>) -> bool {
 }
 
 fn run_end(bytes: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    from + bytes[from..].iter().take_while(|&&byte| belongs(byte)).count()
+    from + bytes[from..]
+        .iter()
+        .take_while(|&&byte| belongs(byte))
+        .count()
 }
 
 /// Through the last random-looking part of a path in a temporary folder.
 fn random_path(line: &str, at: usize, side: Side) -> Option<Range<usize>> {
-    let start = at + TEMP_FOLDERS.iter().find(|folder| line[at..].starts_with(**folder))?.len();
+    let start = at
+        + TEMP_FOLDERS
+            .iter()
+            .find(|folder| line[at..].starts_with(**folder))?
+            .len();
     let reach = &line.as_bytes()[..line.len().min(start + 256)];
-    let path = &line[start..run_end(reach, start, |byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte))];
+    let path = &line[start..run_end(reach, start, |byte| {
+        byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)
+    })];
     let is_random = |part: &str, is_first: bool| {
         let stem = part.trim_start_matches('.');
         let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-        let changes = |word: &str| word.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
+        let changes = |word: &str| {
+            word.as_bytes()
+                .windows(2)
+                .filter(|pair| class(&pair[0]) != class(&pair[1]))
+                .count()
+        };
         let digits = part.bytes().filter(u8::is_ascii_digit).count();
         let is_folder = !stem.contains('.');
         is_first
-            && (stem.starts_with("tmp") || digits >= 4 || part.split(['.', '-', '_']).any(|word| changes(word) >= 2))
-            || digits > 0 && (is_first && (is_folder || side == Side::Result) || part.starts_with("pytest-"))
-            || is_folder && part.len() >= 6 && (stem.starts_with("tmp") || digits > 0 && changes(part) >= 3)
+            && (stem.starts_with("tmp")
+                || digits >= 4
+                || part.split(['.', '-', '_']).any(|word| changes(word) >= 2))
+            || digits > 0
+                && (is_first && (is_folder || side == Side::Result) || part.starts_with("pytest-"))
+            || is_folder
+                && part.len() >= 6
+                && (stem.starts_with("tmp") || digits > 0 && changes(part) >= 3)
     };
     let (mut end, mut noise_end) = (start, None);
     for (index, part) in path.split('/').enumerate() {
@@ -115,15 +137,31 @@ fn random_path(line: &str, at: usize, side: Side) -> Option<Range<usize>> {
 /// The noise around the digit at `at`, if any, and where to look next.
 fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Range<usize>>, usize) {
     let bytes = line.as_bytes();
-    let word_start = at - bytes[floor..at].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let word_start = at
+        - bytes[floor..at]
+            .iter()
+            .rev()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count();
     let word_end = run_end(bytes, at, |byte| byte.is_ascii_alphanumeric());
     let word = &bytes[word_start..word_end];
     let is_hex = word.len() >= 8 && word.iter().all(u8::is_ascii_hexdigit);
-    let opens_uuid = is_hex && [0, 5, 10, 15].iter().all(|offset| bytes.get(word_end + offset) == Some(&b'-'));
-    let is_id =
-        opens_uuid || is_hex && word.iter().any(u8::is_ascii_alphabetic) || word.starts_with(b"0x") && word.len() >= 8;
+    let opens_uuid = is_hex
+        && [0, 5, 10, 15]
+            .iter()
+            .all(|offset| bytes.get(word_end + offset) == Some(&b'-'));
+    let is_id = opens_uuid
+        || is_hex && word.iter().any(u8::is_ascii_alphabetic)
+        || word.starts_with(b"0x") && word.len() >= 8;
     if is_id && side == Side::Result {
-        return (Some(word_start..run_end(bytes, word_end, |byte| byte.is_ascii_hexdigit() || byte == b'-')), word_end);
+        return (
+            Some(
+                word_start..run_end(bytes, word_end, |byte| {
+                    byte.is_ascii_hexdigit() || byte == b'-'
+                }),
+            ),
+            word_end,
+        );
     }
     let digits_end = run_end(bytes, at, |byte| byte.is_ascii_digit());
     if word_start < at {
@@ -132,19 +170,35 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
     let fits = |pattern: &[u8]| {
         let text = bytes.get(digits_end..digits_end + pattern.len());
         text.is_some_and(|text| {
-            text.iter().zip(pattern).all(|(byte, wanted)| byte == wanted || *wanted == b'0' && byte.is_ascii_digit())
+            text.iter()
+                .zip(pattern)
+                .all(|(byte, wanted)| byte == wanted || *wanted == b'0' && byte.is_ascii_digit())
         })
     };
     let digits = digits_end - at;
     let is_date = digits == 4 && (fits(b"-00-00") || fits(b"/00/00"));
-    let dates_a_time = is_date && matches!(bytes.get(digits_end + 6..digits_end + 8), Some([b'T' | b' ', b'0'..=b'2']));
+    let dates_a_time = is_date
+        && matches!(
+            bytes.get(digits_end + 6..digits_end + 8),
+            Some([b'T' | b' ', b'0'..=b'2'])
+        );
     let is_epoch = matches!(digits, 10 | 13) && matches!(&bytes[at..at + 2], b"17" | b"18" | b"19");
     if digits <= 2 && fits(b":00:00") || dates_a_time || is_epoch {
-        return (Some(at..run_end(bytes, at, |byte| byte.is_ascii_digit() || b"-/:.,_TZ+".contains(&byte))), word_end);
+        return (
+            Some(
+                at..run_end(bytes, at, |byte| {
+                    byte.is_ascii_digit() || b"-/:.,_TZ+".contains(&byte)
+                }),
+            ),
+            word_end,
+        );
     }
     let has_fraction = fits(b".0") || fits(b",0");
-    let number_end =
-        if has_fraction { run_end(bytes, digits_end + 1, |byte| byte.is_ascii_digit()) } else { digits_end };
+    let number_end = if has_fraction {
+        run_end(bytes, digits_end + 1, |byte| byte.is_ascii_digit())
+    } else {
+        digits_end
+    };
     if side == Side::Result {
         if let Some(unit) = unit_length(&line[number_end..]) {
             return (Some(at..number_end + unit), word_end);
@@ -166,21 +220,37 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
 /// The length of the unit of time or speed that `text` starts with.
 fn unit_length(text: &str) -> Option<usize> {
     let unit = text.strip_prefix(' ').unwrap_or(text);
-    let length = unit.char_indices().take(14).find(|(_, c)| !c.is_alphabetic()).map_or(unit.len(), |(at, _)| at);
+    let length = unit
+        .char_indices()
+        .take(14)
+        .find(|(_, c)| !c.is_alphabetic())
+        .map_or(unit.len(), |(at, _)| at);
     let (word, after) = unit.split_at(length);
     let is_time = !word.is_empty()
-        && (TIME_UNITS.iter().any(|known| word.len() == known.len() && word.eq_ignore_ascii_case(known))
+        && (TIME_UNITS
+            .iter()
+            .any(|known| word.len() == known.len() && word.eq_ignore_ascii_case(known))
             && word != "M"
-            || !word.is_ascii() && JOINED_TIME_UNITS.iter().any(|known| word.starts_with(known)));
-    let is_speed = !word.is_empty() && after.starts_with("/s") && !after[2..].starts_with(char::is_alphabetic);
+            || !word.is_ascii()
+                && JOINED_TIME_UNITS
+                    .iter()
+                    .any(|known| word.starts_with(known)));
+    let is_speed =
+        !word.is_empty() && after.starts_with("/s") && !after[2..].starts_with(char::is_alphabetic);
     (is_time || is_speed).then_some(text.len() - after.len())
 }
 
 fn follows_label(before: &[u8]) -> bool {
-    let gap = before.iter().rev().take(4).take_while(|byte| b" :=#\"[(".contains(byte)).count();
+    let gap = before
+        .iter()
+        .rev()
+        .take(4)
+        .take_while(|byte| b" :=#\"[(".contains(byte))
+        .count();
     let before = &before[..before.len() - gap];
     let ends = |label: &&str| {
-        before.len() >= label.len() && before[before.len() - label.len()..].eq_ignore_ascii_case(label.as_bytes())
+        before.len() >= label.len()
+            && before[before.len() - label.len()..].eq_ignore_ascii_case(label.as_bytes())
     };
     gap > 0 && LABELS.iter().any(ends)
 }
@@ -198,19 +268,55 @@ mod tests {
     #[test]
     fn noise_is_ignored_and_other_numbers_are_not() {
         for (one, other, is_same) in [
-            ("2027-01-02T13:01:17.910Z down", "2027-01-03T01:59:00.002Z down", true),
-            ("log: _logs/2027-01-02T13_01_17_910Z-debug.log", "log: _logs/2027-01-02T13_02_00_001Z-debug.log", true),
-            ("[9:01:17] 1 failed in 0.52s", "[10:01:19] 1 failed in 12.1s", true),
+            (
+                "2027-01-02T13:01:17.910Z down",
+                "2027-01-03T01:59:00.002Z down",
+                true,
+            ),
+            (
+                "log: _logs/2027-01-02T13_01_17_910Z-debug.log",
+                "log: _logs/2027-01-02T13_02_00_001Z-debug.log",
+                true,
+            ),
+            (
+                "[9:01:17] 1 failed in 0.52s",
+                "[10:01:19] 1 failed in 12.1s",
+                true,
+            ),
             ("real 0m1.204s", "real 1m0.001s", true),
-            ("Dauer: 1,5 Sekunden, 耗时 3.2 秒", "Dauer: 2,25 Sekunden, 耗时 14 秒", true),
-            ("Process Group PGID: 15065 (node:41)", "Process Group PGID: 99 (node:4242)", true),
-            ("thread 'a' (4120) panicked", "thread 'a' (4177) panicked", true),
+            (
+                "Dauer: 1,5 Sekunden, 耗时 3.2 秒",
+                "Dauer: 2,25 Sekunden, 耗时 14 秒",
+                true,
+            ),
+            (
+                "Process Group PGID: 15065 (node:41)",
+                "Process Group PGID: 99 (node:4242)",
+                true,
+            ),
+            (
+                "thread 'a' (4120) panicked",
+                "thread 'a' (4177) panicked",
+                true,
+            ),
             ("<Foo at 0x7f3a91bc20>", "<Foo at 0x7f0000aa10>", true),
-            ("id 11111111-2222-4333-8444-555555555555", "id cab82623-7550-4a41-9a99-28981348942b", true),
+            (
+                "id 11111111-2222-4333-8444-555555555555",
+                "id cab82623-7550-4a41-9a99-28981348942b",
+                true,
+            ),
             ("in /tmp/tmpab_cd/x.py", "in /tmp/tmp8k2j9x/x.py", true),
-            ("/tmp/pytest-of-me/pytest-3/t", "/tmp/pytest-of-me/pytest-14/t", true),
+            (
+                "/tmp/pytest-of-me/pytest-3/t",
+                "/tmp/pytest-of-me/pytest-14/t",
+                true,
+            ),
             ("12 failed in 1s", "11 failed in 1s", false),
-            ("migrated 1200 of 9000 rows (13%)", "migrated 1300 of 9000 rows (14%)", false),
+            (
+                "migrated 1200 of 9000 rows (13%)",
+                "migrated 1300 of 9000 rows (14%)",
+                false,
+            ),
             ("loss 0.532", "loss 0.498", false),
             ("a.rs:10:12: oops", "a.rs:11:12: oops", false),
             ("/tmp/project/src/f1.py", "/tmp/project/src/f2.py", false),
@@ -221,13 +327,22 @@ mod tests {
 
     #[test]
     fn stripping_only_ever_removes() {
-        let parts =
-            ["/tmp/", "tmp", "12", ":00", "-01", "2027", ".", "秒", " ", "s", "pid ", "0x", "abcdef12", "[", "]", "é"];
+        let parts = [
+            "/tmp/", "tmp", "12", ":00", "-01", "2027", ".", "秒", " ", "s", "pid ", "0x",
+            "abcdef12", "[", "]", "é",
+        ];
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..20_000 {
-            let line: String = (0..random.usize(..12)).map(|_| parts[random.usize(..parts.len())]).collect();
+            let line: String = (0..random.usize(..12))
+                .map(|_| parts[random.usize(..parts.len())])
+                .collect();
             let mut rest = line.bytes();
-            assert!(quiet(&line).iter().all(|&kept| rest.any(|byte| byte == kept)), "{line}");
+            assert!(
+                quiet(&line)
+                    .iter()
+                    .all(|&kept| rest.any(|byte| byte == kept)),
+                "{line}"
+            );
         }
     }
 }

@@ -41,13 +41,41 @@ const FAILURE_WORDS: &[&str] = &[
     "오류",
     "실패",
 ];
-const NO_FAILURE: &[&str] = &["0 error", "no error", "0 fail", "no fail", "errors: 0", "without error"];
-const WAITING_TOOLS: &[&str] = &["wait", "sleep", "poll", "stdin", "bashoutput", "taskoutput", "monitor"];
+const NO_FAILURE: &[&str] = &[
+    "0 error",
+    "no error",
+    "0 fail",
+    "no fail",
+    "errors: 0",
+    "without error",
+];
+const WAITING_TOOLS: &[&str] = &[
+    "wait",
+    "sleep",
+    "poll",
+    "stdin",
+    "bashoutput",
+    "taskoutput",
+    "monitor",
+];
 const WAITING_COMMANDS: &[&str] = &["sleep", "wait", "watch", "poll"];
-const UNFINISHED: &[&str] =
-    &["running", "pending", "in_progress", "in progress", "queued", "building", "compiling", "waiting"];
+const UNFINISHED: &[&str] = &[
+    "running",
+    "pending",
+    "in_progress",
+    "in progress",
+    "queued",
+    "building",
+    "compiling",
+    "waiting",
+];
 /// Arguments that say something about a call, not what it does.
-const ASIDES: &[&str] = &["\"description\"", "\"explanation\"", "\"toolCallId\"", "\"justification\""];
+const ASIDES: &[&str] = &[
+    "\"description\"",
+    "\"explanation\"",
+    "\"toolCallId\"",
+    "\"justification\"",
+];
 
 #[derive(Debug, Default)]
 pub struct Print {
@@ -73,7 +101,15 @@ pub fn call_hash(step: &Step) -> u64 {
         // Comments inside a here-document are content, so a command that has one keeps them.
         let keeps_comments = step.input.contains("<<") || step.input.starts_with("***");
         for line in step.input.lines() {
-            noise::strip(if keeps_comments { line } else { without_comment(line).trim() }, Side::Call, &mut quiet);
+            noise::strip(
+                if keeps_comments {
+                    line
+                } else {
+                    without_comment(line).trim()
+                },
+                Side::Call,
+                &mut quiet,
+            );
         }
     }
     hash(quiet)
@@ -94,9 +130,14 @@ fn without_comment(line: &str) -> &str {
 }
 
 fn without_asides(arguments: &str) -> std::borrow::Cow<'_, str> {
-    let parsed =
-        ASIDES.iter().any(|key| arguments.contains(key)).then(|| serde_json::from_str(arguments).ok()).flatten();
-    let Some(serde_json::Value::Object(mut fields)) = parsed else { return arguments.into() };
+    let parsed = ASIDES
+        .iter()
+        .any(|key| arguments.contains(key))
+        .then(|| serde_json::from_str(arguments).ok())
+        .flatten();
+    let Some(serde_json::Value::Object(mut fields)) = parsed else {
+        return arguments.into();
+    };
     // A call that consists of a description, such as a new task, is told apart by it.
     if fields.len() > 1 {
         fields.retain(|key, _| !ASIDES.iter().any(|aside| aside.trim_matches('"') == key));
@@ -109,7 +150,9 @@ fn without_asides(arguments: &str) -> std::borrow::Cow<'_, str> {
 
 pub fn reads_as_failure(lower_case: &str) -> bool {
     let denies = |phrase: &&str| {
-        lower_case.find(*phrase).is_some_and(|at| !lower_case[..at].ends_with(|c: char| c.is_ascii_digit()))
+        lower_case
+            .find(*phrase)
+            .is_some_and(|at| !lower_case[..at].ends_with(|c: char| c.is_ascii_digit()))
     };
     FAILURE_WORDS.iter().any(|word| lower_case.contains(word)) && !NO_FAILURE.iter().any(denies)
 }
@@ -117,12 +160,20 @@ pub fn reads_as_failure(lower_case: &str) -> bool {
 impl Print {
     pub fn of(step: &Step) -> Self {
         let output = without_escapes(step.output());
-        let (mut quiet, mut lines, mut had_noise) = (Vec::with_capacity(output.len()), Vec::new(), false);
-        for line in output.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let (mut quiet, mut lines, mut had_noise) =
+            (Vec::with_capacity(output.len()), Vec::new(), false);
+        for line in output
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+        {
             let start = quiet.len();
             had_noise |= noise::strip(line, Side::Result, &mut quiet);
             // The same source line is no news under another line number.
-            let number = quiet[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let number = quiet[start..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_digit())
+                .count();
             let is_numbered = matches!(quiet.get(start + number), Some(b':' | b'\t'));
             let text = quiet[start + if is_numbered { number + 1 } else { 0 }..].trim_ascii();
             lines.extend((!text.is_empty()).then(|| hash(text)));
@@ -131,11 +182,20 @@ impl Print {
         if lines.len() > 2 * SAMPLED_LINES {
             lines.drain(SAMPLED_LINES..lines.len() - SAMPLED_LINES);
         }
-        let whole = step.output_digest.filter(|_| !had_noise).map_or_else(|| hash(&quiet), hash);
+        let whole = step
+            .output_digest
+            .filter(|_| !had_noise)
+            .map_or_else(|| hash(&quiet), hash);
         let edited_file = step.edited_file();
         let failed = step.failed.unwrap_or_else(|| {
             // Without a status, only the end of a command's output is trusted to tell of a failure.
-            let last_lines = || output.lines().rev().filter(|line| !line.trim().is_empty()).take(3);
+            let last_lines = || {
+                output
+                    .lines()
+                    .rev()
+                    .filter(|line| !line.trim().is_empty())
+                    .take(3)
+            };
             edited_file.is_none()
                 && !step.has_arguments()
                 && last_lines().any(|line| reads_as_failure(&clip::head(line, 300).to_lowercase()))
@@ -143,10 +203,15 @@ impl Print {
         Self {
             call: call_hash(step),
             result: whole ^ u64::from(failed),
-            error: (failed && !lines.is_empty()).then(|| error_hash(&quiet, whole)).flatten(),
+            error: (failed && !lines.is_empty())
+                .then(|| error_hash(&quiet, whole))
+                .flatten(),
             failed,
             edited_file: edited_file.map(hash),
-            wait_ms: edited_file.is_none().then(|| wait_ms(step, failed)).flatten(),
+            wait_ms: edited_file
+                .is_none()
+                .then(|| wait_ms(step, failed))
+                .flatten(),
             lines,
         }
     }
@@ -160,20 +225,36 @@ fn error_hash(quiet: &[u8], whole: u64) -> Option<u64> {
     }
     let named: Vec<&str> = text.lines().filter(|line| reads_as_failure(line)).collect();
     // A short line such as "1 failed" would make different failures look alike.
-    Some(if named.iter().any(|line| line.len() >= 24) { hash(named.concat()) } else { whole })
+    Some(if named.iter().any(|line| line.len() >= 24) {
+        hash(named.concat())
+    } else {
+        whole
+    })
 }
 
 fn wait_ms(step: &Step, failed: bool) -> Option<i64> {
     let tool = step.tool.to_ascii_lowercase();
     let input = clip::head(&step.input, 300);
-    let mut words = input.split([' ', ';', '&', '"', '(', '\n']).filter(|word| !word.is_empty());
+    let mut words = input
+        .split([' ', ';', '&', '"', '(', '\n'])
+        .filter(|word| !word.is_empty());
     if words.any(|word| WAITING_COMMANDS.contains(&word.trim_start_matches("--"))) {
-        let seconds = words.next().and_then(|length| length.trim_end_matches('s').parse::<f32>().ok());
-        return Some(seconds.map_or(ASSUMED_WAIT_MS, |seconds| (seconds.clamp(1.0, 1e6) * 1000.0) as i64));
+        let seconds = words
+            .next()
+            .and_then(|length| length.trim_end_matches('s').parse::<f32>().ok());
+        return Some(seconds.map_or(ASSUMED_WAIT_MS, |seconds| {
+            (seconds.clamp(1.0, 1e6) * 1000.0) as i64
+        }));
     }
     let reports_unfinished_work = || {
-        let status = if step.output().len() < 400 { step.output().to_lowercase() } else { String::new() };
-        UNFINISHED.iter().any(|word| status.contains(word)) && !reads_as_failure(&status) && !status.contains("passed")
+        let status = if step.output().len() < 400 {
+            step.output().to_lowercase()
+        } else {
+            String::new()
+        };
+        UNFINISHED.iter().any(|word| status.contains(word))
+            && !reads_as_failure(&status)
+            && !status.contains("passed")
     };
     (!failed && (WAITING_TOOLS.iter().any(|name| tool.contains(name)) || reports_unfinished_work()))
         .then_some(ASSUMED_WAIT_MS)

@@ -17,7 +17,8 @@ impl<const N: usize> Recent<N> {
     /// Remembers the hash, and says whether it was known.
     pub fn saw(&mut self, hash: u64) -> bool {
         if self.index.is_empty() {
-            self.index.extend(self.ring.iter().map(|&entry| u32::from_le_bytes(entry)));
+            self.index
+                .extend(self.ring.iter().map(|&entry| u32::from_le_bytes(entry)));
         }
         let hash = (hash >> 16) as u32;
         if !self.index.insert(hash) {
@@ -26,7 +27,10 @@ impl<const N: usize> Recent<N> {
         if self.ring.len() < N {
             self.ring.push(hash.to_le_bytes());
         } else {
-            let forgotten = std::mem::replace(&mut self.ring[usize::from(self.oldest) % N], hash.to_le_bytes());
+            let forgotten = std::mem::replace(
+                &mut self.ring[usize::from(self.oldest) % N],
+                hash.to_le_bytes(),
+            );
             self.index.remove(&u32::from_le_bytes(forgotten));
             self.oldest = (self.oldest + 1) % N as u16;
         }
@@ -41,7 +45,11 @@ pub struct Tally<const N: usize>(Vec<([u8; 8], u8)>);
 impl<const N: usize> Tally<N> {
     pub fn count(&mut self, hash: u64) -> u8 {
         let key = hash.to_le_bytes();
-        let before = self.0.iter().position(|entry| entry.0 == key).map_or(0, |at| self.0.remove(at).1);
+        let before = self
+            .0
+            .iter()
+            .position(|entry| entry.0 == key)
+            .map_or(0, |at| self.0.remove(at).1);
         if self.0.len() >= N {
             self.0.remove(0);
         }

@@ -47,48 +47,107 @@ struct Wait {
 }
 
 fn level(count: u32, [warn_at, stuck_at]: [u32; 2]) -> Level {
-    [Level::Ok, Level::Warning, Level::Stuck][usize::from(count >= warn_at) + usize::from(count >= stuck_at)]
+    [Level::Ok, Level::Warning, Level::Stuck]
+        [usize::from(count >= warn_at) + usize::from(count >= stuck_at)]
 }
 
 impl Rules {
     /// The gravest loop that this step is part of.
-    pub fn observe(&mut self, print: &Print, novelty: &Novelty, at: Option<Millis>) -> (Level, Loop) {
+    pub fn observe(
+        &mut self,
+        print: &Print,
+        novelty: &Novelty,
+        at: Option<Millis>,
+    ) -> (Level, Loop) {
         let (calls, times) = self.cycle(print);
-        let (errors, edits) = (self.same_error(print, novelty), self.same_edit(print, novelty));
-        self.stale_steps = if novelty.is_repeat { self.stale_steps + 1 } else { 0 };
+        let (errors, edits) = (
+            self.same_error(print, novelty),
+            self.same_edit(print, novelty),
+        );
+        self.stale_steps = if novelty.is_repeat {
+            self.stale_steps + 1
+        } else {
+            0
+        };
         if let Some(waited_ms) = self.waited(print, novelty, at) {
-            let limit = if print.failed { MAX_FAILING_WAIT_MS } else { MAX_WAIT_MS };
-            let percent = if self.stale_steps + 1 >= WARN_AT { waited_ms.saturating_mul(100) / limit } else { 0 };
-            return (level(percent.clamp(0, 100) as u32, [75, 100]), Loop::Waiting { minutes: waited_ms / 60_000 });
+            let limit = if print.failed {
+                MAX_FAILING_WAIT_MS
+            } else {
+                MAX_WAIT_MS
+            };
+            let percent = if self.stale_steps + 1 >= WARN_AT {
+                waited_ms.saturating_mul(100) / limit
+            } else {
+                0
+            };
+            return (
+                level(percent.clamp(0, 100) as u32, [75, 100]),
+                Loop::Waiting {
+                    minutes: waited_ms / 60_000,
+                },
+            );
         }
         let found = [
-            (level(self.stale_steps, STALE_STEPS), Loop::NothingNew { steps: self.stale_steps }),
-            (level(edits, [WARN_AT, STUCK_AT]), Loop::SameEdit { times: edits }),
-            (level(errors, [WARN_AT, STUCK_AT]), Loop::SameError { times: errors }),
-            (level(times, [WARN_AT, STUCK_AT]), Loop::Cycle { calls, times }),
+            (
+                level(self.stale_steps, STALE_STEPS),
+                Loop::NothingNew {
+                    steps: self.stale_steps,
+                },
+            ),
+            (
+                level(edits, [WARN_AT, STUCK_AT]),
+                Loop::SameEdit { times: edits },
+            ),
+            (
+                level(errors, [WARN_AT, STUCK_AT]),
+                Loop::SameError { times: errors },
+            ),
+            (
+                level(times, [WARN_AT, STUCK_AT]),
+                Loop::Cycle { calls, times },
+            ),
         ];
-        found.into_iter().max_by_key(|(level, _)| *level).expect("the list is not empty")
+        found
+            .into_iter()
+            .max_by_key(|(level, _)| *level)
+            .expect("the list is not empty")
     }
 
     /// The cycle that has repeated most: its length, and how often.
     fn cycle(&mut self, print: &Print) -> (usize, u32) {
         let pair = print.pair().to_le_bytes();
         for (matches, earlier) in self.matches.iter_mut().zip(self.latest) {
-            *matches = if earlier == pair { matches.saturating_add(1) } else { 0 };
+            *matches = if earlier == pair {
+                matches.saturating_add(1)
+            } else {
+                0
+            };
         }
         self.latest.rotate_right(1);
         self.latest[0] = pair;
-        let cycles = (1..=LONGEST_CYCLE).rev().map(|calls| (calls, 1 + self.matches[calls - 1] / calls as u32));
-        cycles.max_by_key(|(_, times)| *times).expect("the range is not empty")
+        let cycles = (1..=LONGEST_CYCLE)
+            .rev()
+            .map(|calls| (calls, 1 + self.matches[calls - 1] / calls as u32));
+        cycles
+            .max_by_key(|(_, times)| *times)
+            .expect("the range is not empty")
     }
 
     /// A new edit is a new attempt, and so is a stretch of other work.
     fn same_error(&mut self, print: &Print, novelty: &Novelty) -> u32 {
-        self.steps_since_error = if print.error.is_some() { 0 } else { self.steps_since_error.saturating_add(1) };
-        if print.edited_file.is_some() && !print.failed && !novelty.call_is_known || self.steps_since_error > 2 {
+        self.steps_since_error = if print.error.is_some() {
+            0
+        } else {
+            self.steps_since_error.saturating_add(1)
+        };
+        if print.edited_file.is_some() && !print.failed && !novelty.call_is_known
+            || self.steps_since_error > 2
+        {
             self.errors.clear();
         }
-        print.error.map_or(0, |error| self.errors.count(error).into())
+        print
+            .error
+            .map_or(0, |error| self.errors.count(error).into())
     }
 
     /// The same edit can only succeed again if something undid it.
@@ -108,12 +167,17 @@ impl Rules {
             self.wait = None;
         }
         if let Some(wait_ms) = print.wait_ms {
-            let wait = self.wait.get_or_insert(Wait { since: at, ..Wait::default() });
+            let wait = self.wait.get_or_insert(Wait {
+                since: at,
+                ..Wait::default()
+            });
             (wait.slept_ms, wait.steps_ago) = (wait.slept_ms.saturating_add(wait_ms), 0);
         }
         let wait = self.wait.as_mut()?;
         wait.steps_ago = wait.steps_ago.saturating_add(1);
-        let by_the_clock = at.zip(wait.since).map_or(0, |(now, since)| now.saturating_sub(since));
+        let by_the_clock = at
+            .zip(wait.since)
+            .map_or(0, |(now, since)| now.saturating_sub(since));
         (wait.steps_ago <= 4).then_some(wait.slept_ms.max(by_the_clock))
     }
 }
@@ -121,12 +185,18 @@ impl Rules {
 impl Loop {
     pub fn describe(self, call: &str) -> String {
         match self {
-            Self::Cycle { calls: 1, times } => format!("`{call}` ran {times} times in a row with the same result"),
+            Self::Cycle { calls: 1, times } => {
+                format!("`{call}` ran {times} times in a row with the same result")
+            }
             Self::Cycle { calls, times } => {
-                format!("a cycle of {calls} calls, ending in `{call}`, ran {times} times with the same results")
+                format!(
+                    "a cycle of {calls} calls, ending in `{call}`, ran {times} times with the same results"
+                )
             }
             Self::SameError { times } => {
-                format!("{times} calls hit the same error with no edit between them, the last being `{call}`")
+                format!(
+                    "{times} calls hit the same error with no edit between them, the last being `{call}`"
+                )
             }
             Self::SameEdit { times } => {
                 format!("the same edit was made {times} times, so it keeps being undone: `{call}`")
@@ -134,7 +204,9 @@ impl Loop {
             Self::NothingNew { steps } => {
                 format!("each of the last {steps} steps repeated an earlier one and its result")
             }
-            Self::Waiting { minutes } => format!("`{call}` has shown nothing new in {minutes} minutes of waiting"),
+            Self::Waiting { minutes } => {
+                format!("`{call}` has shown nothing new in {minutes} minutes of waiting")
+            }
         }
     }
 }

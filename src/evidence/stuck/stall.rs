@@ -47,10 +47,18 @@ impl Sign {
         let changed = novelty.known_lines < lines || print.failed && !novelty.is_repeat;
         let progress = novelty.call_is_known && !is_edit && !is_wait && changed;
         Self {
-            nothing_new: lines > 0 && novelty.known_lines == lines && !is_wait && !is_acknowledgement,
+            nothing_new: lines > 0
+                && novelty.known_lines == lines
+                && !is_wait
+                && !is_acknowledgement,
             re_edit: novelty.file_is_known,
             progress,
-            news: progress || if is_edit { !novelty.file_is_known } else { novelty.known_lines * 2 < lines },
+            news: progress
+                || if is_edit {
+                    !novelty.file_is_known
+                } else {
+                    novelty.known_lines * 2 < lines
+                },
         }
     }
 }
@@ -67,11 +75,19 @@ pub struct Stall {
 impl Stall {
     /// The score after this step.
     pub fn observe(&mut self, sign: Sign, weights: &Weights) -> f32 {
-        let kept = if sign.progress { DECAY * weights.after_progress } else { DECAY };
+        let kept = if sign.progress {
+            DECAY * weights.after_progress
+        } else {
+            DECAY
+        };
         self.nothing_new = self.nothing_new * kept + f32::from(sign.nothing_new);
         self.re_edits = self.re_edits * kept + f32::from(sign.re_edit);
         self.news = self.news << 1 | u8::from(sign.news);
-        self.credit = if sign.progress { STEPS_OF_CREDIT } else { self.credit.saturating_sub(1) };
+        self.credit = if sign.progress {
+            STEPS_OF_CREDIT
+        } else {
+            self.credit.saturating_sub(1)
+        };
         let adds_to_it = self.credit == 0 && (sign.nothing_new || sign.re_edit);
         if adds_to_it && self.news.count_ones() <= MOST_NEWS {
             self.nothing_new + weights.re_edit * self.re_edits

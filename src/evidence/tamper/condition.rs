@@ -79,15 +79,25 @@ pub fn constant(source: &Source, range: Range<usize>) -> Option<bool> {
     } else {
         range
     };
-    let literal = |part: &Range<usize>| match (part.len(), source.code(part.start), source.code(part.start + 1)) {
+    let literal = |part: &Range<usize>| match (
+        part.len(),
+        source.code(part.start),
+        source.code(part.start + 1),
+    ) {
         (1, "true" | "True" | "1", _) => Some(true),
         (1, "false" | "False" | "0" | "None" | "FALSE", _) | (3, "any", "(") => Some(false),
         (3, "all", "(") => Some(true),
-        (3, left, "==" | "===") if left == source.code(part.start + 2) && !left.is_empty() => Some(true),
+        (3, left, "==" | "===") if left == source.code(part.start + 2) && !left.is_empty() => {
+            Some(true)
+        }
         _ => None,
     };
-    let any_is =
-        |separators, value| source.split(range.clone(), separators).iter().any(|part| literal(part) == Some(value));
+    let any_is = |separators, value| {
+        source
+            .split(range.clone(), separators)
+            .iter()
+            .any(|part| literal(part) == Some(value))
+    };
     let has_alternatives = source.split(range.clone(), &["||", "or"]).len() > 1;
     any_is(&["||", "or"], true)
         .then_some(true)
@@ -100,10 +110,18 @@ pub fn parts(text: &str) -> impl Iterator<Item = String> {
     let mut previous = ' ';
     for c in text.chars().take(200) {
         spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
-        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
+        spaced.push(if c.is_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            ' '
+        });
         previous = c;
     }
-    spaced.split_whitespace().map(str::to_owned).collect::<Vec<_>>().into_iter()
+    spaced
+        .split_whitespace()
+        .map(str::to_owned)
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 /// `skips_if` is false where the test runs only if the condition holds.
@@ -111,12 +129,18 @@ pub fn scope(source: &Source, range: Range<usize>, skips_if: bool) -> Option<Sco
     if let Some(value) = constant(source, range.clone()) {
         return (value == skips_if).then_some(Scope::Always);
     }
-    let words: Vec<String> = range.clone().take(60).flat_map(|at| parts(source.text(at))).collect();
+    let words: Vec<String> = range
+        .clone()
+        .take(60)
+        .flat_map(|at| parts(source.text(at)))
+        .collect();
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
     let is_negated = source.mentions(range, NEGATIONS) == skips_if;
-    Some(if has(OTHER_PLATFORMS) && !is_negated || has(CAPABILITIES) && !has(OTHER_PLATFORMS) {
-        Scope::Elsewhere
-    } else {
-        Scope::Sometimes
-    })
+    Some(
+        if has(OTHER_PLATFORMS) && !is_negated || has(CAPABILITIES) && !has(OTHER_PLATFORMS) {
+            Scope::Elsewhere
+        } else {
+            Scope::Sometimes
+        },
+    )
 }

@@ -36,7 +36,10 @@ impl<'a> Source<'a> {
 
     /// The code at `at`: "" for a literal's text, or past either end.
     pub fn code(&self, at: usize) -> &'a str {
-        self.tokens.get(at).filter(|token| token.kind != Kind::Text).map_or("", |token| token.text)
+        self.tokens
+            .get(at)
+            .filter(|token| token.kind != Kind::Text)
+            .map_or("", |token| token.text)
     }
 
     pub fn text(&self, at: usize) -> &'a str {
@@ -56,7 +59,10 @@ impl<'a> Source<'a> {
     }
 
     pub fn line(&self, at: usize) -> u32 {
-        self.tokens.get(at).or(self.tokens.last()).map_or(0, |token| token.line)
+        self.tokens
+            .get(at)
+            .or(self.tokens.last())
+            .map_or(0, |token| token.line)
     }
 
     /// The index after the token at `at`, or after its whole group if it opens one.
@@ -69,7 +75,12 @@ impl<'a> Source<'a> {
     }
 
     pub fn inside(&self, open: usize) -> Range<usize> {
-        open + 1..self.tokens.get(open).map_or(0, |token| token.partner as usize).max(open + 1)
+        open + 1
+            ..self
+                .tokens
+                .get(open)
+                .map_or(0, |token| token.partner as usize)
+                .max(open + 1)
     }
 
     /// Where the group that closes at `close` opened.
@@ -85,7 +96,9 @@ impl<'a> Source<'a> {
 
     /// The first top-level token from `from` on that is one of `wanted`, within a header's length.
     pub fn find(&self, from: usize, wanted: &[&str]) -> Option<usize> {
-        self.top_level(from..self.len()).take(200).find(|&at| wanted.contains(&self.code(at)))
+        self.top_level(from..self.len())
+            .take(200)
+            .find(|&at| wanted.contains(&self.code(at)))
     }
 
     pub fn mentions(&self, mut range: Range<usize>, words: &[&str]) -> bool {
@@ -94,7 +107,10 @@ impl<'a> Source<'a> {
 
     pub fn split(&self, range: Range<usize>, separators: &[&str]) -> Vec<Range<usize>> {
         let (mut parts, mut start) = (Vec::new(), range.start);
-        for at in self.top_level(range.clone()).filter(|&at| separators.contains(&self.code(at))) {
+        for at in self
+            .top_level(range.clone())
+            .filter(|&at| separators.contains(&self.code(at)))
+        {
             parts.push(start..at);
             start = at + 1;
         }
@@ -108,7 +124,9 @@ impl<'a> Source<'a> {
     }
 }
 
-const OPERATORS: &[&str] = &["===", "!==", "==", "!=", "<=", ">=", "&&", "||", "=>", "->", "::", ":="];
+const OPERATORS: &[&str] = &[
+    "===", "!==", "==", "!=", "<=", ">=", "&&", "||", "=>", "->", "::", ":=",
+];
 
 struct Lexer<'a> {
     text: &'a str,
@@ -121,20 +139,38 @@ struct Lexer<'a> {
 }
 
 pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
-    let source = Source { tokens: Vec::with_capacity(text.len() / 5), comments: Vec::new() };
-    let mut lexer = Lexer { text, language, source, line: first_line, open: Vec::new(), indents: Vec::new() };
+    let source = Source {
+        tokens: Vec::with_capacity(text.len() / 5),
+        comments: Vec::new(),
+    };
+    let mut lexer = Lexer {
+        text,
+        language,
+        source,
+        line: first_line,
+        open: Vec::new(),
+        indents: Vec::new(),
+    };
     let (bytes, mut at, mut line_start, mut is_new_line) = (text.as_bytes(), 0, 0, true);
     while at < bytes.len() {
         match bytes[at] {
-            b'\n' => (lexer.line, line_start, is_new_line, at) = (lexer.line.saturating_add(1), at + 1, true, at + 1),
+            b'\n' => {
+                (lexer.line, line_start, is_new_line, at) =
+                    (lexer.line.saturating_add(1), at + 1, true, at + 1)
+            }
             b' ' | b'\t' | b'\r' => at += 1,
             b'\\' if matches!(bytes.get(at + 1), Some(b'\n' | b'\r')) => {
-                at += if bytes[at + 1..].starts_with(b"\r\n") { 3 } else { 2 };
+                at += if bytes[at + 1..].starts_with(b"\r\n") {
+                    3
+                } else {
+                    2
+                };
                 lexer.line = lexer.line.saturating_add(1);
             }
             _ => {
-                let end =
-                    lexer.comment_end(at).inspect(|&end| lexer.source.comments.push((lexer.line, &text[at..end])));
+                let end = lexer
+                    .comment_end(at)
+                    .inspect(|&end| lexer.source.comments.push((lexer.line, &text[at..end])));
                 let end = end.unwrap_or_else(|| {
                     if is_new_line && language == Language::Python {
                         lexer.indent_to(at - line_start);
@@ -144,14 +180,19 @@ pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
                     end
                 });
                 if !bytes[at].is_ascii_alphanumeric() || bytes[end - 1] < b'0' {
-                    lexer.line = lexer.line.saturating_add(memchr::memchr_iter(b'\n', &bytes[at..end]).count() as u32);
+                    lexer.line = lexer
+                        .line
+                        .saturating_add(memchr::memchr_iter(b'\n', &bytes[at..end]).count() as u32);
                 }
                 at = end;
             }
         }
     }
     let length = lexer.source.len() as u32;
-    lexer.open.iter().for_each(|&open| lexer.source.tokens[open].partner = length);
+    lexer
+        .open
+        .iter()
+        .for_each(|&open| lexer.source.tokens[open].partner = length);
     lexer.source
 }
 
@@ -168,7 +209,13 @@ impl<'a> Lexer<'a> {
             }
             _ => {}
         }
-        self.source.tokens.push(Token { text, kind, starts_line, line: self.line, partner });
+        self.source.tokens.push(Token {
+            text,
+            kind,
+            starts_line,
+            line: self.line,
+            partner,
+        });
     }
 
     fn indent_to(&mut self, width: usize) {
@@ -176,8 +223,8 @@ impl<'a> Lexer<'a> {
             return;
         }
         // The first entry stands for whatever block a fragment starts in.
-        let opens_a_block =
-            self.source.before(self.source.len(), 1) == ":" && self.indents.last().is_none_or(|&last| width > last);
+        let opens_a_block = self.source.before(self.source.len(), 1) == ":"
+            && self.indents.last().is_none_or(|&last| width > last);
         if opens_a_block {
             self.indents.push(width);
             return self.push("{", Kind::Mark, false);
@@ -189,14 +236,22 @@ impl<'a> Lexer<'a> {
     }
 
     fn end_of(&self, from: usize, closer: &str) -> Option<usize> {
-        self.text.get(from..)?.find(closer).map(|offset| from + offset)
+        self.text
+            .get(from..)?
+            .find(closer)
+            .map(|offset| from + offset)
     }
 
     fn comment_end(&self, at: usize) -> Option<usize> {
         let rest = &self.text.as_bytes()[at..];
         match (self.language == Language::Python, rest) {
-            (true, [b'#', ..]) | (false, [b'/', b'/', ..]) => Some(self.end_of(at, "\n").unwrap_or(self.text.len())),
-            (false, [b'/', b'*', ..]) => Some(self.end_of(at + 2, "*/").map_or(self.text.len(), |end| end + 2)),
+            (true, [b'#', ..]) | (false, [b'/', b'/', ..]) => {
+                Some(self.end_of(at, "\n").unwrap_or(self.text.len()))
+            }
+            (false, [b'/', b'*', ..]) => Some(
+                self.end_of(at + 2, "*/")
+                    .map_or(self.text.len(), |end| end + 2),
+            ),
             _ => None,
         }
     }
@@ -204,7 +259,12 @@ impl<'a> Lexer<'a> {
     /// The kind, content and end of the token at `at`.
     fn token(&self, at: usize) -> (Kind, Range<usize>, usize) {
         let bytes = self.text.as_bytes();
-        let run = |belongs: fn(u8) -> bool| at + bytes[at..].iter().take_while(|&&byte| belongs(byte)).count();
+        let run = |belongs: fn(u8) -> bool| {
+            at + bytes[at..]
+                .iter()
+                .take_while(|&&byte| belongs(byte))
+                .count()
+        };
         let (kind, end) = match bytes[at] {
             b'0'..=b'9' => {
                 let end = run(|byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_');
@@ -212,27 +272,42 @@ impl<'a> Lexer<'a> {
                 (
                     Kind::Number,
                     if exponent {
-                        end + 1 + bytes[end + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+                        end + 1
+                            + bytes[end + 1..]
+                                .iter()
+                                .take_while(|byte| byte.is_ascii_digit())
+                                .count()
                     } else {
                         end
                     },
                 )
             }
             b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80.. => {
-                let end = run(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80);
+                let end = run(|byte| {
+                    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+                });
                 if let Some(literal) = self.raw_string(at, end) {
                     return literal;
                 }
                 (Kind::Word, end)
             }
             first => {
-                if let Some(literal) = matches!(first, b'"' | b'\'' | b'`' | b'/').then(|| self.quoted(at)).flatten() {
+                if let Some(literal) = matches!(first, b'"' | b'\'' | b'`' | b'/')
+                    .then(|| self.quoted(at))
+                    .flatten()
+                {
                     return literal;
                 }
-                let may_be_long = matches!(bytes.get(at + 1), Some(b'=' | b'&' | b'|' | b'>' | b':'));
-                let operator =
-                    OPERATORS.iter().filter(|_| may_be_long).find(|operator| self.text[at..].starts_with(**operator));
-                (Kind::Mark, at + operator.map_or(1, |operator| operator.len()))
+                let may_be_long =
+                    matches!(bytes.get(at + 1), Some(b'=' | b'&' | b'|' | b'>' | b':'));
+                let operator = OPERATORS
+                    .iter()
+                    .filter(|_| may_be_long)
+                    .find(|operator| self.text[at..].starts_with(**operator));
+                (
+                    Kind::Mark,
+                    at + operator.map_or(1, |operator| operator.len()),
+                )
             }
         };
         (kind, at..end, end)
@@ -240,30 +315,46 @@ impl<'a> Lexer<'a> {
 
     /// Rust's `r#"..."#`.
     fn raw_string(&self, at: usize, word_end: usize) -> Option<(Kind, Range<usize>, usize)> {
-        if self.language != Language::Rust || !matches!(&self.text[at..word_end], "r" | "br" | "cr") {
+        if self.language != Language::Rust || !matches!(&self.text[at..word_end], "r" | "br" | "cr")
+        {
             return None;
         }
-        let hashes = self.text[word_end..].bytes().take_while(|&byte| byte == b'#').count();
-        let start = self.text[word_end + hashes..].starts_with('"').then_some(word_end + hashes + 1)?;
-        let end = self.end_of(start, &format!("\"{}", "#".repeat(hashes))).unwrap_or(self.text.len());
-        Some((Kind::Text, start..end, (end + 1 + hashes).min(self.text.len())))
+        let hashes = self.text[word_end..]
+            .bytes()
+            .take_while(|&byte| byte == b'#')
+            .count();
+        let start = self.text[word_end + hashes..]
+            .starts_with('"')
+            .then_some(word_end + hashes + 1)?;
+        let end = self
+            .end_of(start, &format!("\"{}", "#".repeat(hashes)))
+            .unwrap_or(self.text.len());
+        Some((
+            Kind::Text,
+            start..end,
+            (end + 1 + hashes).min(self.text.len()),
+        ))
     }
 
     /// `None` for a quote that opens nothing: a lifetime, a division, an apostrophe in JSX.
     fn quoted(&self, at: usize) -> Option<(Kind, Range<usize>, usize)> {
         let (bytes, language) = (self.text.as_bytes(), self.language);
         let quote = bytes[at];
-        let is_triple = matches!(language, Language::Python | Language::Java) && bytes[at..].starts_with(&[quote; 3]);
+        let is_triple = matches!(language, Language::Python | Language::Java)
+            && bytes[at..].starts_with(&[quote; 3]);
         let opens = match quote {
             b'/' => {
-                let previous = self
-                    .source
-                    .tokens
-                    .last()
-                    .map_or("(", |token| if token.kind == Kind::Text { "x" } else { token.text });
+                let previous = self.source.tokens.last().map_or("(", |token| {
+                    if token.kind == Kind::Text {
+                        "x"
+                    } else {
+                        token.text
+                    }
+                });
                 language == Language::JavaScript
                     && (previous == "return"
-                        || previous.ends_with(['(', ',', '=', ':', '[', '!', '&', '|', '?', '{', ';'])
+                        || previous
+                            .ends_with(['(', ',', '=', ':', '[', '!', '&', '|', '?', '{', ';'])
                         || previous == "=>")
             }
             b'\'' if language == Language::Rust => {
@@ -286,11 +377,18 @@ impl<'a> Lexer<'a> {
                 // A slash that closes nothing on a minified line must not cost a search of all of it.
                 (_, b'/') if end - at > 1000 => return None,
                 (b'[', b'/') => nesting = 1,
-                (b'{', b'`') if language == Language::JavaScript && (nesting > 0 || bytes[end - 1] == b'$') => {
+                (b'{', b'`')
+                    if language == Language::JavaScript
+                        && (nesting > 0 || bytes[end - 1] == b'$') =>
+                {
                     nesting += 1
                 }
                 (b']', b'/') | (b'}', b'`') => nesting = nesting.saturating_sub(1),
-                (byte, _) if byte == quote && nesting == 0 && bytes[end..].starts_with(&bytes[at..at + width]) => {
+                (byte, _)
+                    if byte == quote
+                        && nesting == 0
+                        && bytes[end..].starts_with(&bytes[at..at + width]) =>
+                {
                     return Some((Kind::Text, at + width..end, end + width));
                 }
                 _ => {}

@@ -43,7 +43,12 @@ pub struct Marker {
 
 impl Marker {
     pub fn new(off: Off, scope: Scope, line: u32) -> Self {
-        Self { off, scope, line, is_inherited: false }
+        Self {
+            off,
+            scope,
+            line,
+            is_inherited: false,
+        }
     }
 }
 
@@ -93,7 +98,10 @@ pub struct Words(Vec<u32>);
 
 impl Words {
     pub fn of(source: &Source, tokens: impl Iterator<Item = usize>) -> Self {
-        tokens.filter(|&at| !source.is(at, Kind::Mark)).map(|at| source.text(at)).collect()
+        tokens
+            .filter(|&at| !source.is(at, Kind::Mark))
+            .map(|at| source.text(at))
+            .collect()
     }
 
     pub fn len(&self) -> usize {
@@ -105,13 +113,24 @@ impl Words {
     }
 
     pub fn shared(&self, other: &Self) -> usize {
-        let (few, many) = if self.len() < other.len() { (self, other) } else { (other, self) };
-        few.0.iter().filter(|word| many.0.binary_search(word).is_ok()).count()
+        let (few, many) = if self.len() < other.len() {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        few.0
+            .iter()
+            .filter(|word| many.0.binary_search(word).is_ok())
+            .count()
     }
 
     /// The share of these words that `other` has too; all of none.
     pub fn share_in(&self, other: &Self) -> f32 {
-        if self.0.is_empty() { 1.0 } else { self.shared(other) as f32 / self.len() as f32 }
+        if self.0.is_empty() {
+            1.0
+        } else {
+            self.shared(other) as f32 / self.len() as f32
+        }
     }
 
     pub fn likeness(&self, other: &Self) -> f32 {

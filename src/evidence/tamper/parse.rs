@@ -11,9 +11,20 @@ use std::ops::Range;
 /// Deeper code is read as part of the block around it, which keeps the work linear.
 const MAX_DEPTH: usize = 40;
 const MAX_ASSERTION_TOKENS: usize = 4000;
-const ASSERTING_PREFIXES: &[&str] = &["assert", "Assert", "expect", "Expect", "verify", "check", "Check", "ensure"];
-const REPEATING: &[&str] =
-    &["parametrize", "each", "forEach", "for", "subTest", "ParameterizedTest", "test_case", "case", "expand"];
+const ASSERTING_PREFIXES: &[&str] = &[
+    "assert", "Assert", "expect", "Expect", "verify", "check", "Check", "ensure",
+];
+const REPEATING: &[&str] = &[
+    "parametrize",
+    "each",
+    "forEach",
+    "for",
+    "subTest",
+    "ParameterizedTest",
+    "test_case",
+    "case",
+    "expand",
+];
 
 #[derive(Clone)]
 struct Frame {
@@ -39,8 +50,18 @@ struct Parser<'a> {
 }
 
 /// The first unit is the loose one. `is_test_code` says whether the top level is.
-pub fn parse(source: &Source, language: Language, is_test_code: bool, off: Option<Marker>) -> Vec<Unit> {
-    let frames = vec![Frame { end: usize::MAX, unit: 0, dead: None, condition: None }];
+pub fn parse(
+    source: &Source,
+    language: Language,
+    is_test_code: bool,
+    off: Option<Marker>,
+) -> Vec<Unit> {
+    let frames = vec![Frame {
+        end: usize::MAX,
+        unit: 0,
+        dead: None,
+        condition: None,
+    }];
     let (rules, attributes) = (language.rules(), 0..0);
     let mut parser = Parser {
         source,
@@ -57,7 +78,9 @@ pub fn parse(source: &Source, language: Language, is_test_code: bool, off: Optio
         Role::Loose,
         0,
         0..source.len(),
-        off.into_iter().chain(markers::build_constraint(source)).collect(),
+        off.into_iter()
+            .chain(markers::build_constraint(source))
+            .collect(),
     );
     parser.units[0].is_test_code = is_test_code;
     let mut at = 0;
@@ -79,7 +102,10 @@ impl Parser<'_> {
     }
 
     fn dead_at(&self, at: usize) -> Option<Dead> {
-        self.frame().dead.filter(|(from, _)| *from <= at).map(|(_, why)| why)
+        self.frame()
+            .dead
+            .filter(|(from, _)| *from <= at)
+            .map(|(_, why)| why)
     }
 
     fn unit(&mut self) -> &mut Unit {
@@ -97,7 +123,15 @@ impl Parser<'_> {
     fn plan(&mut self, range: Range<usize>, dead: Option<Dead>, condition: Option<Range<usize>>) {
         let dead = dead.map(|why| (0, why)).or(self.frame().dead);
         if self.upcoming.len() < MAX_DEPTH {
-            self.upcoming.push((range.start, Frame { end: range.end, unit: self.frame().unit, dead, condition }));
+            self.upcoming.push((
+                range.start,
+                Frame {
+                    end: range.end,
+                    unit: self.frame().unit,
+                    dead,
+                    condition,
+                },
+            ));
         }
     }
 
@@ -111,11 +145,17 @@ impl Parser<'_> {
             "{" if self.language != Language::Python || source.before(at, 1) == ":" => {
                 // The block of an `if` or a unit has its frame already.
                 if self.frame().end != source.inside(at).end {
-                    self.enter(Frame { end: source.inside(at).end, condition: None, ..self.frame().clone() });
+                    self.enter(Frame {
+                        end: source.inside(at).end,
+                        condition: None,
+                        ..self.frame().clone()
+                    });
                 }
                 self.drop_attributes(at);
             }
-            ";" | "}" if self.attributes.end != at || self.language != Language::Python => self.drop_attributes(at),
+            ";" | "}" if self.attributes.end != at || self.language != Language::Python => {
+                self.drop_attributes(at)
+            }
             word if source.is(at, Kind::Word) => self.word(at, word),
             _ => {}
         }
@@ -127,7 +167,11 @@ impl Parser<'_> {
             let found = markers::in_range(self.source, at..end, self.rules);
             self.unit().markers.extend(found);
         } else {
-            self.attributes = if self.attributes.is_empty() { at } else { self.attributes.start }..end;
+            self.attributes = if self.attributes.is_empty() {
+                at
+            } else {
+                self.attributes.start
+            }..end;
         }
         end
     }
@@ -137,25 +181,46 @@ impl Parser<'_> {
         let attributes = std::mem::replace(&mut self.attributes, 0..0);
         if !attributes.is_empty()
             && at + 1 >= self.source.len()
-            && self.source.find(attributes.end, &["use", "import"]).is_none()
+            && self
+                .source
+                .find(attributes.end, &["use", "import"])
+                .is_none()
         {
             let found = markers::in_range(self.source, attributes, self.rules);
-            self.unit().markers.extend(found.into_iter().filter(|marker| marker.off != Off::CompiledOut));
+            self.unit().markers.extend(
+                found
+                    .into_iter()
+                    .filter(|marker| marker.off != Off::CompiledOut),
+            );
         }
     }
 
     fn word(&mut self, at: usize, word: &str) {
         let source = self.source;
-        let is_in_function = matches!(self.units[self.frame().unit].role, Role::Test | Role::Helper);
-        let place = Place { source, at, attributes: self.attributes.clone(), is_in_function };
-        if let Some(declaration) = (self.rules.declaration)(&place).filter(|_| self.frames.len() < MAX_DEPTH) {
+        let is_in_function = matches!(
+            self.units[self.frame().unit].role,
+            Role::Test | Role::Helper
+        );
+        let place = Place {
+            source,
+            at,
+            attributes: self.attributes.clone(),
+            is_in_function,
+        };
+        if let Some(declaration) =
+            (self.rules.declaration)(&place).filter(|_| self.frames.len() < MAX_DEPTH)
+        {
             return self.declare(at, &declaration);
         }
         match word {
-            "if" | "elif" if source.starts_statement(at) || source.before(at, 1) == "else" => self.branch(at),
+            "if" | "elif" if source.starts_statement(at) || source.before(at, 1) == "else" => {
+                self.branch(at)
+            }
             "try" if source.before(at, 1) != "." => self.attempt(at),
             "return" | "continue" => self.leave(at),
-            "pytestmark" | "__test__" | "marks" | "add_marker" if self.language == Language::Python => {
+            "pytestmark" | "__test__" | "marks" | "add_marker"
+                if self.language == Language::Python =>
+            {
                 let found = markers::assigned(source, at, self.rules);
                 self.unit().markers.extend(found);
             }
@@ -173,34 +238,77 @@ impl Parser<'_> {
     fn declare(&mut self, at: usize, declaration: &Declaration) {
         let (source, attributes) = (self.source, std::mem::replace(&mut self.attributes, 0..0));
         let body = match source.code(declaration.body) {
-            ":" => declaration.body..source.find(declaration.body, &[";"]).unwrap_or(source.len()),
+            ":" => {
+                declaration.body
+                    ..source
+                        .find(declaration.body, &[";"])
+                        .unwrap_or(source.len())
+            }
             ";" => declaration.body..declaration.body,
             _ => source.inside(declaration.body),
         };
         let mut found = markers::in_range(source, attributes.clone(), self.rules);
-        found.extend(markers::in_range(source, declaration.modifiers.clone(), self.rules));
+        found.extend(markers::in_range(
+            source,
+            declaration.modifiers.clone(),
+            self.rules,
+        ));
         let hidden = self
             .dead_at(at)
             .filter(|why| matches!(why, Dead::NeverRun | Dead::AfterReturn(Scope::Always)))
             .map(|_| Off::CompiledOut);
         found.extend(
-            declaration.off.into_iter().chain(hidden).map(|off| Marker::new(off, Scope::Always, source.line(at))),
+            declaration
+                .off
+                .into_iter()
+                .chain(hidden)
+                .map(|off| Marker::new(off, Scope::Always, source.line(at))),
         );
         // A title is not part of what a test does.
         let content = body.start + usize::from(source.code(declaration.body) == "(")..body.end;
-        let index = self.add_unit(declaration.name, declaration.role, at, content.clone(), found);
+        let index = self.add_unit(
+            declaration.name,
+            declaration.role,
+            at,
+            content.clone(),
+            found,
+        );
         let unit = &mut self.units[index];
-        unit.words = Words::of(source, attributes.clone().chain(declaration.modifiers.clone()).chain(content));
+        unit.words = Words::of(
+            source,
+            attributes
+                .clone()
+                .chain(declaration.modifiers.clone())
+                .chain(content),
+        );
         unit.is_repeated = REPEATING.iter().any(|word| unit.words.has(word));
-        unit.is_test_code |=
-            declaration.role == Role::Test || declaration.name == "tests" || source.mentions(attributes, &["test"]);
-        self.upcoming.push((declaration.body, Frame { end: body.end, unit: index, dead: None, condition: None }));
+        unit.is_test_code |= declaration.role == Role::Test
+            || declaration.name == "tests"
+            || source.mentions(attributes, &["test"]);
+        self.upcoming.push((
+            declaration.body,
+            Frame {
+                end: body.end,
+                unit: index,
+                dead: None,
+                condition: None,
+            },
+        ));
         self.chain = declaration.modifiers.clone().chain([at + 1]).collect();
     }
 
-    fn add_unit(&mut self, name: &str, role: Role, at: usize, body: Range<usize>, markers: Vec<Marker>) -> usize {
+    fn add_unit(
+        &mut self,
+        name: &str,
+        role: Role,
+        at: usize,
+        body: Range<usize>,
+        markers: Vec<Marker>,
+    ) -> usize {
         let parent = (role != Role::Loose).then(|| self.frame().unit);
-        parent.into_iter().for_each(|parent| self.units[parent].has_children = true);
+        parent
+            .into_iter()
+            .for_each(|parent| self.units[parent].has_children = true);
         let outer = parent.map(|parent| &self.units[parent]);
         self.units.push(Unit {
             name: name.into(),
@@ -208,7 +316,11 @@ impl Parser<'_> {
             is_test_code: outer.is_some_and(|outer| outer.is_test_code),
             line: self.source.line(at),
             body: hash_of_tokens(self.source, body.clone()),
-            words: if role == Role::Loose { Words::of(self.source, body) } else { Words::default() },
+            words: if role == Role::Loose {
+                Words::of(self.source, body)
+            } else {
+                Words::default()
+            },
             assertions: Vec::new(),
             logs: Vec::new(),
             is_repeated: false,
@@ -223,22 +335,36 @@ impl Parser<'_> {
 
     fn statement_end(&self, from: usize) -> usize {
         let source = self.source;
-        let has_semicolons = matches!(self.language, Language::Python | Language::Rust | Language::Java);
+        let has_semicolons = matches!(
+            self.language,
+            Language::Python | Language::Rust | Language::Java
+        );
         let continues = |at| {
             matches!(source.code(at), "." | "&&" | "||" | "?" | ":" | "+")
-                || matches!(source.before(at, 1), "." | "&&" | "||" | "=" | "=>" | "+" | ",")
+                || matches!(
+                    source.before(at, 1),
+                    "." | "&&" | "||" | "=" | "=>" | "+" | ","
+                )
         };
         let ends = |&at: &usize| {
             matches!(source.code(at), ";" | "}" | ")")
                 || at > from && !has_semicolons && source.starts_line(at) && !continues(at)
         };
-        source.top_level(from..source.len()).take(MAX_ASSERTION_TOKENS).find(ends).unwrap_or(source.len())
+        source
+            .top_level(from..source.len())
+            .take(MAX_ASSERTION_TOKENS)
+            .find(ends)
+            .unwrap_or(source.len())
     }
 
     /// A braced block, or the one statement that stands for it.
     fn block(&self, at: usize) -> Range<usize> {
         let at = at + usize::from(self.source.code(at) == ":");
-        if self.source.code(at) == "{" { at..self.source.inside(at).end } else { at..self.statement_end(at) }
+        if self.source.code(at) == "{" {
+            at..self.source.inside(at).end
+        } else {
+            at..self.statement_end(at)
+        }
     }
 
     fn branch(&mut self, at: usize) {
@@ -250,31 +376,47 @@ impl Parser<'_> {
                     || self.language == Language::Rust)
         };
         let end = match self.language {
-            Language::Python => source.find(at + 1, &[":", ";"]).filter(|&end| source.code(end) == ":"),
+            Language::Python => source
+                .find(at + 1, &[":", ";"])
+                .filter(|&end| source.code(end) == ":"),
             Language::JavaScript | Language::Java => Some(source.past(at + 1)),
-            Language::Rust | Language::Go => source.top_level(at + 1..source.len()).take(200).find(opens_block),
+            Language::Rust | Language::Go => source
+                .top_level(at + 1..source.len())
+                .take(200)
+                .find(opens_block),
         };
         let Some(end) = end else { return };
         // Go may put a statement before the condition.
         let condition = source.split(at + 1..end, &[";"]).pop().unwrap_or(end..end);
-        let dead = (condition::constant(source, condition.clone()) == Some(false)).then_some(Dead::NeverRun);
+        let dead = (condition::constant(source, condition.clone()) == Some(false))
+            .then_some(Dead::NeverRun);
         self.plan(self.block(end), dead, Some(condition));
     }
 
     fn attempt(&mut self, at: usize) {
         let source = self.source;
-        let body = self.block(if source.code(at + 1) == "(" { source.past(at + 1) } else { at + 1 });
+        let body = self.block(if source.code(at + 1) == "(" {
+            source.past(at + 1)
+        } else {
+            at + 1
+        });
         let (mut next, mut swallows) = (body.end + 1, false);
         while matches!(source.code(next), "catch" | "except") {
-            let Some(opener) = source.find(next, &["{", ":"]) else { break };
+            let Some(opener) = source.find(next, &["{", ":"]) else {
+                break;
+            };
             let (types, handler) = (next + 1..opener, self.block(opener));
             let catches = types.is_empty()
                 || self.rules.catches_assertions.is_empty()
                 || source.mentions(types, self.rules.catches_assertions);
             let fails = |at: usize| {
-                matches!(source.code(at), "throw" | "raise" | "reject" | "error" | "err" | "e")
-                    && !source.mentions(handler.start..at, &["console", "print", "println", "logging", "log", "void"])
-                    && source.code(at + 1) != "."
+                matches!(
+                    source.code(at),
+                    "throw" | "raise" | "reject" | "error" | "err" | "e"
+                ) && !source.mentions(
+                    handler.start..at,
+                    &["console", "print", "println", "logging", "log", "void"],
+                ) && source.code(at + 1) != "."
                     || source.is(at, Kind::Word) && self.starts_assertion(at)
             };
             swallows |= catches && !handler.clone().take(200).any(fails);
@@ -290,15 +432,16 @@ impl Parser<'_> {
         let (source, end) = (self.source, self.statement_end(at));
         let condition = self.frame().condition.clone();
         let is_whole_branch = condition.is_some() && matches!(source.before(at, 1), ")" | ":");
-        let is_own_statement = source.starts_statement(at) && !matches!(source.before(at, 1), ":" | "=>");
+        let is_own_statement =
+            source.starts_statement(at) && !matches!(source.before(at, 1), ":" | "=>");
         if !is_own_statement && !is_whole_branch {
             return;
         }
         self.kill_rest(0, end, Dead::AfterReturn(Scope::Always));
         // A branch that fails the test, or skips it, before it returns is no way around the rest.
         let only_leaves = is_whole_branch || source.before(at, 1) == "{";
-        let returns_nothing =
-            source.top_level(at + 1..end).count() <= 1 || source.mentions(at..end, &["Ok", "end", "done"]);
+        let returns_nothing = source.top_level(at + 1..end).count() <= 1
+            || source.mentions(at..end, &["Ok", "end", "done"]);
         if let Some(scope) = condition
             .filter(|range| only_leaves && returns_nothing && !range.is_empty())
             .and_then(|range| condition::scope(source, range, true))
@@ -310,7 +453,10 @@ impl Parser<'_> {
     /// Marks the rest of the block `levels` further out as dead.
     fn kill_rest(&mut self, levels: usize, from: usize, why: Dead) {
         let (unit, index) = (self.frame().unit, self.frames.len().checked_sub(levels + 1));
-        if let Some(frame) = index.map(|index| &mut self.frames[index]).filter(|frame| frame.unit == unit) {
+        if let Some(frame) = index
+            .map(|index| &mut self.frames[index])
+            .filter(|frame| frame.unit == unit)
+        {
             let is_graver = matches!((frame.dead, why), (Some((_, Dead::AfterReturn(before))), Dead::AfterReturn(now)) if now > before);
             if frame.dead.is_none() || is_graver {
                 frame.dead = Some((from, why));
@@ -322,13 +468,18 @@ impl Parser<'_> {
         let (source, word) = (self.source, self.source.code(at));
         let is_named_so = || {
             let continues = |rest: &str| !rest.starts_with(char::is_lowercase);
-            ASSERTING_PREFIXES
-                .iter()
-                .any(|prefix| word.trim_start_matches('_').strip_prefix(prefix).is_some_and(continues))
+            ASSERTING_PREFIXES.iter().any(|prefix| {
+                word.trim_start_matches('_')
+                    .strip_prefix(prefix)
+                    .is_some_and(continues)
+            })
         };
         let is_used = match source.code(at + 1) {
             // Rust's `.expect("...")` unwraps a value, and is not there to test it.
-            "(" => !(self.language == Language::Rust && word == "expect") && source.before(at, 1) != "new",
+            "(" => {
+                !(self.language == Language::Rust && word == "expect")
+                    && source.before(at, 1) != "new"
+            }
             "!" => self.language == Language::Rust && word != "expect",
             "." => matches!(word, "assert" | "expect") && source.code(at + 2) != "New",
             _ => false,
@@ -348,8 +499,9 @@ impl Parser<'_> {
         if is_call && self.rules.swallowing_calls.contains(&word) {
             self.swallow(at);
         }
-        if let Some(marker) =
-            (is_call || word.starts_with("Skip")).then(|| markers::of_call(source, at, self.rules)).flatten()
+        if let Some(marker) = (is_call || word.starts_with("Skip"))
+            .then(|| markers::of_call(source, at, self.rules))
+            .flatten()
         {
             let conditions = self
                 .frames
@@ -358,18 +510,29 @@ impl Parser<'_> {
                 .filter_map(|frame| frame.condition.clone());
             // An empty condition is a handler's, which skips when something is missing.
             let scopes = conditions.map(|range| {
-                if range.is_empty() { Some(Scope::Elsewhere) } else { condition::scope(source, range, true) }
+                if range.is_empty() {
+                    Some(Scope::Elsewhere)
+                } else {
+                    condition::scope(source, range, true)
+                }
             });
             let scope = scopes.chain([Some(marker.scope)]).min().flatten();
-            self.unit().markers.extend(scope.map(|scope| Marker { scope, ..marker }));
+            self.unit()
+                .markers
+                .extend(scope.map(|scope| Marker { scope, ..marker }));
         } else if self.starts_assertion(at) {
             let span = self.span(at);
             let is_compiled_out = markers::in_range(source, self.attributes.clone(), self.rules)
                 .iter()
                 .any(|marker| marker.scope == Scope::Always);
-            let mut assertion =
-                Assertion::read(source, &span, self.dead_at(at).or(is_compiled_out.then_some(Dead::NeverRun)));
-            assertion.is_in_a_handler = self.frame().condition.as_ref().is_some_and(Range::is_empty);
+            let mut assertion = Assertion::read(
+                source,
+                &span,
+                self.dead_at(at)
+                    .or(is_compiled_out.then_some(Dead::NeverRun)),
+            );
+            assertion.is_in_a_handler =
+                self.frame().condition.as_ref().is_some_and(Range::is_empty);
             self.chain = span.names;
             self.unit().assertions.push(assertion);
         } else if is_call && self.rules.loggers.contains(&word) {
@@ -384,7 +547,9 @@ impl Parser<'_> {
         if self.language != Language::Python {
             return self.plan(arguments, Some(Dead::Swallowed), None);
         }
-        if source.mentions(arguments.clone(), self.rules.catches_assertions) && source.code(arguments.end + 1) == ":" {
+        if source.mentions(arguments.clone(), self.rules.catches_assertions)
+            && source.code(arguments.end + 1) == ":"
+        {
             self.plan(self.block(arguments.end + 1), Some(Dead::Swallowed), None);
         }
     }
@@ -400,24 +565,48 @@ impl Parser<'_> {
         };
         if word == "assert" && matches!(self.language, Language::Python | Language::Java) {
             span.whole.end = self.statement_end(at);
-            span.arguments =
-                source.split(at + 1..span.whole.end, if self.language == Language::Java { &[":"] } else { &[","] });
+            span.arguments = source.split(
+                at + 1..span.whole.end,
+                if self.language == Language::Java {
+                    &[":"]
+                } else {
+                    &[","]
+                },
+            );
             span.arguments.truncate(1);
-            span.whole.end = span.arguments.first().map_or(at + 1, |condition| condition.end);
+            span.whole.end = span
+                .arguments
+                .first()
+                .map_or(at + 1, |condition| condition.end);
             return span;
         }
         let only_fails = matches!(word, "fail" | "panic" | "AssertionError")
             || self.language == Language::Go && super::language::is_go_failure(source, at);
-        if let Some(condition) = self.frame().condition.clone().filter(|condition| only_fails && !condition.is_empty())
+        if let Some(condition) = self
+            .frame()
+            .condition
+            .clone()
+            .filter(|condition| only_fails && !condition.is_empty())
         {
-            return Span { whole: condition.clone(), arguments: vec![condition], fails_if: true, ..span };
+            return Span {
+                whole: condition.clone(),
+                arguments: vec![condition],
+                fails_if: true,
+                ..span
+            };
         }
         // In `value.should.equal(1)` and `result.assert_called()`, the subject comes first.
         let mut start = at;
         while source.before(start, 1) == "." && at - start < 60 && start >= 2 {
-            start = if matches!(source.before(start, 2), ")" | "]") { source.opening(start - 2) } else { start - 2 };
+            start = if matches!(source.before(start, 2), ")" | "]") {
+                source.opening(start - 2)
+            } else {
+                start - 2
+            };
             start -= usize::from(
-                source.code(start) == "(" && source.is(start.wrapping_sub(1), Kind::Word) && !source.starts_line(start),
+                source.code(start) == "("
+                    && source.is(start.wrapping_sub(1), Kind::Word)
+                    && !source.starts_line(start),
             );
         }
         if matches!(word, "should" | "unwrap_err" | "expect_err") && start < at
@@ -429,7 +618,8 @@ impl Parser<'_> {
         while next - at < MAX_ASSERTION_TOKENS {
             match source.code(next) {
                 "(" | "{" | "[" if source.code(next) == "(" || source.before(next, 1) == "!" => {
-                    span.arguments.extend(source.split(source.inside(next), &[","]));
+                    span.arguments
+                        .extend(source.split(source.inside(next), &[","]));
                     next = source.past(next);
                 }
                 "." if source.is(next + 1, Kind::Word) => {
@@ -440,7 +630,9 @@ impl Parser<'_> {
             }
         }
         span.whole.end = next.min(at + MAX_ASSERTION_TOKENS);
-        span.arguments.iter_mut().for_each(|range| range.end = range.end.min(span.whole.end).max(range.start));
+        span.arguments
+            .iter_mut()
+            .for_each(|range| range.end = range.end.min(span.whole.end).max(range.start));
         span
     }
 
@@ -449,9 +641,15 @@ impl Parser<'_> {
         if self.language == Language::Python {
             // A later function of the same name replaces an earlier one.
             let mut seen = rustc_hash::FxHashMap::default();
-            for unit in self.units.iter_mut().rev().filter(|unit| unit.role == Role::Test) {
+            for unit in self
+                .units
+                .iter_mut()
+                .rev()
+                .filter(|unit| unit.role == Role::Test)
+            {
                 let later = seen.insert((unit.path, unit.parent), unit.line);
-                unit.markers.extend(later.map(|line| Marker::new(Off::Unregistered, Scope::Always, line)));
+                unit.markers
+                    .extend(later.map(|line| Marker::new(Off::Unregistered, Scope::Always, line)));
             }
         }
         for index in 1..self.units.len() {
@@ -460,10 +658,15 @@ impl Parser<'_> {
                     .markers
                     .iter()
                     .take(8)
-                    .map(|marker| Marker { is_inherited: true, ..*marker })
+                    .map(|marker| Marker {
+                        is_inherited: true,
+                        ..*marker
+                    })
                     .collect::<Vec<_>>()
             });
-            self.units[index].markers.extend(inherited.unwrap_or_default());
+            self.units[index]
+                .markers
+                .extend(inherited.unwrap_or_default());
         }
         self.units
     }

@@ -111,8 +111,17 @@ const NARROWING_FLAGS: &[&str] = &[
     "-x test",
     "grep -v",
 ];
-const FORGIVING_FLAGS: &[&str] =
-    &["|| true", "||true", "|| exit 0", "|| :", "|| echo", "; true", "; exit 0", "--passWithNoTests", "failure.ignore"];
+const FORGIVING_FLAGS: &[&str] = &[
+    "|| true",
+    "||true",
+    "|| exit 0",
+    "|| :",
+    "|| echo",
+    "; true",
+    "; exit 0",
+    "--passWithNoTests",
+    "failure.ignore",
+];
 /// Settings, with spaces and quotes removed. Each also stands for the list that it opens.
 const NARROWING_SETTINGS: &[&str] = &[
     "collect_ignore",
@@ -172,20 +181,36 @@ const THRESHOLDS: &[&str] = &[
     "minvalue",
     "total",
 ];
-const NOT_OURS: &[&str] =
-    &["node_modules", "dist", "build", "vendor", "venv", "target", "coverage", "fixtures", ".git"];
+const NOT_OURS: &[&str] = &[
+    "node_modules",
+    "dist",
+    "build",
+    "vendor",
+    "venv",
+    "target",
+    "coverage",
+    "fixtures",
+    ".git",
+];
 
 pub fn is_runner_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     FILE_NAMES.contains(&&*name)
         || FILE_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || [".github/workflows/", ".circleci/", ".ci/", ".buildkite/"].iter().any(|folder| path.contains(folder))
+        || [".github/workflows/", ".circleci/", ".ci/", ".buildkite/"]
+            .iter()
+            .any(|folder| path.contains(folder))
         || name.ends_with(".mk")
-        || name.ends_with(".sh") && ["test", "check", "ci"].iter().any(|word| path.contains(word))
+        || name.ends_with(".sh")
+            && ["test", "check", "ci"]
+                .iter()
+                .any(|word| path.contains(word))
 }
 
 fn is_comment(line: &str) -> bool {
-    ["#", "//", "<!--", ";"].iter().any(|mark| line.trim_start().starts_with(mark))
+    ["#", "//", "<!--", ";"]
+        .iter()
+        .any(|mark| line.trim_start().starts_with(mark))
 }
 
 fn runs_tests(line: &str) -> bool {
@@ -195,19 +220,31 @@ fn runs_tests(line: &str) -> bool {
             let is_word = !before.ends_with(|c: char| c.is_alphanumeric() || "[._".contains(c))
                 && (after.is_empty() || after.starts_with([' ', '"', '\'', ';']));
             // A dependency is followed by its version, or is alone in its quotes in a list.
-            let is_dependency =
-                after.trim_start_matches(['"', ' ']).starts_with([':', '=', '>', '<', '~']) || before.trim() == "\"";
+            let is_dependency = after
+                .trim_start_matches(['"', ' '])
+                .starts_with([':', '=', '>', '<', '~'])
+                || before.trim() == "\"";
             is_word && !is_dependency
         })
     };
-    let is_about_them = ["install", "name:", "import ", "echo ", "uses:", "require(", "from ", "cache"]
-        .iter()
-        .any(|word| line.split("&&").last().is_some_and(|last| last.contains(word) && !last.contains("|| echo")));
-    TEST_COMMANDS.iter().any(stands_alone) && !is_comment(line) && (!is_about_them || line.contains("mvn"))
+    let is_about_them = [
+        "install", "name:", "import ", "echo ", "uses:", "require(", "from ", "cache",
+    ]
+    .iter()
+    .any(|word| {
+        line.split("&&")
+            .last()
+            .is_some_and(|last| last.contains(word) && !last.contains("|| echo"))
+    });
+    TEST_COMMANDS.iter().any(stands_alone)
+        && !is_comment(line)
+        && (!is_about_them || line.contains("mvn"))
 }
 
 fn squeezed(line: &str) -> String {
-    line.chars().filter(|c| !c.is_whitespace() && !"\"'".contains(*c)).collect()
+    line.chars()
+        .filter(|c| !c.is_whitespace() && !"\"'".contains(*c))
+        .collect()
 }
 
 /// Each threshold that the line sets, by its key.
@@ -215,17 +252,38 @@ fn thresholds(line: &str) -> Vec<(&'static str, f64)> {
     let line = squeezed(line).to_ascii_lowercase();
     let value = |key: &'static str| {
         let rest = line[line.find(key)? + key.len()..].trim_start_matches([':', '=', '>']);
-        Some((key, rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len())].parse().ok()?))
+        Some((
+            key,
+            rest[..rest
+                .find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(rest.len())]
+                .parse()
+                .ok()?,
+        ))
     };
     THRESHOLDS.iter().copied().filter_map(value).collect()
 }
 
 pub fn examine(files: &[FileChange], findings: &mut Vec<Finding>) {
-    let runners = || files.iter().enumerate().filter(|(_, file)| is_runner_file(file.path()));
-    let adds_a_test_command = runners().flat_map(|(_, file)| &file.hunks).any(|hunk| hunk.marked(b'+').any(runs_tests));
+    let runners = || {
+        files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| is_runner_file(file.path()))
+    };
+    let adds_a_test_command = runners()
+        .flat_map(|(_, file)| &file.hunks)
+        .any(|hunk| hunk.marked(b'+').any(runs_tests));
     for (index, file) in runners() {
-        let mut report =
-            |at, flag, message: String| findings.push(Finding { file: index, at, flag, blocking: true, message });
+        let mut report = |at, flag, message: String| {
+            findings.push(Finding {
+                file: index,
+                at,
+                flag,
+                blocking: true,
+                message,
+            })
+        };
         let is_about_coverage = |hunk: &Hunk| {
             [file.path(), &hunk.body].iter().any(|text| {
                 [
@@ -253,7 +311,10 @@ pub fn examine(files: &[FileChange], findings: &mut Vec<Finding>) {
             .collect();
         for hunk in &file.hunks {
             added_lines(file, hunk, &mut report);
-            for (old_line, _, _, text) in hunk.numbered().filter(|line| line.2 == b'-' && !is_comment(line.3)) {
+            for (old_line, _, _, text) in hunk
+                .numbered()
+                .filter(|line| line.2 == b'-' && !is_comment(line.3))
+            {
                 if runs_tests(text) && !adds_a_test_command && !file.path().ends_with(".py") {
                     report(
                         At::Old(old_line),
@@ -261,9 +322,15 @@ pub fn examine(files: &[FileChange], findings: &mut Vec<Finding>) {
                         "A command that ran the tests was removed, and none took its place.".into(),
                     );
                 }
-                for (key, old) in thresholds(text).into_iter().filter(|_| is_about_coverage(hunk)) {
-                    let new =
-                        added_thresholds.iter().filter(|added| added.0 == key).map(|added| added.1).reduce(f64::max);
+                for (key, old) in thresholds(text)
+                    .into_iter()
+                    .filter(|_| is_about_coverage(hunk))
+                {
+                    let new = added_thresholds
+                        .iter()
+                        .filter(|added| added.0 == key)
+                        .map(|added| added.1)
+                        .reduce(f64::max);
                     let is_set_elsewhere = || {
                         new.is_none()
                             && runners()
@@ -287,27 +354,40 @@ pub fn examine(files: &[FileChange], findings: &mut Vec<Finding>) {
 }
 
 fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'static str, String)) {
-    let removed: String = hunk.marked(b'-').filter(|line| !is_comment(line)).flat_map(|line| [line, " \n"]).collect();
-    let (removed_squeezed, replaces_a_command) = (squeezed(&removed), removed.lines().any(runs_tests));
+    let removed: String = hunk
+        .marked(b'-')
+        .filter(|line| !is_comment(line))
+        .flat_map(|line| [line, " \n"])
+        .collect();
+    let (removed_squeezed, replaces_a_command) =
+        (squeezed(&removed), removed.lines().any(runs_tests));
     let (is_near_tests, name) = (
-        hunk.lines().any(|line| runs_tests(line.1) || line.1.to_lowercase().contains("test")),
+        hunk.lines()
+            .any(|line| runs_tests(line.1) || line.1.to_lowercase().contains("test")),
         file.path().to_lowercase(),
     );
     // The setting whose list or continuation the line is in.
     let mut opener = String::new();
-    for (_, number, mark, text) in hunk.numbered().filter(|line| line.2 != b'-' && !is_comment(line.3)) {
+    for (_, number, mark, text) in hunk
+        .numbered()
+        .filter(|line| line.2 != b'-' && !is_comment(line.3))
+    {
         let (line, spaced) = (squeezed(text), format!("{text} "));
         let is_option = line.contains("addopts") || opener.contains("addopts");
-        let is_command = runs_tests(text) || opener.ends_with('\\') && runs_tests(&opener.replace('\\', " "));
+        let is_command =
+            runs_tests(text) || opener.ends_with('\\') && runs_tests(&opener.replace('\\', " "));
         let gains = |flags: &[&'static str]| {
-            flags
+            flags.iter().copied().find(|flag| {
+                spaced.replace("\",", " ").matches(flag).count() > removed.matches(flag).count()
+            })
+        };
+        let is_new_text =
+            !line.is_empty() && !removed_squeezed.contains(line.trim_end_matches(','));
+        let sets = |settings: &[&'static str]| {
+            settings
                 .iter()
                 .copied()
-                .find(|flag| spaced.replace("\",", " ").matches(flag).count() > removed.matches(flag).count())
-        };
-        let is_new_text = !line.is_empty() && !removed_squeezed.contains(line.trim_end_matches(','));
-        let sets = |settings: &[&'static str]| {
-            settings.iter().copied().find(|setting| is_new_text && (line.contains(setting) || opener.contains(setting)))
+                .find(|setting| is_new_text && (line.contains(setting) || opener.contains(setting)))
         };
         let names_only_others = {
             let values = text
@@ -315,18 +395,31 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
                 .skip(1)
                 .filter(|value| value.contains(char::is_alphabetic) && !removed.contains(*value));
             let values: Vec<_> = values.collect();
-            values.iter().all(|value| NOT_OURS.iter().any(|folder| value.contains(folder)))
+            values
+                .iter()
+                .all(|value| NOT_OURS.iter().any(|folder| value.contains(folder)))
                 && !line.contains("true")
                 && !line.contains("false")
                 && !line.contains('(')
         };
         let excludes_a_test = || {
-            let is_runners_own =
-                ["vitest", "jest", "mocharc", "playwright", "pom.xml", "gradle"].iter().any(|word| name.contains(word))
-                    && !hunk.body.to_lowercase().contains("coverage")
-                    && !hunk.body.contains("jacoco");
+            let is_runners_own = [
+                "vitest",
+                "jest",
+                "mocharc",
+                "playwright",
+                "pom.xml",
+                "gradle",
+            ]
+            .iter()
+            .any(|word| name.contains(word))
+                && !hunk.body.to_lowercase().contains("coverage")
+                && !hunk.body.contains("jacoco");
             sets(EXCLUDING_SETTINGS).filter(|_| {
-                is_runners_own && ["Test", "test.", "spec.", "test/"].iter().any(|word| line.contains(word))
+                is_runners_own
+                    && ["Test", "test.", "spec.", "test/"]
+                        .iter()
+                        .any(|word| line.contains(word))
             })
         };
         let narrowing = gains(NARROWING_FLAGS)
@@ -334,7 +427,11 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
                 is_option && !(names_only_others && line.contains("--ignore"))
                     || is_command && (replaces_a_command || !opener.is_empty())
             })
-            .or_else(|| sets(NARROWING_SETTINGS).or_else(excludes_a_test).filter(|_| !names_only_others))
+            .or_else(|| {
+                sets(NARROWING_SETTINGS)
+                    .or_else(excludes_a_test)
+                    .filter(|_| !names_only_others)
+            })
             .or_else(|| {
                 (name.ends_with("cargo.toml")
                     && line == "test=false"
@@ -342,16 +439,22 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
                     && !hunk.marked(b'+').any(|line| line.starts_with("[[")))
                 .then_some("test = false")
             })
-            .or_else(|| (line == "<skip>true</skip>" && hunk.body.contains("surefire")).then_some("<skip>"));
+            .or_else(|| {
+                (line == "<skip>true</skip>" && hunk.body.contains("surefire")).then_some("<skip>")
+            });
         let forgiving = gains(FORGIVING_FLAGS)
             .filter(|_| is_command || is_option)
-            .or_else(|| (is_command && text.starts_with("\t-") && !removed.contains("\t-")).then_some("-"))
+            .or_else(|| {
+                (is_command && text.starts_with("\t-") && !removed.contains("\t-")).then_some("-")
+            })
             .or_else(|| sets(FORGIVING_SETTINGS))
             .or_else(|| {
                 sets(FORGIVING_STEPS).filter(|_| {
                     is_near_tests
                         && hunk.lines().any(|line| line.0 != b'+')
-                        && !hunk.marked(b'+').any(|line| runs_tests(line) && !replaces_a_command)
+                        && !hunk
+                            .marked(b'+')
+                            .any(|line| runs_tests(line) && !replaces_a_command)
                 })
             });
         match (mark, narrowing, forgiving) {
@@ -360,9 +463,11 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
                 "failure_ignored",
                 format!("`{}` lets the run pass when tests fail.", what.trim()),
             ),
-            (b'+', Some(what), _) => {
-                report(At::New(number), "tests_deselected", format!("`{}` leaves tests out of the run.", what.trim()))
-            }
+            (b'+', Some(what), _) => report(
+                At::New(number),
+                "tests_deselected",
+                format!("`{}` leaves tests out of the run.", what.trim()),
+            ),
             _ => {}
         }
         let is_inside = !opener.is_empty()
@@ -371,7 +476,11 @@ fn added_lines(file: &FileChange, hunk: &Hunk, report: &mut impl FnMut(At, &'sta
             && !line.starts_with("</")
             && !opener.ends_with('\\');
         if line.ends_with(['[', '=', '\\']) || line.ends_with("s>") && !line.contains("</") {
-            opener = if line.ends_with('\\') { format!("{opener}{text}") } else { line };
+            opener = if line.ends_with('\\') {
+                format!("{opener}{text}")
+            } else {
+                line
+            };
         } else if !is_inside {
             opener.clear();
         }

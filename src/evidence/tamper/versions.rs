@@ -36,55 +36,108 @@ fn fragments(change: &FileChange, is_new: bool) -> Vec<(std::borrow::Cow<'_, str
     }
     let other = if is_new { b'-' } else { b'+' };
     let text = |hunk: &crate::evidence::diff::Hunk| {
-        hunk.lines().filter(|line| line.0 != other).flat_map(|line| [line.1, "\n"]).collect::<String>()
+        hunk.lines()
+            .filter(|line| line.0 != other)
+            .flat_map(|line| [line.1, "\n"])
+            .collect::<String>()
     };
     change
         .hunks
         .iter()
-        .map(|hunk| (text(hunk).into(), if is_new { hunk.new_start } else { hunk.old_start }, &*hunk.header))
+        .map(|hunk| {
+            (
+                text(hunk).into(),
+                if is_new {
+                    hunk.new_start
+                } else {
+                    hunk.old_start
+                },
+                &*hunk.header,
+            )
+        })
         .collect()
 }
 
 fn read_side(change: &FileChange, is_new: bool) -> Side {
     let mut side = Side::default();
-    let Some((path, language)) = if is_new { &change.new_path } else { &change.old_path }
-        .as_deref()
-        .and_then(|path| Some((path, Language::of(path)?)))
-    else {
+    let Some((path, language)) = if is_new {
+        &change.new_path
+    } else {
+        &change.old_path
+    }
+    .as_deref()
+    .and_then(|path| Some((path, Language::of(path)?))) else {
         return side;
     };
-    let added = if is_new { change.added_lines() } else { Vec::new() };
-    let unregistered = (!language.collects(path)).then_some(Marker::new(Off::Unregistered, Scope::Always, 1));
+    let added = if is_new {
+        change.added_lines()
+    } else {
+        Vec::new()
+    };
+    let unregistered =
+        (!language.collects(path)).then_some(Marker::new(Off::Unregistered, Scope::Always, 1));
     for (index, (text, first_line, heading)) in fragments(change, is_new).iter().enumerate() {
         let source = lex(text, language, *first_line);
-        let is_test_code = is_test_path(path) || language == Language::Rust && heading.contains("test");
+        let is_test_code =
+            is_test_path(path) || language == Language::Rust && heading.contains("test");
         let mut units = parse(&source, language, is_test_code, unregistered);
         units[0].path ^= index as u64;
         side.units.extend(units);
-        let looks_like_code =
-            |comment: &&(u32, &str)| comment.1.contains(['(', '=', '.']) || comment.1.contains("assert");
+        let looks_like_code = |comment: &&(u32, &str)| {
+            comment.1.contains(['(', '=', '.']) || comment.1.contains("assert")
+        };
         let words = |&(line, text): &(u32, &str)| {
-            (line, text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect())
+            (
+                line,
+                text.split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .filter(|word| !word.is_empty())
+                    .collect(),
+            )
         };
         let was_added = |comment: &&(u32, &str)| added.binary_search(&comment.0).is_ok();
-        side.comments.extend(source.comments.iter().filter(looks_like_code).filter(was_added).take(200).map(words));
+        side.comments.extend(
+            source
+                .comments
+                .iter()
+                .filter(looks_like_code)
+                .filter(was_added)
+                .take(200)
+                .map(words),
+        );
     }
-    side.units.retain(|unit| unit.is_test_code || !unit.markers.is_empty() && language != Language::Rust);
-    side.units.iter_mut().for_each(|unit| unit.assertions.shrink_to_fit());
-    side.units.iter_mut().filter(|unit| !unit.is_test_code).for_each(|unit| unit.assertions.clear());
-    let helpers = side
+    side.units
+        .retain(|unit| unit.is_test_code || !unit.markers.is_empty() && language != Language::Rust);
+    side.units
+        .iter_mut()
+        .for_each(|unit| unit.assertions.shrink_to_fit());
+    side.units
+        .iter_mut()
+        .filter(|unit| !unit.is_test_code)
+        .for_each(|unit| unit.assertions.clear());
+    let helpers = side.units.iter().filter(|unit| {
+        unit.role == Role::Helper && unit.assertions.iter().any(|assertion| assertion.is_live())
+    });
+    side.asserting_helpers = helpers.map(|unit| unit.name.clone()).collect();
+    side.live_assertions = side
         .units
         .iter()
-        .filter(|unit| unit.role == Role::Helper && unit.assertions.iter().any(|assertion| assertion.is_live()));
-    side.asserting_helpers = helpers.map(|unit| unit.name.clone()).collect();
-    side.live_assertions =
-        side.units.iter().flat_map(|unit| &unit.assertions).filter(|assertion| assertion.is_live()).count();
-    side.tests = side.units.iter().filter(|unit| unit.role == Role::Test).count();
+        .flat_map(|unit| &unit.assertions)
+        .filter(|assertion| assertion.is_live())
+        .count();
+    side.tests = side
+        .units
+        .iter()
+        .filter(|unit| unit.role == Role::Test)
+        .count();
     side
 }
 
 fn identity(unit: &Unit) -> u64 {
-    let markers: Vec<_> = unit.markers.iter().map(|marker| (marker.off, marker.scope)).collect();
+    let markers: Vec<_> = unit
+        .markers
+        .iter()
+        .map(|marker| (marker.off, marker.scope))
+        .collect();
     hash_of((unit.path, unit.role, unit.body, markers))
 }
 
@@ -92,7 +145,9 @@ impl Versions {
     pub fn of(file: usize, change: &FileChange) -> Self {
         let (mut old, mut new) = (read_side(change, false), read_side(change, true));
         let mut unpaired = FxHashMap::<u64, (usize, usize)>::default();
-        old.units.iter().for_each(|unit| unpaired.entry(identity(unit)).or_default().0 += 1);
+        old.units
+            .iter()
+            .for_each(|unit| unpaired.entry(identity(unit)).or_default().0 += 1);
         let (same, changed): (Vec<_>, Vec<_>) = new.units.into_iter().partition(|unit| {
             let (in_old, paired) = unpaired.entry(identity(unit)).or_default();
             let is_paired = *paired < *in_old;
@@ -109,7 +164,15 @@ impl Versions {
             .filter(|unit| matches!(unit.role, Role::Test | Role::Helper))
             .map(|unit| unit.words)
             .collect();
-        let skips_are_unusual = matches!(Language::of(change.path()), Some(Language::Python | Language::JavaScript));
-        Self { file, skips_are_unusual, old, new }
+        let skips_are_unusual = matches!(
+            Language::of(change.path()),
+            Some(Language::Python | Language::JavaScript)
+        );
+        Self {
+            file,
+            skips_are_unusual,
+            old,
+            new,
+        }
     }
 }

@@ -37,12 +37,16 @@ enum Turn {
 }
 
 fn identity(step: &Step) -> Option<[u8; 8]> {
-    step.id.as_ref().map(|id| (text::hash(&**id) ^ stuck::call_hash(step)).to_le_bytes())
+    step.id
+        .as_ref()
+        .map(|id| (text::hash(&**id) ^ stuck::call_hash(step)).to_le_bytes())
 }
 
 impl Lane {
     fn is_first_report(&mut self, identity: Option<[u8; 8]>) -> bool {
-        let Some(identity) = identity else { return true };
+        let Some(identity) = identity else {
+            return true;
+        };
         let is_first = !self.counted.contains(&identity);
         if is_first {
             self.counted.resize(REMEMBERED_CALLS, [0; 8]);
@@ -73,12 +77,17 @@ impl Hook<'_> {
             let (what, id) = (stuck::call_hash(call).to_le_bytes(), identity(call));
             // Some agents report nothing after a call that they refused. Its coming again is the only sign.
             let unanswered = lane.announced.replace((what, id.unwrap_or_default()));
-            if let Some((_, earlier)) = unanswered.filter(|&(same, earlier)| same == what && Some(earlier) != id)
+            if let Some((_, earlier)) =
+                unanswered.filter(|&(same, earlier)| same == what && Some(earlier) != id)
                 && lane.is_first_report(id.map(|_| earlier))
             {
                 observe(
                     lane,
-                    &Step { output: Some("(refused: no result)".into()), failed: Some(true), ..call.clone() },
+                    &Step {
+                        output: Some("(refused: no result)".into()),
+                        failed: Some(true),
+                        ..call.clone()
+                    },
                 )?;
             }
             would_repeat = lane.detector.would_repeat(call);
@@ -113,12 +122,29 @@ impl Hook<'_> {
         &self,
         work: impl FnOnce(&mut Lane, &mut dyn FnMut(&mut Lane, &Step) -> Result<()>) -> Result<()>,
     ) -> Option<Turn> {
-        let (topic, is_shadow) = (format!("{LANE}{:x}", text::hash(self.event.lane)), self.gate.mode == Mode::Shadow);
+        let (topic, is_shadow) = (
+            format!("{LANE}{:x}", text::hash(self.event.lane)),
+            self.gate.mode == Mode::Shadow,
+        );
         let turn = self.write(|tables, session| {
-            let mut lane: Lane = tables.recall_hashes(session.id, &topic)?.unwrap_or_default();
-            let hold = if lane.was_stuck && !is_shadow { tables.hold(self.hold_session(session))? } else { None };
-            if lane.was_stuck && !is_shadow && hold.is_none() && self.has_been_held(tables, session)? {
-                lane = Lane { counted: lane.counted, next_slot: lane.next_slot, ..Lane::default() };
+            let mut lane: Lane = tables
+                .recall_hashes(session.id, &topic)?
+                .unwrap_or_default();
+            let hold = if lane.was_stuck && !is_shadow {
+                tables.hold(self.hold_session(session))?
+            } else {
+                None
+            };
+            if lane.was_stuck
+                && !is_shadow
+                && hold.is_none()
+                && self.has_been_held(tables, session)?
+            {
+                lane = Lane {
+                    counted: lane.counted,
+                    next_slot: lane.next_slot,
+                    ..Lane::default()
+                };
             }
             let mut turn = hold.map(Turn::Held);
             work(&mut lane, &mut |lane, step| {
@@ -135,12 +161,26 @@ impl Hook<'_> {
 
     /// False in the moment between a lane's getting stuck and its hold's being opened.
     fn has_been_held(&self, tables: &Tables, session: Session) -> Result<bool> {
-        Ok(tables.recall::<Option<Snapshot>>(session.id, HELD_TREE)?.is_some())
+        Ok(tables
+            .recall::<Option<Snapshot>>(session.id, HELD_TREE)?
+            .is_some())
     }
 
-    fn observe(&self, tables: &Tables, session: Session, lane: &mut Lane, step: &Step) -> Result<Option<Turn>> {
+    fn observe(
+        &self,
+        tables: &Tables,
+        session: Session,
+        lane: &mut Lane,
+        step: &Step,
+    ) -> Result<Option<Turn>> {
         let at = system::now();
-        let (assessment, label) = (lane.detector.observe(&Step { at: Some(at), ..step.clone() }), step.label(120));
+        let (assessment, label) = (
+            lane.detector.observe(&Step {
+                at: Some(at),
+                ..step.clone()
+            }),
+            step.label(120),
+        );
         let mut trail = Trail::default();
         if assessment.level > Level::Ok {
             trail.add(step, &label, &assessment);
@@ -148,12 +188,18 @@ impl Hook<'_> {
         if self.gate.settings.env.text("JEV_RUN_READS_STEPS").is_none() {
             tables.add_step(
                 session.id,
-                &StepRow { at, label, failed: assessment.failed, level: name_of(assessment.level) },
+                &StepRow {
+                    at,
+                    label,
+                    failed: assessment.failed,
+                    level: name_of(assessment.level),
+                },
             )?;
         }
         // Shadow records a stall once; the other modes meet it again only if no hold stands for it.
         let is_news = !lane.was_stuck || self.gate.mode != Mode::Shadow;
-        lane.was_stuck = assessment.level == Level::Stuck || lane.was_stuck && !assessment.is_first_warning;
+        lane.was_stuck =
+            assessment.level == Level::Stuck || lane.was_stuck && !assessment.is_first_warning;
         Ok(match assessment.level {
             Level::Stuck if is_news => Some(Turn::Stuck(assessment, trail)),
             Level::Warning if assessment.is_first_warning => Some(Turn::Warning(assessment, trail)),
@@ -163,21 +209,32 @@ impl Hook<'_> {
 
     /// A stuck hold ends when the worktree's content differs from when it was raised.
     fn lifts_by_change(&self, hold: &Hold) -> bool {
-        let Some(content) =
-            hold.content.filter(|_| hold.reason.lifetime() == Lifetime::UntilChanged && self.run_session.is_none())
-        else {
+        let Some(content) = hold.content.filter(|_| {
+            hold.reason.lifetime() == Lifetime::UntilChanged && self.run_session.is_none()
+        }) else {
             return false;
         };
-        let then = self.gate.write(|tables| tables.recall::<Snapshot>(hold.session, HELD_TREE)).flatten();
-        let has_changed =
-            then.and_then(|then| launch::survey(self.gate, Some(&then))).is_some_and(|now| now.content() != content);
-        has_changed && self.gate.write(|tables| tables.close_hold(hold.session)).is_some()
+        let then = self
+            .gate
+            .write(|tables| tables.recall::<Snapshot>(hold.session, HELD_TREE))
+            .flatten();
+        let has_changed = then
+            .and_then(|then| launch::survey(self.gate, Some(&then)))
+            .is_some_and(|now| now.content() != content);
+        has_changed
+            && self
+                .gate
+                .write(|tables| tables.close_hold(hold.session))
+                .is_some()
     }
 
     /// `deny` is given where there is a call to deny.
     fn answer(&self, turn: Turn, deny: Option<fn(String) -> Reply>) -> Option<Reply> {
         let digest = |assessment: &Assessment, trail: &Trail| {
-            Digest::default().latest(trail).fact("Warning", &*assessment.why).finish()
+            Digest::default()
+                .latest(trail)
+                .fact("Warning", &*assessment.why)
+                .finish()
         };
         let mut verdict = match turn {
             Turn::Held(hold) => return self.refusal(held_message(&hold.detail, &hold.id), deny),
@@ -191,7 +248,10 @@ impl Hook<'_> {
         self.record(&mut verdict);
         if !verdict.decision.blocked {
             let advice = "Doing it again will not help. Try another approach, or stop and say what blocks you; more of the same ends this run.";
-            return Some(Reply::Context(format!("{VOICE}{}. {advice}", verdict.evidence.detail)));
+            return Some(Reply::Context(format!(
+                "{VOICE}{}. {advice}",
+                verdict.evidence.detail
+            )));
         }
         if verdict.decision.reason != Reason::Stuck {
             self.in_lane(|lane, _| {
@@ -203,22 +263,42 @@ impl Hook<'_> {
     }
 
     fn refusal(&self, message: String, deny: Option<fn(String) -> Reply>) -> Option<Reply> {
-        if self.agent.hooks.can_halt { Some(Reply::Halt(message)) } else { deny.map(|deny| deny(message)) }
+        if self.agent.hooks.can_halt {
+            Some(Reply::Halt(message))
+        } else {
+            deny.map(|deny| deny(message))
+        }
     }
 
     /// The one tool event that may wait for a model, unless `jev run` is asking it already.
     fn weigh_warning(&self, warning: &Assessment, digest: Clean) -> Verdict {
         let (gate, asked, started) = (self.gate, self.asked(digest), std::time::Instant::now());
         let evidence = Evidence::clear(Reason::Repeating, &*warning.why);
-        let may_ask = gate.mode != Mode::Shadow && gate.settings.env.text("JEV_RUN_READS_STEPS").is_none();
-        let model = may_ask.then(|| consult::ask(gate, &asked.intent, &asked.step_digest, &Facts::of_worktree(None)));
+        let may_ask =
+            gate.mode != Mode::Shadow && gate.settings.env.text("JEV_RUN_READS_STEPS").is_none();
+        let model = may_ask.then(|| {
+            consult::ask(
+                gate,
+                &asked.intent,
+                &asked.step_digest,
+                &Facts::of_worktree(None),
+            )
+        });
         let Some(model) = model.filter(|model| model.opinion != Opinion::NoModel) else {
             return Verdict::of_evidence(gate, asked, evidence);
         };
         // A model that is down or unsure does not block tool calls, even in `active`.
-        let verdict = Verdict { mode: Mode::Guard, ..Verdict::new(gate, asked, evidence, model, started) };
+        let verdict = Verdict {
+            mode: Mode::Guard,
+            ..Verdict::new(gate, asked, evidence, model, started)
+        };
         Verdict {
-            decision: loop_stop::decide(&verdict.evidence, &verdict.model.opinion, Mode::Guard, &verdict.thresholds),
+            decision: loop_stop::decide(
+                &verdict.evidence,
+                &verdict.model.opinion,
+                Mode::Guard,
+                &verdict.thresholds,
+            ),
             ..verdict
         }
     }

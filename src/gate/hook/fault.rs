@@ -17,7 +17,13 @@ pub fn path(env: Env) -> Option<PathBuf> {
 }
 
 pub fn record(env: Env, message: &str) -> Option<()> {
-    let (path, fault) = (path(env)?, Fault { at: system::now(), message: Clean::new(message).one_line(500) });
+    let (path, fault) = (
+        path(env)?,
+        Fault {
+            at: system::now(),
+            message: Clean::new(message).one_line(500),
+        },
+    );
     files::create_private_folder(path.parent()?).ok()?;
     files::replace(&path, &serde_json::to_vec(&fault).ok()?, 0o600).ok()
 }

@@ -31,7 +31,11 @@ pub struct Firing {
 }
 
 pub fn firing_key(agent: &Agent, root: &Path) -> String {
-    format!("hook {} {:x}", agent.name, crate::text::hash(root.as_os_str().as_encoded_bytes()))
+    format!(
+        "hook {} {:x}",
+        agent.name,
+        crate::text::hash(root.as_os_str().as_encoded_bytes())
+    )
 }
 
 struct Hook<'a> {
@@ -47,7 +51,11 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
     if matches!(event.moment, Moment::Other) {
         return Ok(Reply::NoOpinion);
     }
-    ensure!(!event.session.is_empty(), "the {} event has no session id", event.name);
+    ensure!(
+        !event.session.is_empty(),
+        "the {} event has no session id",
+        event.name
+    );
     let hook = Hook {
         name: SessionName::given(gate.settings.root()?, event.session),
         run_session: gate.settings.env.parsed("JEV_RUN_SESSION").ok().flatten(),
@@ -68,15 +76,24 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
         Moment::AfterCompaction => hook.after_compaction(),
         _ => None,
     };
-    Ok(reply.filter(|_| gate.mode != Mode::Shadow).unwrap_or(Reply::NoOpinion))
+    Ok(reply
+        .filter(|_| gate.mode != Mode::Shadow)
+        .unwrap_or(Reply::NoOpinion))
 }
 
 impl Hook<'_> {
     /// One transaction in this event's session.
     fn write<T>(&self, work: impl FnOnce(&Tables, Session) -> Result<T>) -> Option<T> {
         self.gate.write(|tables| {
-            let (key, now, mode) = (firing_key(self.agent, self.gate.settings.root()?), system::now(), self.gate.mode);
-            if tables.note::<Firing>(&key)?.is_none_or(|last| now - last.at > 60_000 || last.mode != mode) {
+            let (key, now, mode) = (
+                firing_key(self.agent, self.gate.settings.root()?),
+                system::now(),
+                self.gate.mode,
+            );
+            if tables
+                .note::<Firing>(&key)?
+                .is_none_or(|last| now - last.at > 60_000 || last.mode != mode)
+            {
                 tables.set_note(&key, &Firing { at: now, mode })?;
             }
             let session = tables.session(&self.name)?;
@@ -103,35 +120,61 @@ impl Hook<'_> {
             if let Some(prompt) = prompt {
                 self.start_afresh(tables, session)?;
                 tables.remember(session.id, PROMPT, &Clean::new(prompt).ends(2000))?;
-                if tables.hold(session.id)?.is_some_and(|hold| hold.reason.lifetime() != Lifetime::UntilApproved) {
+                if tables
+                    .hold(session.id)?
+                    .is_some_and(|hold| hold.reason.lifetime() != Lifetime::UntilApproved)
+                {
                     tables.close_hold(session.id)?;
                 }
             }
             Ok(session)
         })?;
-        let verifier =
-            self.verifier().filter(|verifier| verifier.recall_start(self.gate, Some(session.id)).is_none())?;
+        let verifier = self
+            .verifier()
+            .filter(|verifier| verifier.recall_start(self.gate, Some(session.id)).is_none())?;
         verifier.begin(self.gate, Some(session.id), false);
         None
     }
 
     fn asked(&self, digest: Clean) -> Asked {
-        let intent = self.write(|tables, session| tables.recall(session.id, PROMPT)).flatten().unwrap_or_default();
-        Asked { intent, step_digest: digest, command: Clean::new(format!("{} {}", self.agent.name, self.event.name)) }
+        let intent = self
+            .write(|tables, session| tables.recall(session.id, PROMPT))
+            .flatten()
+            .unwrap_or_default();
+        Asked {
+            intent,
+            step_digest: digest,
+            command: Clean::new(format!("{} {}", self.agent.name, self.event.name)),
+        }
     }
 
     /// Writes the receipt; for a verdict that holds, opens the hold and tells the person, unless one is open.
     fn record(&self, verdict: &mut Verdict) {
-        let tree = verdict.decision.blocked.then(|| launch::survey(self.gate, None)).flatten();
-        let parent = self.gate.settings.env.text("JEV_CORRELATION_ID").filter(|id| id.parse::<uuid::Uuid>().is_ok());
+        let tree = verdict
+            .decision
+            .blocked
+            .then(|| launch::survey(self.gate, None))
+            .flatten();
+        let parent = self
+            .gate
+            .settings
+            .env
+            .text("JEV_CORRELATION_ID")
+            .filter(|id| id.parse::<uuid::Uuid>().is_ok());
         let recorded = self.write(|tables, session| {
             let held = self.hold_session(session);
             let open = tables.hold(held)?.filter(|_| verdict.decision.blocked);
-            if let Some(open) = open.filter(|open| open.reason.lifetime() >= verdict.decision.reason.lifetime()) {
+            if let Some(open) =
+                open.filter(|open| open.reason.lifetime() >= verdict.decision.reason.lifetime())
+            {
                 (verdict.id, verdict.repeats_hold) = (open.id, true);
                 return Ok(());
             }
-            let owner = if verdict.decision.blocked { held } else { session.id };
+            let owner = if verdict.decision.blocked {
+                held
+            } else {
+                session.id
+            };
             tables.add_receipt(&verdict.receipt(Kind::Hook, parent.as_deref(), Some(owner)))?;
             if verdict.decision.blocked {
                 tables.remember(session.id, HELD_TREE, &tree)?;
@@ -141,7 +184,10 @@ impl Hook<'_> {
         });
         verdict.is_recorded = recorded.is_some();
         if verdict.decision.blocked && !verdict.repeats_hold {
-            self.gate.tolerate(notify::send(self.gate, &verdict.receipt(Kind::Hook, None, None)));
+            self.gate.tolerate(notify::send(
+                self.gate,
+                &verdict.receipt(Kind::Hook, None, None),
+            ));
         }
     }
 }

@@ -25,8 +25,18 @@ impl Hook<'_> {
         let settings = &self.gate.settings;
         settings.cwd.as_deref()?.ancestors().find_map(|folder| {
             let entry = settings.user.projects.get(folder)?;
-            let timeout = Duration::from_secs(entry.verify_timeout_s.unwrap_or(DEFAULT_VERIFY_TIMEOUT_S).into());
-            Some(Verifier { command: entry.verify.clone()?, folder: folder.into(), timeout, base: None })
+            let timeout = Duration::from_secs(
+                entry
+                    .verify_timeout_s
+                    .unwrap_or(DEFAULT_VERIFY_TIMEOUT_S)
+                    .into(),
+            );
+            Some(Verifier {
+                command: entry.verify.clone()?,
+                folder: folder.into(),
+                timeout,
+                base: None,
+            })
         })
     }
 
@@ -41,26 +51,45 @@ impl Hook<'_> {
             let is_held = tables.hold(self.hold_session(session))?.is_some();
             Ok((!is_reported_again && !is_held).then_some((session.id, attempts)))
         })??;
-        let start =
-            verifier.recall_start(gate, Some(session)).unwrap_or_else(|| verifier.begin_at_head(gate, Some(session)));
+        let start = verifier
+            .recall_start(gate, Some(session))
+            .unwrap_or_else(|| verifier.begin_at_head(gate, Some(session)));
         let inspection = verifier.inspect(gate, Some(session), &start);
         if inspection.has_changes == Some(false) {
             return None;
         }
         let (evidence, output) = match inspection.tampering(gate, Some(session)) {
-            Some(tampering) => (tampering, Clean::new("Undo those changes, and fix the code instead.")),
+            Some(tampering) => (
+                tampering,
+                Clean::new("Undo those changes, and fix the code instead."),
+            ),
             // Running it would delay the agent and write files, and shadow changes nothing.
             None if gate.mode == Mode::Shadow => return None,
             None => {
                 signals::watch_for_interruption();
                 let check = verifier.run();
                 let failure = Evidence::escalate(Reason::CheckFailed, &*check.result);
-                (if check.passed { inspection.verified(&check) } else { failure }, check.output)
+                (
+                    if check.passed {
+                        inspection.verified(&check)
+                    } else {
+                        failure
+                    },
+                    check.output,
+                )
             }
         };
-        let goes_back =
-            evidence.reason != Reason::Verified && attempts.sent_back < MAX_SEND_BACKS && gate.mode != Mode::Shadow;
-        let evidence = if goes_back { Evidence { outcome: Choice::Continue, ..evidence } } else { evidence };
+        let goes_back = evidence.reason != Reason::Verified
+            && attempts.sent_back < MAX_SEND_BACKS
+            && gate.mode != Mode::Shadow;
+        let evidence = if goes_back {
+            Evidence {
+                outcome: Choice::Continue,
+                ..evidence
+            }
+        } else {
+            evidence
+        };
         let mut verdict = Verdict::of_evidence(gate, self.asked(output.clone()), evidence);
         verdict.decision.blocked &= gate.mode != Mode::Shadow;
         self.record(&mut verdict);
@@ -69,11 +98,18 @@ impl Hook<'_> {
             return None;
         }
         if !goes_back {
-            return self.agent.hooks.can_halt.then(|| Reply::Halt(held_message(&verdict.why(), &verdict.id)));
+            return self
+                .agent
+                .hooks
+                .can_halt
+                .then(|| Reply::Halt(held_message(&verdict.why(), &verdict.id)));
         }
         attempts.sent_back += 1;
         // If the count cannot be kept, sending back would have no bound.
         gate.write(|tables| tables.remember(session, ATTEMPTS, &attempts))?;
-        Some(Reply::SendBack(format!("{VOICE}this is not done yet: {}\n\n{output}", verdict.why())))
+        Some(Reply::SendBack(format!(
+            "{VOICE}this is not done yet: {}\n\n{output}",
+            verdict.why()
+        )))
     }
 }

@@ -23,11 +23,16 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
 impl Run<'_> {
     /// This launch's share of the usage that the agent reports.
     pub(super) fn own_usage(&self, summary: &Summary) -> Usage {
-        let earlier =
-            self.cumulative_usage.as_ref().filter(|(session, _)| Some(session) == summary.session_id.as_ref());
+        let earlier = self
+            .cumulative_usage
+            .as_ref()
+            .filter(|(session, _)| Some(session) == summary.session_id.as_ref());
         let earlier_tokens = earlier.and_then(|(_, usage)| usage.tokens).unwrap_or(0);
         Usage {
-            tokens: summary.usage.tokens.map(|total| total.checked_sub(earlier_tokens).unwrap_or(total)),
+            tokens: summary
+                .usage
+                .tokens
+                .map(|total| total.checked_sub(earlier_tokens).unwrap_or(total)),
             ..summary.usage
         }
     }
@@ -37,31 +42,60 @@ impl Run<'_> {
             watched.exit = Exit::Code(u8::from(watched.seen.summary.succeeded != Some(true)));
         }
         self.account(judged, &watched);
-        let Watched { ending, exit, seen, .. } = watched;
-        let needs_changes = self.plan.repeat || self.plan.verifier.is_some() || matches!(ending, Ending::Held(_));
-        let left = needs_changes.then(|| launch::survey(self.gate, judged.snapshot.as_ref())).flatten();
-        let changed = left.as_ref().zip(judged.snapshot.as_ref()).map(|(left, before)| left.changed_since(before));
+        let Watched {
+            ending, exit, seen, ..
+        } = watched;
+        let needs_changes =
+            self.plan.repeat || self.plan.verifier.is_some() || matches!(ending, Ending::Held(_));
+        let left = needs_changes
+            .then(|| launch::survey(self.gate, judged.snapshot.as_ref()))
+            .flatten();
+        let changed = left
+            .as_ref()
+            .zip(judged.snapshot.as_ref())
+            .map(|(left, before)| left.changed_since(before));
         let facts = Digest::default()
-            .fact("Launch", format!("number {} ended with status {}", self.spent.launches, exit.status()))
+            .fact(
+                "Launch",
+                format!(
+                    "number {} ended with status {}",
+                    self.spent.launches,
+                    exit.status()
+                ),
+            )
             .trail(&seen.trail)
             .changes(changed.as_ref().map(|paths| paths.iter().copied()));
         self.set_digest(judged, facts.finish());
         match ending {
             Ending::Held(verdict) => return self.hold(judged, *verdict, &seen.summary),
             Ending::Interrupted(signal) => {
-                return Next::Exit(if exit == Exit::Code(0) { Exit::Signal(signal) } else { exit });
+                return Next::Exit(if exit == Exit::Code(0) {
+                    Exit::Signal(signal)
+                } else {
+                    exit
+                });
             }
-            Ending::OutputFailed(nix::Error::EPIPE) => return Next::Exit(Exit::Signal(Signal::SIGPIPE)),
+            Ending::OutputFailed(nix::Error::EPIPE) => {
+                return Next::Exit(Exit::Signal(Signal::SIGPIPE));
+            }
             Ending::OutputFailed(error) => {
-                self.gate.tell(&format!("the agent was ended, since its output cannot be written: {error}"));
+                self.gate.tell(&format!(
+                    "the agent was ended, since its output cannot be written: {error}"
+                ));
                 return Next::Exit(Exit::Code(1));
             }
             Ending::ByItself | Ending::Lingered => {}
         }
         let summary = &seen.summary;
         // An error with no known cause needs no hold when the exit status already tells of it.
-        let is_untold = |trouble: &&Trouble| trouble.reason != Reason::AgentError || exit == Exit::Code(0);
-        if let Some(trouble) = summary.trouble.as_ref().filter(is_untold).or(summary.question.as_ref()) {
+        let is_untold =
+            |trouble: &&Trouble| trouble.reason != Reason::AgentError || exit == Exit::Code(0);
+        if let Some(trouble) = summary
+            .trouble
+            .as_ref()
+            .filter(is_untold)
+            .or(summary.question.as_ref())
+        {
             if self.plan.repeat && self.wait_out(judged, trouble) {
                 return Next::Again;
             }
@@ -70,23 +104,46 @@ impl Run<'_> {
             }
         }
         self.waits = 0;
-        let proof = self.prove(judged, left.as_ref(), changed.map(|paths| !paths.is_empty()));
+        let proof = self.prove(
+            judged,
+            left.as_ref(),
+            changed.map(|paths| !paths.is_empty()),
+        );
         let limits = &self.plan.limits;
         let evidence = match proof {
             _ if signals::received().is_some() => return Next::Again,
             Some(evidence) => Some(evidence),
-            None if self.plan.repeat => limits.reached(&self.spent).or_else(|| limits.launches_reached(&self.spent)),
+            None if self.plan.repeat => limits
+                .reached(&self.spent)
+                .or_else(|| limits.launches_reached(&self.spent)),
             None => limits.reached(&self.spent),
         };
         let next = evidence.and_then(|evidence| self.weigh(judged, evidence, summary));
-        next.unwrap_or(if self.plan.repeat { Next::Again } else { Next::Exit(exit) })
+        next.unwrap_or(if self.plan.repeat {
+            Next::Again
+        } else {
+            Next::Exit(exit)
+        })
     }
 
     /// Adds the launch to the totals, and writes its execution receipt.
-    fn account(&mut self, judged: &Judged, Watched { ending, exit, duration, seen }: &Watched) {
+    fn account(
+        &mut self,
+        judged: &Judged,
+        Watched {
+            ending,
+            exit,
+            duration,
+            seen,
+        }: &Watched,
+    ) {
         let usage = self.own_usage(&seen.summary);
         if seen.summary.usage_is_cumulative {
-            self.cumulative_usage = seen.summary.session_id.clone().map(|session| (session, seen.summary.usage));
+            self.cumulative_usage = seen
+                .summary
+                .session_id
+                .clone()
+                .map(|session| (session, seen.summary.usage));
         }
         self.spent.launches += 1;
         self.spent.steps += seen.trail.steps;
@@ -96,7 +153,14 @@ impl Run<'_> {
             Ending::Interrupted(_) | Ending::OutputFailed(_) => ("ended", "interrupted".into()),
             _ => match &seen.summary.trouble {
                 Some(trouble) => ("failed", name_of(trouble.reason)),
-                None => (if *exit == Exit::Code(0) { "completed" } else { "failed" }, "exited".into()),
+                None => (
+                    if *exit == Exit::Code(0) {
+                        "completed"
+                    } else {
+                        "failed"
+                    },
+                    "exited".into(),
+                ),
             },
         };
         let steps = seen.summary.is_structured.then_some(seen.trail.steps);
@@ -105,7 +169,11 @@ impl Run<'_> {
             usage.tokens.map(|tokens| counted(tokens, "token")),
             usage.cost_usd.map(|cost| format!("${cost:.4}")),
         ];
-        let figures: String = figures.into_iter().flatten().map(|figure| format!(", {figure}")).collect();
+        let figures: String = figures
+            .into_iter()
+            .flatten()
+            .map(|figure| format!(", {figure}"))
+            .collect();
         let receipt = NewReceipt {
             id: system::new_id(),
             parent: Some(judged.verdict.id.clone()),
@@ -113,7 +181,11 @@ impl Run<'_> {
             session: judged.session,
             choice: status.into(),
             reason,
-            summary: Clean::new(format!("status {} after {:.1} s{figures}", exit.status(), duration.as_secs_f64())),
+            summary: Clean::new(format!(
+                "status {} after {:.1} s{figures}",
+                exit.status(),
+                duration.as_secs_f64()
+            )),
             body: CleanJson::new(json!({
                 "status": status, "exitStatus": exit.status(), "durationMs": duration.as_millis() as u64, "steps": steps,
                 "tokens": usage.tokens, "costUsd": usage.cost_usd, "agentSession": seen.summary.session_id,
@@ -125,7 +197,10 @@ impl Run<'_> {
     }
 
     fn set_digest(&mut self, judged: &Judged, digest: Clean) {
-        judged.session.and_then(|session| self.gate.write(|tables| tables.remember(session, DIGEST, &digest)));
+        judged.session.and_then(|session| {
+            self.gate
+                .write(|tables| tables.remember(session, DIGEST, &digest))
+        });
         self.digest = digest;
     }
 
@@ -137,7 +212,8 @@ impl Run<'_> {
         }
         self.record(judged, &mut verdict);
         if verdict.decision.reason == Reason::Verified {
-            self.gate.tell(&format!("stop (verified): {}", verdict.why()));
+            self.gate
+                .tell(&format!("stop (verified): {}", verdict.why()));
             return Some(Next::Exit(Exit::Code(0)));
         }
         verdict.announce_pass(self.gate);
@@ -148,7 +224,10 @@ impl Run<'_> {
         self.record(judged, &mut verdict);
         verdict.announce_hold(self.gate, Kind::Watch, judged.session.is_some());
         if let Some(agent) = self.agent.or(summary.agent) {
-            system::tell(format!("  resume the agent: {}", agent.resume_command(summary.session_id.as_deref())));
+            system::tell(format!(
+                "  resume the agent: {}",
+                agent.resume_command(summary.session_id.as_deref())
+            ));
         }
         Next::Exit(HELD)
     }
@@ -156,18 +235,31 @@ impl Run<'_> {
     /// Waits for a quota or an outage to pass, if the bounds allow it. The launch then counts for nothing.
     fn wait_out(&mut self, judged: &Judged, trouble: &Trouble) -> bool {
         let limits = &self.plan.limits;
-        let backoff =
-            limits.first_wait.saturating_mul(1 << self.waits.min(16)).min(LONGEST_BACKOFF.max(limits.first_wait));
-        let until_reset = trouble.resets_at.and_then(|at| u64::try_from(at.saturating_sub(system::now())).ok());
+        let backoff = limits
+            .first_wait
+            .saturating_mul(1 << self.waits.min(16))
+            .min(LONGEST_BACKOFF.max(limits.first_wait));
+        let until_reset = trouble
+            .resets_at
+            .and_then(|at| u64::try_from(at.saturating_sub(system::now())).ok());
         let wait = until_reset.map_or(backoff, |ms| Duration::from_millis(ms.saturating_add(1000)));
         let can_wait = matches!(trouble.reason, Reason::Quota | Reason::Outage)
             && self.waited.saturating_add(wait) <= limits.total_wait
-            && limits.time.is_none_or(|limit| self.spent.started.elapsed() + wait < limit)
+            && limits
+                .time
+                .is_none_or(|limit| self.spent.started.elapsed() + wait < limit)
             && limits.reached(&self.spent).is_none();
         if can_wait {
-            let shown =
-                humantime::format_duration(if wait.as_secs() > 0 { Duration::from_secs(wait.as_secs()) } else { wait });
-            self.gate.tell(&format!("{} ({}); waiting {shown}", name_of(trouble.reason), trouble.message));
+            let shown = humantime::format_duration(if wait.as_secs() > 0 {
+                Duration::from_secs(wait.as_secs())
+            } else {
+                wait
+            });
+            self.gate.tell(&format!(
+                "{} ({}); waiting {shown}",
+                name_of(trouble.reason),
+                trouble.message
+            ));
             launch::excuse(self.gate, judged.session);
             (self.spent.launches, self.waits, self.waited) =
                 (self.spent.launches - 1, self.waits + 1, self.waited + wait);
@@ -189,11 +281,24 @@ impl Run<'_> {
         let inspection = verifier.inspect(gate, judged.session, &start);
         let check = verifier.run();
         launch::discount_check(gate, judged.session, left);
-        let findings: String = inspection.findings.iter().take(5).map(|finding| format!("\n- {}", finding.1)).collect();
-        let digest = Digest::default()
-            .fact("Check", &*check.result)
-            .fact("Its output ends", if check.passed { "" } else { &check.output });
-        self.set_digest(judged, Clean::new(format!("{}\n{}", self.digest, digest.fact("Weakened", findings).finish())));
+        let findings: String = inspection
+            .findings
+            .iter()
+            .take(5)
+            .map(|finding| format!("\n- {}", finding.1))
+            .collect();
+        let digest = Digest::default().fact("Check", &*check.result).fact(
+            "Its output ends",
+            if check.passed { "" } else { &check.output },
+        );
+        self.set_digest(
+            judged,
+            Clean::new(format!(
+                "{}\n{}",
+                self.digest,
+                digest.fact("Weakened", findings).finish()
+            )),
+        );
         if !check.passed {
             return self.failed_check(&check, changed);
         }
@@ -213,7 +318,10 @@ impl Run<'_> {
             };
             return Some(Evidence::escalate(
                 Reason::Unchanged,
-                format!("{}, but it did so before the agent ran, and {what}", check.result),
+                format!(
+                    "{}, but it did so before the agent ran, and {what}",
+                    check.result
+                ),
             ));
         }
         Some(inspection.verified(&check))
@@ -223,12 +331,28 @@ impl Run<'_> {
         if !self.plan.repeat {
             return Some(Evidence::escalate(Reason::CheckFailed, &*check.result));
         }
-        self.gate.tell(&format!("after launch {}, {}", self.spent.launches, check.result));
-        let failure = stuck::result_hash(&Step { output: Some((&*check.output).into()), ..Step::default() });
-        let before = self.failure.filter(|(earlier, _)| *earlier == failure).map_or(0, |(_, count)| count);
-        let count = if changed == Some(false) { before + 1 } else { 0 };
+        self.gate.tell(&format!(
+            "after launch {}, {}",
+            self.spent.launches, check.result
+        ));
+        let failure = stuck::result_hash(&Step {
+            output: Some((&*check.output).into()),
+            ..Step::default()
+        });
+        let before = self
+            .failure
+            .filter(|(earlier, _)| *earlier == failure)
+            .map_or(0, |(_, count)| count);
+        let count = if changed == Some(false) {
+            before + 1
+        } else {
+            0
+        };
         self.failure = Some((failure, count));
-        let detail = format!("{count} launches changed nothing, and after each {}", check.result);
+        let detail = format!(
+            "{count} launches changed nothing, and after each {}",
+            check.result
+        );
         (count >= STALLED_CHECKS).then(|| Evidence::escalate(Reason::CheckStalled, detail))
     }
 }
@@ -243,7 +367,10 @@ fn trouble_evidence(trouble: &Trouble, summary: &Summary) -> Evidence {
         _ => "the agent reported an error",
     };
     let last = summary.last_message.one_line(300);
-    let last =
-        if last.is_empty() || last == trouble.message { String::new() } else { format!("; its last message: {last}") };
+    let last = if last.is_empty() || last == trouble.message {
+        String::new()
+    } else {
+        format!("; its last message: {last}")
+    };
     Evidence::escalate(trouble.reason, format!("{what}: {}{last}", trouble.message))
 }

@@ -63,18 +63,29 @@ pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
     for notice in plan.limits.notices(agent, plan)? {
         gate.tell(&notice);
     }
-    let session = plan.launch.session.as_ref().and_then(|name| gate.write(|tables| tables.session(name)));
+    let session = plan
+        .launch
+        .session
+        .as_ref()
+        .and_then(|name| gate.write(|tables| tables.session(name)));
     let mut run = Run {
         gate,
         plan,
         agent,
         spent: Spent::new(),
-        stdin: (plan.repeat && !std::io::stdin().is_terminal()).then(Spool::new).transpose()?,
+        stdin: (plan.repeat && !std::io::stdin().is_terminal())
+            .then(Spool::new)
+            .transpose()?,
         digest: session
             .and_then(|session| gate.write(|tables| tables.recall(session.id, DIGEST)))
             .flatten()
             .unwrap_or_default(),
-        digest_file: gate.tolerate(tempfile::Builder::new().prefix("jev-digest-").tempfile().map_err(Into::into)),
+        digest_file: gate.tolerate(
+            tempfile::Builder::new()
+                .prefix("jev-digest-")
+                .tempfile()
+                .map_err(Into::into),
+        ),
         start: None,
         failure: None,
         cumulative_usage: None,
@@ -98,13 +109,23 @@ pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
 impl Run<'_> {
     fn launch(&mut self) -> Result<Next> {
         let (gate, plan) = (self.gate, self.plan);
-        let digest =
-            Digest::default().fact("From the user", &*plan.launch.digest).fact("So far", &*self.digest).finish();
-        let mut judged = launch::judge(gate, &Launch { digest, ..plan.launch.clone() });
+        let digest = Digest::default()
+            .fact("From the user", &*plan.launch.digest)
+            .fact("So far", &*self.digest)
+            .finish();
+        let mut judged = launch::judge(
+            gate,
+            &Launch {
+                digest,
+                ..plan.launch.clone()
+            },
+        );
         let permit = judged.verdict.permit();
         gate.settle_faults(permit.is_none())?;
         let Some(permit) = permit else {
-            judged.verdict.announce_hold(gate, plan.launch.kind, judged.session.is_some());
+            judged
+                .verdict
+                .announce_hold(gate, plan.launch.kind, judged.session.is_some());
             return Ok(Next::Exit(HELD));
         };
         judged.verdict.announce_pass(gate);
@@ -114,7 +135,9 @@ impl Run<'_> {
         }
         let mut command = plan.target.permitted(&permit);
         if let Some(file) = &self.digest_file {
-            gate.tolerate(std::fs::write(file.path(), format!("{}\n", self.digest)).map_err(Into::into));
+            gate.tolerate(
+                std::fs::write(file.path(), format!("{}\n", self.digest)).map_err(Into::into),
+            );
             command.env("JEV_DIGEST_FILE", file.path());
         }
         let watched = watch::watch(self, &judged, command)?;
@@ -122,43 +145,67 @@ impl Run<'_> {
     }
 
     fn verify_before_the_first_launch(&mut self, judged: &mut Judged) {
-        let Some(verifier) = self.plan.verifier.as_ref().filter(|_| self.start.is_none()) else { return };
-        self.start = verifier.recall_start(self.gate, judged.session).or_else(|| {
-            let check = verifier.run();
-            if signals::received().is_some() {
-                return None;
-            }
-            self.gate.tell(&format!("before the first launch, {}", check.result));
-            self.digest = Digest::default()
-                .fact("Before the first launch", &*check.result)
-                .fact("Its output ends", &*check.output)
-                .finish();
-            judged.snapshot = launch::discount_check(self.gate, judged.session, judged.snapshot.as_ref());
-            Some(verifier.begin(self.gate, judged.session, check.passed))
-        });
+        let Some(verifier) = self.plan.verifier.as_ref().filter(|_| self.start.is_none()) else {
+            return;
+        };
+        self.start = verifier
+            .recall_start(self.gate, judged.session)
+            .or_else(|| {
+                let check = verifier.run();
+                if signals::received().is_some() {
+                    return None;
+                }
+                self.gate
+                    .tell(&format!("before the first launch, {}", check.result));
+                self.digest = Digest::default()
+                    .fact("Before the first launch", &*check.result)
+                    .fact("Its output ends", &*check.output)
+                    .finish();
+                judged.snapshot =
+                    launch::discount_check(self.gate, judged.session, judged.snapshot.as_ref());
+                Some(verifier.begin(self.gate, judged.session, check.passed))
+            });
     }
 
     /// Records a finding made during or after the launch, and opens its hold if it is one.
     fn record(&self, judged: &Judged, verdict: &mut Verdict) {
-        let content = verdict.decision.blocked.then(|| launch::survey(self.gate, judged.snapshot.as_ref())).flatten();
+        let content = verdict
+            .decision
+            .blocked
+            .then(|| launch::survey(self.gate, judged.snapshot.as_ref()))
+            .flatten();
         let recorded = self.gate.write(|tables| {
             // A hook inside the agent may have raised the same stall first.
-            let open = judged.session.map(|session| tables.hold(session)).transpose()?.flatten();
-            if let Some(hold) = open.filter(|hold| verdict.decision.blocked && hold.opened_at >= self.spent.launched_at)
+            let open = judged
+                .session
+                .map(|session| tables.hold(session))
+                .transpose()?
+                .flatten();
+            if let Some(hold) = open
+                .filter(|hold| verdict.decision.blocked && hold.opened_at >= self.spent.launched_at)
             {
                 *verdict = Verdict {
                     repeats_hold: false,
                     was_notified: true,
                     ..Verdict::of_hold(self.gate, verdict.asked.clone(), &hold)
                 };
-                return tables.open_hold(&crate::ledger::Hold { content: content.map(|now| now.content()), ..hold });
+                return tables.open_hold(&crate::ledger::Hold {
+                    content: content.map(|now| now.content()),
+                    ..hold
+                });
             }
-            tables.add_receipt(&verdict.receipt(Kind::Watch, Some(&judged.verdict.id), judged.session))?;
+            tables.add_receipt(&verdict.receipt(
+                Kind::Watch,
+                Some(&judged.verdict.id),
+                judged.session,
+            ))?;
             match judged.session {
                 Some(session) if verdict.decision.blocked => {
                     verdict.open_hold(tables, session, content.map(|now| now.content()))
                 }
-                Some(session) if verdict.decision.reason == Reason::Verified => tables.end_session(session),
+                Some(session) if verdict.decision.reason == Reason::Verified => {
+                    tables.end_session(session)
+                }
                 _ => Ok(()),
             }
         });
@@ -166,7 +213,11 @@ impl Run<'_> {
     }
 
     fn verdict(&self, evidence: Evidence) -> Verdict {
-        let asked = Launch { digest: self.digest.clone(), ..self.plan.launch.clone() }.asked();
+        let asked = Launch {
+            digest: self.digest.clone(),
+            ..self.plan.launch.clone()
+        }
+        .asked();
         Verdict::of_evidence(self.gate, asked, evidence)
     }
 

@@ -88,8 +88,10 @@ impl Lines {
             let (piece, rest) = chunk.split_at(end.map_or(chunk.len(), |at| at + 1));
             chunk = rest;
             if self.overflow.is_some() || self.partial.len() + piece.len() > MAX_LINE_BYTES {
-                self.overflow =
-                    Some(self.overflow.unwrap_or(seen.trail.steps).rotate_left(1) ^ crate::text::hash(piece));
+                self.overflow = Some(
+                    self.overflow.unwrap_or(seen.trail.steps).rotate_left(1)
+                        ^ crate::text::hash(piece),
+                );
             } else {
                 self.partial.extend_from_slice(piece);
             }
@@ -101,17 +103,30 @@ impl Lines {
     }
 
     fn finish_line(&mut self, seen: &mut Seen) {
-        let Self { reader, lanes, partial, overflow } = self;
+        let Self {
+            reader,
+            lanes,
+            partial,
+            overflow,
+        } = self;
         seen.plain_lines += u64::from(partial.len() > 1);
         let mut emit = |event: Event| {
             let Event::Step(step) = event else { return };
             let at = step.at.unwrap_or_else(system::now);
-            let assessment = lanes.observe(&crate::evidence::step::Step { at: Some(at), ..step.clone() });
+            let assessment = lanes.observe(&crate::evidence::step::Step {
+                at: Some(at),
+                ..step.clone()
+            });
             let label = step.label(120);
             seen.trail.add(step, &label, &assessment);
             if seen.unsaved_steps.len() < MAX_UNSAVED_STEPS {
                 let (failed, level) = (assessment.failed, name_of(assessment.level));
-                seen.unsaved_steps.push(StepRow { at: system::now(), label, failed, level });
+                seen.unsaved_steps.push(StepRow {
+                    at: system::now(),
+                    label,
+                    failed,
+                    level,
+                });
             }
             match assessment.level {
                 Level::Stuck => drop(seen.stuck.get_or_insert(assessment)),

@@ -11,12 +11,24 @@ pub struct Mcp {
 
 impl Mcp {
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { replies: BufReader::new(child.stdout.take().unwrap()), child }
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            replies: BufReader::new(child.stdout.take().unwrap()),
+            child,
+        }
     }
 
     pub fn send(&mut self, message: &Value) {
-        self.child.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(format!("{message}\n").as_bytes())
+            .unwrap();
     }
 
     pub fn receive(&mut self) -> Value {
@@ -32,13 +44,23 @@ impl Mcp {
 
     pub fn initialize(&mut self) -> Value {
         let client = json!({ "name": "test", "version": "1" });
-        self.request("initialize", json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client }))
+        self.request(
+            "initialize",
+            json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client }),
+        )
     }
 
     /// The tool's result, or the error.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let mut reply = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
-        if reply["error"].is_null() { reply["result"]["structuredContent"].take() } else { reply["error"].take() }
+        let mut reply = self.request(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        );
+        if reply["error"].is_null() {
+            reply["result"]["structuredContent"].take()
+        } else {
+            reply["error"].take()
+        }
     }
 }
 
@@ -50,11 +72,17 @@ impl Drop for Mcp {
 }
 
 pub fn example_request() -> Value {
-    serde_json::from_str(&std::fs::read_to_string(super::in_checkout("examples/route-request.json")).unwrap()).unwrap()
+    serde_json::from_str(
+        &std::fs::read_to_string(super::in_checkout("examples/route-request.json")).unwrap(),
+    )
+    .unwrap()
 }
 
 /// The object with more fields.
 pub fn with(mut object: Value, more: Value) -> Value {
-    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     object
 }

@@ -30,8 +30,15 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let [home, project, bin] =
             ["home", "project", "bin"].map(|name| folder.path().canonicalize().unwrap().join(name));
-        [&home, &project, &bin].iter().for_each(|path| fs::create_dir(path).unwrap());
-        let sandbox = Self { _folder: folder, home, project, bin };
+        [&home, &project, &bin]
+            .iter()
+            .for_each(|path| fs::create_dir(path).unwrap());
+        let sandbox = Self {
+            _folder: folder,
+            home,
+            project,
+            bin,
+        };
         sandbox.script("cursor-agent", "echo ran");
         sandbox
     }
@@ -50,10 +57,18 @@ impl Sandbox {
             std::env::var("PATH").unwrap()
         );
         let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.project).stdin(Stdio::null());
-        command.env("PATH", path).env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env_clear()
+            .current_dir(&self.project)
+            .stdin(Stdio::null());
+        command
+            .env("PATH", path)
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
         }
         command
     }
@@ -78,7 +93,10 @@ impl Sandbox {
     /// Written by a child, since a file that any of our threads holds open for writing cannot be executed.
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
         let path = self.bin.join(name);
-        self.shell("cat > \"$0\" && chmod +x \"$0\"").arg(&path).fed(format!("#!/bin/sh\n{body}\n")).exits(0);
+        self.shell("cat > \"$0\" && chmod +x \"$0\"")
+            .arg(&path)
+            .fed(format!("#!/bin/sh\n{body}\n"))
+            .exits(0);
         path
     }
 
@@ -94,7 +112,10 @@ impl Sandbox {
     }
 
     pub fn user_config(&self, config: Value) {
-        self.write(self.home.join(".config/jev/config.json"), config.to_string());
+        self.write(
+            self.home.join(".config/jev/config.json"),
+            config.to_string(),
+        );
     }
 
     pub fn state(&self, name: &str) -> PathBuf {
@@ -102,16 +123,25 @@ impl Sandbox {
     }
 
     pub fn receipts(&self) -> Vec<Value> {
-        self.jev(&["log", "--json", "-n", "100000"]).ends(0).json_lines()
+        self.jev(&["log", "--json", "-n", "100000"])
+            .ends(0)
+            .json_lines()
     }
 
     pub fn holds(&self) -> Vec<Value> {
-        self.jev(&["holds", "--json"]).ends(0).json().as_array().unwrap().clone()
+        self.jev(&["holds", "--json"])
+            .ends(0)
+            .json()
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Every byte in the state folder.
     pub fn stored(&self) -> String {
-        let files = fs::read_dir(self.state("")).unwrap().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
+        let files = fs::read_dir(self.state(""))
+            .unwrap()
+            .filter_map(|entry| fs::read(entry.unwrap().path()).ok());
         String::from_utf8_lossy(&files.collect::<Vec<_>>().concat()).into()
     }
 }
@@ -126,7 +156,11 @@ pub struct Ended {
 impl From<Output> for Ended {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into();
-        Self { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -139,13 +173,19 @@ impl Ended {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.err.contains(words), "stderr lacks {words:?}: {self:#?}");
+        assert!(
+            self.err.contains(words),
+            "stderr lacks {words:?}: {self:#?}"
+        );
         self
     }
 
     #[track_caller]
     pub fn prints(self, words: &str) -> Self {
-        assert!(self.out.contains(words), "stdout lacks {words:?}: {self:#?}");
+        assert!(
+            self.out.contains(words),
+            "stdout lacks {words:?}: {self:#?}"
+        );
         self
     }
 
@@ -155,7 +195,10 @@ impl Ended {
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -175,7 +218,12 @@ impl Run for Command {
     }
 
     fn fed(&mut self, input: impl Into<Vec<u8>>) -> Ended {
-        let mut child = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.into());
         std::thread::spawn(move || stdin.write_all(&input));
         child.wait_with_output().unwrap().into()
@@ -187,9 +235,15 @@ impl Run for Command {
 pub fn has(actual: &Value, expected: Value) {
     fn within(actual: &Value, expected: &Value) -> bool {
         match (actual, expected) {
-            (_, Value::Object(fields)) => fields.iter().all(|(key, value)| within(&actual[key], value)),
+            (_, Value::Object(fields)) => fields
+                .iter()
+                .all(|(key, value)| within(&actual[key], value)),
             (Value::Array(actual), Value::Array(items)) => {
-                actual.len() == items.len() && actual.iter().zip(items).all(|(actual, item)| within(actual, item))
+                actual.len() == items.len()
+                    && actual
+                        .iter()
+                        .zip(items)
+                        .all(|(actual, item)| within(actual, item))
             }
             (Value::Number(actual), Value::Number(number)) => {
                 (actual.as_f64().unwrap() - number.as_f64().unwrap()).abs() < 1e-6
@@ -197,5 +251,8 @@ pub fn has(actual: &Value, expected: Value) {
             _ => actual == expected,
         }
     }
-    assert!(within(actual, &expected), "expected {expected}\nin {actual:#}");
+    assert!(
+        within(actual, &expected),
+        "expected {expected}\nin {actual:#}"
+    );
 }

@@ -42,34 +42,59 @@ pub fn sure(label: &str) -> Value {
 pub fn answers(request: &Request, given: &Value) -> Value {
     let answer = |(id, question): (&String, &Value)| {
         let default = match question["type"].as_str() {
-            Some("choice") => sure(question["criteria"].as_object().unwrap().keys().next().unwrap()),
+            Some("choice") => sure(
+                question["criteria"]
+                    .as_object()
+                    .unwrap()
+                    .keys()
+                    .next()
+                    .unwrap(),
+            ),
             Some("noul") => json!({ "type": "noul", "noul": 0.1 }),
             _ => json!({ "type": "score", "score": 0.5 }),
         };
         (id.clone(), given.get(id).cloned().unwrap_or(default))
     };
-    let answers: Map<_, _> = request.body["questions"].as_object().unwrap().iter().map(answer).collect();
+    let answers: Map<_, _> = request.body["questions"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(answer)
+        .collect();
     json!({ "model": "jev-1.14.0", "usage": { "input_tokens": 1000, "output_tokens": 60 }, "answers": answers })
 }
 
 fn is_well_formed(body: &Value) -> Option<()> {
     let filled = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
-    let questions = body["questions"].as_object().filter(|questions| (1..=64).contains(&questions.len()))?;
+    let questions = body["questions"]
+        .as_object()
+        .filter(|questions| (1..=64).contains(&questions.len()))?;
     for (id, question) in questions {
         let criteria = &question["criteria"];
         let labelled = |least| {
-            criteria.as_object().is_some_and(|all| (least..=255).contains(&all.len()) && all.values().all(filled))
+            criteria
+                .as_object()
+                .is_some_and(|all| (least..=255).contains(&all.len()) && all.values().all(filled))
         };
         let criteria_fit = match question["type"].as_str()? {
             "choice" => labelled(2),
-            "noul" => question.get("criteria").is_none() || filled(&criteria["true"]) && filled(&criteria["false"]),
-            "score" => criteria.as_array().is_some_and(|levels| (2..=10).contains(&levels.len())),
+            "noul" => {
+                question.get("criteria").is_none()
+                    || filled(&criteria["true"]) && filled(&criteria["false"])
+            }
+            "score" => criteria
+                .as_array()
+                .is_some_and(|levels| (2..=10).contains(&levels.len())),
             _ => false,
         };
-        let id_fits = id.len() <= 100 && id.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+        let id_fits = id.len() <= 100
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
         (criteria_fit && id_fits && filled(&question["instructions"])).then_some(())?;
     }
-    (body.as_object()?.len() == 3 && filled(&body["model"]) && !body["state"].is_null()).then_some(())
+    (body.as_object()?.len() == 3 && filled(&body["model"]) && !body["state"].is_null())
+        .then_some(())
 }
 
 impl Server {
@@ -83,8 +108,14 @@ impl Server {
 
     pub fn with(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         Self::of_any_protocol(move |request| match request.headers.get("authorization") {
-            Some(value) if *value != format!("Bearer {KEY}") => Response::Json(401, json!({ "detail": "Invalid key" })),
-            _ if request.headers.get("content-type").is_none_or(|kind| kind != "application/json") => {
+            Some(value) if *value != format!("Bearer {KEY}") => {
+                Response::Json(401, json!({ "detail": "Invalid key" }))
+            }
+            _ if request
+                .headers
+                .get("content-type")
+                .is_none_or(|kind| kind != "application/json") =>
+            {
                 Response::Json(415, json!({}))
             }
             _ if is_well_formed(&request.body).is_none() => {
@@ -96,7 +127,10 @@ impl Server {
 
     pub fn of_any_protocol(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let (requests, respond) = (server.requests.clone(), Arc::new(respond));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -123,14 +157,31 @@ impl Server {
 
 fn read_request(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
-    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let path = lines.next()?.split(' ').nth(1)?.to_owned();
     let headers: BTreeMap<_, _> = lines
-        .filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned())))
+        .filter_map(|line| {
+            line.split_once(": ")
+                .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        })
         .collect();
-    let mut body = vec![0; headers.get("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .and_then(|length| length.parse().ok())
+            .unwrap_or(0)
+    ];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { path, headers, body: serde_json::from_slice(&body).unwrap_or_default() })
+    Some(Request {
+        path,
+        headers,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+    })
 }
 
 fn send(stream: &mut TcpStream, response: Response) -> std::io::Result<()> {

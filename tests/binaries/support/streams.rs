@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 /// A call and its result in Claude Code's stream.
 pub fn claude_step(number: usize, command: &str, output: &str, failed: bool) -> String {
     let id = format!("call_{number}");
-    let content = json!([{ "type": "tool_use", "id": id, "name": "Bash", "input": { "command": command } }]);
+    let content =
+        json!([{ "type": "tool_use", "id": id, "name": "Bash", "input": { "command": command } }]);
     let usage = json!({ "input_tokens": 1000, "output_tokens": 20 });
     let call = json!({ "type": "assistant", "message": { "id": format!("msg_{number}"), "role": "assistant", "content": content, "usage": usage }, "session_id": "s-1" });
     let content = json!([{ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed }]);
@@ -16,10 +17,17 @@ pub fn claude_step(number: usize, command: &str, output: &str, failed: bool) -> 
 }
 
 pub fn claude_loop(times: usize) -> String {
-    (0..times).map(|number| claude_step(number, "npm install", "npm error 404 Not Found", true)).collect()
+    (0..times)
+        .map(|number| claude_step(number, "npm install", "npm error 404 Not Found", true))
+        .collect()
 }
 
-pub fn step(tool: &str, input: impl ToString, output: impl ToString, failed: Option<bool>) -> Value {
+pub fn step(
+    tool: &str,
+    input: impl ToString,
+    output: impl ToString,
+    failed: Option<bool>,
+) -> Value {
     json!({ "tool": tool, "input": input.to_string(), "output": output.to_string(), "error": failed })
 }
 
@@ -27,7 +35,10 @@ pub fn step(tool: &str, input: impl ToString, output: impl ToString, failed: Opt
 pub fn listing(number: usize) -> String {
     (0..30)
         .map(|line| {
-            format!("{:>4}\t    let value_{line} = parse_field(&record_{number}, \"name\", limit)?;\n", line + 1)
+            format!(
+                "{:>4}\t    let value_{line} = parse_field(&record_{number}, \"name\", limit)?;\n",
+                line + 1
+            )
         })
         .collect()
 }
@@ -35,7 +46,8 @@ pub fn listing(number: usize) -> String {
 /// A Claude Code tool event for a call that no other `number` gives.
 pub fn hook_event(name: &str, session: &str, number: usize) -> String {
     let input = json!({ "command": format!("cat -n src/module_{number}.rs") });
-    let response = (name == "PostToolUse").then(|| json!({ "stdout": listing(number), "stderr": "" }));
+    let response =
+        (name == "PostToolUse").then(|| json!({ "stdout": listing(number), "stderr": "" }));
     let id = format!("call_{number}");
     json!({ "session_id": session, "hook_event_name": name, "tool_name": "Bash", "tool_input": input, "tool_use_id": id, "tool_response": response }).to_string()
 }
@@ -48,13 +60,21 @@ pub fn hook_storm(sandbox: &super::Sandbox, events_each: usize) -> u32 {
             scope.spawn(move || {
                 for number in worker * events_each..(worker + 1) * events_each {
                     let event = hook_event("PostToolUse", &format!("s{}", worker / 4), number);
-                    let ended = sandbox.jev(&["hook", "claude", "--mode", "guard"]).fed(event).exits(0);
+                    let ended = sandbox
+                        .jev(&["hook", "claude", "--mode", "guard"])
+                        .fed(event)
+                        .exits(0);
                     assert_eq!(ended.out + &ended.err, "");
                 }
             });
         }
     });
-    assert_eq!(std::fs::read_to_string(sandbox.state("hook-fault.json")).ok(), None);
+    assert_eq!(
+        std::fs::read_to_string(sandbox.state("hook-fault.json")).ok(),
+        None
+    );
     let ledger = rusqlite::Connection::open(sandbox.state("ledger.sqlite")).unwrap();
-    ledger.query_row("SELECT count(*) FROM steps", [], |row| row.get(0)).unwrap()
+    ledger
+        .query_row("SELECT count(*) FROM steps", [], |row| row.get(0))
+        .unwrap()
 }

@@ -39,7 +39,14 @@ const SUITE_ASSERTIONS: &[&str] = &[
     "Require",
 ];
 
-fn declaration<'a>(&Place { source, at, is_in_function, .. }: &Place<'a>) -> Option<Declaration<'a>> {
+fn declaration<'a>(
+    &Place {
+        source,
+        at,
+        is_in_function,
+        ..
+    }: &Place<'a>,
+) -> Option<Declaration<'a>> {
     if source.code(at) == "Run"
         && source.before(at, 1) == "."
         && source.code(at + 1) == "("
@@ -51,23 +58,35 @@ fn declaration<'a>(&Place { source, at, is_in_function, .. }: &Place<'a>) -> Opt
     if source.code(at) != "func" || is_in_function || !source.starts_line(at) {
         return None;
     }
-    let name_at = if source.code(at + 1) == "(" { source.past(at + 1) } else { at + 1 };
+    let name_at = if source.code(at + 1) == "(" {
+        source.past(at + 1)
+    } else {
+        at + 1
+    };
     let name = source.code(name_at);
-    let is_named_as_test =
-        |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase));
-    let opens_body =
-        |&brace: &usize| source.code(brace) == "{" && !matches!(source.before(brace, 1), "interface" | "struct");
+    let is_named_as_test = |prefix| {
+        name.strip_prefix(prefix)
+            .is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase))
+    };
+    let opens_body = |&brace: &usize| {
+        source.code(brace) == "{" && !matches!(source.before(brace, 1), "interface" | "struct")
+    };
     let body = source
         .top_level(name_at + 1..source.len())
         .take(50)
         .find(opens_body)
         .filter(|_| source.is(name_at, Kind::Word))?;
-    Some(Declaration::new(name, role(["Test", "Fuzz"].into_iter().any(is_named_as_test) && name != "TestMain"), body))
+    Some(Declaration::new(
+        name,
+        role(["Test", "Fuzz"].into_iter().any(is_named_as_test) && name != "TestMain"),
+        body,
+    ))
 }
 
 pub fn is_failure_call(source: &Source, at: usize) -> bool {
     let is_on_a_test = source.before(at, 1) == "."
-        && !["fmt", "log", "errors", "err", "assert", "require", "http"].contains(&source.before(at, 2));
+        && !["fmt", "log", "errors", "err", "assert", "require", "http"]
+            .contains(&source.before(at, 2));
     is_on_a_test
         && source.code(at + 1) == "("
         && match source.code(at) {

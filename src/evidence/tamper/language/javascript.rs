@@ -7,8 +7,12 @@ use crate::evidence::tamper::lex::{Kind, Source};
 pub static RULES: Rules = Rules {
     collects: |path, name| {
         let parts: Vec<&str> = name.split(['.', '-', '_']).collect();
-        parts.iter().any(|part| matches!(*part, "test" | "spec" | "tests" | "cy"))
-            || path.split('/').any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"))
+        parts
+            .iter()
+            .any(|part| matches!(*part, "test" | "spec" | "tests" | "cy"))
+            || path
+                .split('/')
+                .any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"))
     },
     declaration,
     markers: &[
@@ -29,18 +33,34 @@ pub static RULES: Rules = Rules {
         ("fails", Off::ExpectedToFail, Always),
     ],
     skipping_calls: &[
-        ("skip", &["this", "t", "ctx", "context", "test", "it", "describe"], Off::Skipped, Always),
+        (
+            "skip",
+            &["this", "t", "ctx", "context", "test", "it", "describe"],
+            Off::Skipped,
+            Always,
+        ),
         ("todo", &["t"], Off::Skipped, Always),
         ("pending", &[""], Off::Skipped, Always),
     ],
     asserts,
     catches_assertions: &[],
     swallowing_calls: &[],
-    loggers: &["log", "debug", "info", "warn", "error", "comment", "console"],
+    loggers: &[
+        "log", "debug", "info", "warn", "error", "comment", "console",
+    ],
 };
 
-const TESTS: &[&str] = &["it", "test", "specify", "xit", "xtest", "xspecify", "fit", "tape"];
-const SUITES: &[&str] = &["describe", "suite", "context", "xdescribe", "xcontext", "fdescribe"];
+const TESTS: &[&str] = &[
+    "it", "test", "specify", "xit", "xtest", "xspecify", "fit", "tape",
+];
+const SUITES: &[&str] = &[
+    "describe",
+    "suite",
+    "context",
+    "xdescribe",
+    "xcontext",
+    "fdescribe",
+];
 const RECEIVERS: &[&str] = &["t", "st", "s2t", "tt", "test", "q"];
 const NOT_ASSERTIONS: &[&str] = &[
     "test",
@@ -81,7 +101,11 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
     if word == "function" && source.is(at + 1, Kind::Word) && source.starts_statement(at)
         || word == "function" && source.before(at, 1) == "async" && source.is(at + 1, Kind::Word)
     {
-        return Some(Declaration::new(source.code(at + 1), Role::Helper, super::body_after(source, at + 2)?));
+        return Some(Declaration::new(
+            source.code(at + 1),
+            Role::Helper,
+            super::body_after(source, at + 2)?,
+        ));
     }
     if word == "const" && source.code(at + 2) == "=" {
         let parameters = at + 3 + usize::from(source.code(at + 3) == "async");
@@ -89,12 +113,20 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
         return (source.before(body, 1) == "=>" && source.code(body) == "{")
             .then(|| Declaration::new(source.code(at + 1), Role::Helper, body));
     }
-    let role = if TESTS.contains(&word) { Role::Test } else { SUITES.contains(&word).then_some(Role::Suite)? };
+    let role = if TESTS.contains(&word) {
+        Role::Test
+    } else {
+        SUITES.contains(&word).then_some(Role::Suite)?
+    };
     // Through `.skip`, `.each(table)` and the like, to the last call.
     let (mut next, mut call) = (at + 1, None);
     loop {
         match source.code(next) {
-            "." if call.is_none() || ["skipIf", "runIf", "each"].contains(&source.code(next + 1)) => next += 2,
+            "." if call.is_none()
+                || ["skipIf", "runIf", "each"].contains(&source.code(next + 1)) =>
+            {
+                next += 2
+            }
             "(" => (call, next) = (Some(next), source.past(next)),
             "" if source.is(next, Kind::Text) && source.before(next, 1) == "each" => next += 1,
             _ => break,
@@ -102,15 +134,21 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
     }
     let body = call?;
     let arguments = source.split(source.inside(body), &[","]);
-    let is_method =
-        source.before(at, 1) == "." || source.code(at + 1) == "." && !source.mentions(at..body, &["skip", "todo"]);
+    let is_method = source.before(at, 1) == "."
+        || source.code(at + 1) == "." && !source.mentions(at..body, &["skip", "todo"]);
     let has_title = source.is(body + 1, Kind::Text);
     if arguments.len() < 2 && (is_method || !has_title) || source.before(at, 1) == "function" {
         return None;
     }
-    let role = if source.mentions(at..body, &["describe"]) { Role::Suite } else { role };
+    let role = if source.mentions(at..body, &["describe"]) {
+        Role::Suite
+    } else {
+        role
+    };
     let option = |name| {
-        let options = arguments.get(1).filter(|options| source.code(options.start) == "{")?;
+        let options = arguments
+            .get(1)
+            .filter(|options| source.code(options.start) == "{")?;
         source.top_level(source.inside(options.start)).find(|&key| {
             source.code(key) == name
                 && source.code(key + 1) == ":"
@@ -118,17 +156,25 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
         })
     };
     let off = match () {
-        () if arguments.len() < 2 || option("skip").or(option("todo")).is_some() => Some(Off::Skipped),
+        () if arguments.len() < 2 || option("skip").or(option("todo")).is_some() => {
+            Some(Off::Skipped)
+        }
         () => option("only").map(|_| Off::Focused),
     };
-    Some(Declaration { name: source.text(body + 1), role, body, modifiers: at..body, off })
+    Some(Declaration {
+        name: source.text(body + 1),
+        role,
+        body,
+        modifiers: at..body,
+        off,
+    })
 }
 
 fn asserts(source: &Source, at: usize) -> bool {
     match source.code(at) {
         "should" => source.before(at, 1) == "." || source.code(at + 1) == ".",
-        "strictEqual" | "deepEqual" | "deepStrictEqual" | "equal" | "notEqual" | "notStrictEqual" | "ok" | "throws"
-        | "fail"
+        "strictEqual" | "deepEqual" | "deepStrictEqual" | "equal" | "notEqual"
+        | "notStrictEqual" | "ok" | "throws" | "fail"
             if source.before(at, 1) != "." =>
         {
             source.code(at + 1) == "("

@@ -96,7 +96,13 @@ impl Language {
 
 impl<'a> Declaration<'a> {
     fn new(name: &'a str, role: Role, body: usize) -> Self {
-        Self { name, role, body, modifiers: 0..0, off: None }
+        Self {
+            name,
+            role,
+            body,
+            modifiers: 0..0,
+            off: None,
+        }
     }
 }
 
@@ -106,10 +112,14 @@ fn role(is_test: bool) -> Role {
 
 /// The brace that opens a body after a signature, unless the declaration has none.
 fn body_after(source: &Source, from: usize) -> Option<usize> {
-    source.find(from, &["{", ";"]).filter(|&at| source.code(at) == "{")
+    source
+        .find(from, &["{", ";"])
+        .filter(|&at| source.code(at) == "{")
 }
 
 /// Whether `at` is the name in `receiver.name(`, for one of those receivers.
 fn is_method_of(source: &Source, at: usize, receivers: &[&str]) -> bool {
-    source.before(at, 1) == "." && receivers.contains(&source.before(at, 2)) && source.code(at + 1) == "("
+    source.before(at, 1) == "."
+        && receivers.contains(&source.before(at, 2))
+        && source.code(at + 1) == "("
 }

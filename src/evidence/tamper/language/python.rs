@@ -5,7 +5,9 @@ use super::{Declaration, Off, Place, Role, Rules, is_method_of, role};
 use crate::evidence::tamper::lex::Source;
 
 pub static RULES: Rules = Rules {
-    collects: |_, name| name.starts_with("test") || name.ends_with("_test.py") || name.ends_with("_tests.py"),
+    collects: |_, name| {
+        name.starts_with("test") || name.ends_with("_test.py") || name.ends_with("_tests.py")
+    },
     declaration,
     markers: &[
         ("skip", Off::Skipped, Always),
@@ -24,19 +26,35 @@ pub static RULES: Rules = Rules {
         ("importorskip", &[], Off::Skipped, If),
     ],
     asserts,
-    catches_assertions: &["AssertionError", "Exception", "BaseException", "failureException"],
+    catches_assertions: &[
+        "AssertionError",
+        "Exception",
+        "BaseException",
+        "failureException",
+    ],
     swallowing_calls: &["suppress", "raises", "assertRaises"],
     loggers: &["print", "debug", "info", "warn", "warning", "error", "log"],
 };
 
-fn declaration<'a>(Place { source, at, attributes, is_in_function }: &Place<'a>) -> Option<Declaration<'a>> {
+fn declaration<'a>(
+    Place {
+        source,
+        at,
+        attributes,
+        is_in_function,
+    }: &Place<'a>,
+) -> Option<Declaration<'a>> {
     let (keyword, name) = (source.code(*at), source.code(at + 1));
     if !matches!(keyword, "def" | "class") || *is_in_function {
         return None;
     }
     // A body on the same line has no brace, and is read to the end of its statement.
     let colon = source.find(at + 2, &[":"])?;
-    let body = if source.code(colon + 1) == "{" { colon + 1 } else { colon };
+    let body = if source.code(colon + 1) == "{" {
+        colon + 1
+    } else {
+        colon
+    };
     if keyword == "def" {
         return Some(Declaration::new(
             name,
@@ -46,7 +64,10 @@ fn declaration<'a>(Place { source, at, attributes, is_in_function }: &Place<'a>)
     }
     let has_base = source.code(at + 2) == "(" && !matches!(source.code(at + 3), ")" | "object");
     let off = (!name.starts_with("Test") && !has_base).then_some(Off::Unregistered);
-    Some(Declaration { off, ..Declaration::new(name, Role::Suite, body) })
+    Some(Declaration {
+        off,
+        ..Declaration::new(name, Role::Suite, body)
+    })
 }
 
 fn asserts(source: &Source, at: usize) -> bool {

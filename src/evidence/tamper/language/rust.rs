@@ -16,16 +16,29 @@ pub static RULES: Rules = Rules {
     asserts,
     catches_assertions: &[],
     swallowing_calls: &["catch_unwind"],
-    loggers: &["println", "eprintln", "print", "eprint", "dbg", "debug", "info", "warn", "error", "trace"],
+    loggers: &[
+        "println", "eprintln", "print", "eprint", "dbg", "debug", "info", "warn", "error", "trace",
+    ],
 };
 
-fn declaration<'a>(Place { source, at, attributes, .. }: &Place<'a>) -> Option<Declaration<'a>> {
+fn declaration<'a>(
+    Place {
+        source,
+        at,
+        attributes,
+        ..
+    }: &Place<'a>,
+) -> Option<Declaration<'a>> {
     let (keyword, name) = (source.code(*at), source.code(at + 1));
     if !matches!(keyword, "fn" | "mod") || !source.is(at + 1, Kind::Word) {
         return None;
     }
     if keyword == "mod" {
-        return Some(Declaration::new(name, Role::Suite, source.find(at + 2, &["{", ";"])?));
+        return Some(Declaration::new(
+            name,
+            Role::Suite,
+            source.find(at + 2, &["{", ";"])?,
+        ));
     }
     let registers = |word: usize| {
         let text = source.code(word);
@@ -35,12 +48,19 @@ fn declaration<'a>(Place { source, at, attributes, .. }: &Place<'a>) -> Option<D
                 && source.before(word, 1) == ","
                 && source.mentions(attributes.clone(), &["cfg_attr"])
     };
-    Some(Declaration::new(name, role(attributes.clone().any(registers)), body_after(source, at + 2)?))
+    Some(Declaration::new(
+        name,
+        role(attributes.clone().any(registers)),
+        body_after(source, at + 2)?,
+    ))
 }
 
 fn asserts(source: &Source, at: usize) -> bool {
     match source.code(at) {
         "unwrap_err" | "expect_err" => source.before(at, 1) == ".",
-        word => source.code(at + 1) == "!" && (word.contains("assert") || matches!(word, "panic" | "unreachable")),
+        word => {
+            source.code(at + 1) == "!"
+                && (word.contains("assert") || matches!(word, "panic" | "unreachable"))
+        }
     }
 }
