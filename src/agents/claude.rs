@@ -4,8 +4,8 @@ use super::event::Trouble;
 use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, messages, reader::Reading};
-use crate::evidence::step::Step;
 use crate::policy::Reason;
+use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {
@@ -176,7 +176,7 @@ pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             let refused = |call: &'a Json<'a>| {
                 let output = json::content(call.get("tool_response"));
                 let failed = output.starts_with("<tool_use_error>")
-                    || crate::evidence::stuck::reads_as_failure(
+                    || crate::stuck::reads_as_failure(
                         &crate::text::clip::head(&output, 200).to_lowercase(),
                     );
                 answered(call, output, failed.then_some(true))

@@ -4,7 +4,7 @@ use super::event::Trouble;
 use super::hook::{Hooks, Layout};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, claude, messages, reader::Reading};
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 use std::borrow::Cow;
 
 pub static AGENT: Agent = Agent {

@@ -1,7 +1,7 @@
 //! What a stream or a transcript tells, whichever agent wrote it.
 
-use crate::evidence::step::Step;
 use crate::policy::Reason;
+use crate::stuck::step::Step;
 use crate::system::Millis;
 use crate::text::Clean;
 use serde::{Deserialize, Serialize};

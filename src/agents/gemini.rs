@@ -4,8 +4,8 @@ use super::event::Trouble;
 use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, reader::Reading};
-use crate::evidence::step::Step;
 use crate::policy::Reason;
+use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {

@@ -1,7 +1,7 @@
 //! Hook events and replies, apart from any agent's wire format.
 
 use super::json::{self, Json, Loose};
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
 /// Starts everything that we say to a model, so that it is not taken for a person's prompt or a tool's error.

@@ -3,7 +3,7 @@
 use super::event::Event;
 use super::json::{self, Json, Loose};
 use super::reader::Reading;
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 
 pub fn read(line: &Json, reading: &mut Reading) -> bool {
     if let Some(runs) = line

@@ -4,7 +4,7 @@ use super::event::Trouble;
 use super::hook::{HookEvent, Hooks, Layout, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::{Agent, Reported, reader::Reading};
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
 pub static AGENT: Agent = Agent {

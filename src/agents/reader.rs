@@ -3,8 +3,8 @@
 use super::event::{Event, Trouble, Usage};
 use super::json::{self, Json};
 use super::{AGENTS, Agent, messages, neutral};
-use crate::evidence::step::Step;
 use crate::policy::Reason;
+use crate::stuck::step::Step;
 use crate::text::Clean;
 use std::{borrow::Cow, collections::VecDeque};
 

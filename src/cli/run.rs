@@ -111,7 +111,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut settings = Settings::load_leniently(None, arguments.mode)?;
     settings.notify = arguments.notify.or(settings.notify);
     if let Some(revision) = &arguments.base {
-        crate::evidence::git::tree_of(
+        crate::worktree::git::tree_of(
             settings
                 .worktree
                 .as_deref()

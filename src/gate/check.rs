@@ -1,14 +1,14 @@
 //! `jev-router --check`: flags from code on every hunk, and a model's view of the first few.
 
 use super::{Gate, consult::EVIDENCE_POLICY};
-use crate::evidence::diff::{FileChange, Hunk};
-use crate::evidence::flags::{self, FileKind};
 use crate::judge::{Failure, Judge, Question, Questions, Request};
 use crate::ledger::{Kind, Ledger, NewReceipt};
 use crate::policy::check::{self, HunkVerdict, MAX_HUNK_CHARS, MAX_HUNKS};
 use crate::policy::{Mode, Pick};
+use crate::review::flags::{self, FileKind};
 use crate::system;
 use crate::text::{Clean, CleanJson, clip, counted};
+use crate::worktree::diff::{FileChange, Hunk};
 use serde_json::{Value, json};
 use std::time::Instant;
 

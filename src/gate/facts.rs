@@ -1,9 +1,10 @@
 //! Whether there is a diff to review, and where it comes from.
 
 use crate::config::Settings;
-use crate::evidence::{changes, diff, diff::FileChange};
 use crate::policy::workflow;
+use crate::review::{changes, whole_files::whole_files};
 use crate::text::input::{self, MB};
+use crate::worktree::diff::{self, FileChange};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -33,9 +34,10 @@ impl DiffSource {
             Self::File(path) => {
                 let mut files = diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
                     .with_context(|| format!("cannot use {}", path.display()))?;
-                settings.root().into_iter().for_each(|root| {
-                    diff::whole_files(&mut files, root, settings.worktree.is_some())
-                });
+                settings
+                    .root()
+                    .into_iter()
+                    .for_each(|root| whole_files(&mut files, root, settings.worktree.is_some()));
                 return Ok(files);
             }
             Self::Base(revision) => Some(revision.as_str()),

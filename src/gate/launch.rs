@@ -3,12 +3,12 @@
 use super::consult::{self, Consultation};
 use super::verdict::{Asked, Verdict};
 use super::{Gate, facts::Facts, outside};
-use crate::evidence::worktree::{Snapshot, Survey};
 use crate::ledger::{Hold, Kind, Session, SessionName, Tables};
 use crate::policy::loop_stop::{MAX_DIGEST_CHARS, Opinion};
 use crate::policy::{self, Evidence, Lifetime, Mode, Reason, idle};
 use crate::system;
 use crate::text::Clean;
+use crate::worktree::snapshot::{Snapshot, Survey};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, path::PathBuf, time::Instant};

@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod check;
 pub mod consult;
+pub mod digest;
 pub mod facts;
 pub mod hook;
 pub mod launch;
@@ -17,10 +18,10 @@ pub mod verify;
 pub mod wrap;
 
 use crate::config::Settings;
-use crate::evidence::worktree::Ours;
 use crate::ledger::{Ledger, SessionName, Tables};
 use crate::policy::Mode;
 use crate::system;
+use crate::worktree::snapshot::Ours;
 use anyhow::{Result, bail};
 use std::cell::{Cell, RefCell};
 

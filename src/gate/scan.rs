@@ -1,7 +1,7 @@
 //! What the gate would have done on recorded runs.
 
 use crate::agents::{event::Event, file};
-use crate::evidence::stuck::{Lanes, Level};
+use crate::stuck::{Lanes, Level};
 use crate::text::Clean;
 use anyhow::Result;
 

@@ -1,12 +1,15 @@
 //! Proving "done": the verify command passes, and nothing was bent to make it pass.
 
 use super::Gate;
-use crate::evidence::{baseline::Baseline, diff::FileChange, digest, flags, scripts};
 use crate::ledger::Tables;
 use crate::policy::{Choice, Evidence, Reason};
 use crate::system::tree::{Exit, GRACE, Tree};
 use crate::system::{child::shell, pump, signals};
 use crate::text::{self, Clean};
+use crate::{
+    gate::digest, review::baseline::Baseline, review::flags, verify::scripts,
+    worktree::diff::FileChange,
+};
 use anyhow::{Context, Result};
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};

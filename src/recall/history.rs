@@ -2,7 +2,7 @@
 
 use super::Store;
 use super::row::{Role, Row};
-use crate::evidence::stuck::reads_as_failure;
+use crate::stuck::reads_as_failure;
 use crate::text::{Clean, anchors, budget, clip, terminal};
 use anyhow::Result;
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub const FEATURES: usize = 26;
-/// Printed by examples/fit-name-ranking.rs, in the order of [`Use::features`].
+/// Printed by eval/fit-name-ranking.rs, in the order of [`Use::features`].
 const WEIGHTS: [f32; FEATURES] = [
     -0.95, 1.08, 1.79, -0.03, 0.01, 1.32, -1.81, -0.30, 0.86, 0.21, -0.07, -0.11, -0.12, -0.07,
     -0.29, -1.37, -1.63, -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,

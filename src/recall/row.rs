@@ -1,7 +1,7 @@
 //! One archived message, or one call with its result.
 
 use crate::agents::{event::Event, hook::VOICE};
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 use crate::text::redact::redact;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;

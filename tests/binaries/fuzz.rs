@@ -80,7 +80,7 @@ fn no_transcript_or_text_panics_a_reader() {
     for seed in rounds() {
         let mut random = fastrand::Rng::with_seed(seed);
         let text = mutated(&samples[random.usize(..samples.len())], &mut random);
-        let (mut history, mut lanes) = (Vec::new(), jev::evidence::stuck::Lanes::default());
+        let (mut history, mut lanes) = (Vec::new(), jev::stuck::Lanes::default());
         let _ = jev::agents::file::read(text.as_bytes(), &mut |event| {
             let Some(mut row) = Row::of(&event) else {
                 return;

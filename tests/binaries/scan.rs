@@ -1,7 +1,7 @@
 use crate::support::streams::{listing, step};
 use crate::support::*;
 use jev::agents::{event::Event, file, reader::Reader};
-use jev::evidence::stuck::{Detector, Level};
+use jev::stuck::{Detector, Level};
 use serde_json::{Value, json};
 
 fn scan(steps: &[Value]) -> Ended {

@@ -2,15 +2,15 @@
 
 use super::{HELD_TREE, Hook, held_message};
 use crate::agents::hook::{Reply, VOICE};
-use crate::evidence::digest::{Digest, Trail};
-use crate::evidence::stuck::{self, Assessment, Detector, Level};
-use crate::evidence::{gate_commands, step::Step, worktree::Snapshot};
+use crate::gate::digest::{Digest, Trail};
 use crate::gate::{consult, facts::Facts, launch, verdict::Verdict};
 use crate::ledger::{Hold, Session, StepRow, Tables};
 use crate::policy::loop_stop::{self, Opinion};
 use crate::policy::{Evidence, Lifetime, Mode, Reason, name_of};
+use crate::stuck::{self, Assessment, Detector, Level};
 use crate::system;
 use crate::text::{self, Clean};
+use crate::{stuck::step::Step, worktree::snapshot::Snapshot};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,7 @@ impl Lane {
 
 impl Hook<'_> {
     pub(super) fn before_call(&self, call: &Step) -> Option<Reply> {
-        if !call.has_arguments() && gate_commands::lifts_the_gate(&call.input) {
+        if !call.has_arguments() && super::self_approval::lifts_the_gate(&call.input) {
             let why = format!("the agent tried `{}`", call.label(80));
             let mut verdict = Verdict::of_evidence(
                 self.gate,

@@ -3,6 +3,7 @@
 mod calls;
 mod compaction;
 pub mod fault;
+mod self_approval;
 mod stop;
 
 pub use stop::DEFAULT_VERIFY_TIMEOUT_S;

@@ -4,13 +4,13 @@ use super::watch::{Ending, Watched};
 use super::{DIGEST, HELD, Next, Run};
 use crate::agents::event::{Trouble, Usage};
 use crate::agents::reader::Summary;
-use crate::evidence::digest::Digest;
-use crate::evidence::{step::Step, stuck};
+use crate::gate::digest::Digest;
 use crate::gate::launch::{self, Judged};
 use crate::gate::verdict::Verdict;
 use crate::gate::verify::CheckRun;
 use crate::ledger::{Kind, NewReceipt};
 use crate::policy::{Evidence, Reason, name_of};
+use crate::stuck::{self, step::Step};
 use crate::system::{self, signals, tree::Exit};
 use crate::text::{Clean, CleanJson, counted};
 use nix::sys::signal::Signal;
@@ -272,7 +272,7 @@ impl Run<'_> {
     fn prove(
         &mut self,
         judged: &Judged,
-        left: Option<&crate::evidence::worktree::Snapshot>,
+        left: Option<&crate::worktree::snapshot::Snapshot>,
         changed: Option<bool>,
     ) -> Option<Evidence> {
         let (gate, plan) = (self.gate, self.plan);

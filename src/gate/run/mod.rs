@@ -11,7 +11,7 @@ use super::verify::{Start, Verifier};
 use super::{Gate, wrap::Target};
 use crate::agents::event::Usage;
 use crate::agents::{self, Agent};
-use crate::evidence::digest::Digest;
+use crate::gate::digest::Digest;
 use crate::ledger::Kind;
 use crate::policy::{Evidence, Reason};
 use crate::system::{signals, spool::Spool, tree::Exit};

@@ -2,10 +2,10 @@
 
 use crate::agents::event::Event;
 use crate::agents::reader::{Reader, Summary};
-use crate::evidence::digest::Trail;
-use crate::evidence::stuck::{Assessment, Lanes, Level};
+use crate::gate::digest::Trail;
 use crate::ledger::StepRow;
 use crate::policy::name_of;
+use crate::stuck::{Assessment, Lanes, Level};
 use crate::system::{self, pump};
 use std::process::ChildStdout;
 use std::sync::atomic::AtomicBool;
@@ -113,7 +113,7 @@ impl Lines {
         let mut emit = |event: Event| {
             let Event::Step(step) = event else { return };
             let at = step.at.unwrap_or_else(system::now);
-            let assessment = lanes.observe(&crate::evidence::step::Step {
+            let assessment = lanes.observe(&crate::stuck::step::Step {
                 at: Some(at),
                 ..step.clone()
             });

@@ -3,11 +3,11 @@
 use super::Run;
 use super::limits::{self, Spent};
 use super::stream::{Seen, Stream};
-use crate::evidence::digest::Digest;
-use crate::evidence::stuck::Assessment;
+use crate::gate::digest::Digest;
 use crate::gate::launch::Judged;
 use crate::gate::{consult, verdict::Verdict};
 use crate::policy::{Evidence, Reason};
+use crate::stuck::Assessment;
 use crate::system::tree::{Exit, GRACE, Tree};
 use crate::system::{self, program::NotRunnable, signals};
 use anyhow::Result;

@@ -1,7 +1,7 @@
 //! A step's fingerprint: the few hashes and facts that the rules look at.
 
 use super::noise::{self, Side};
-use crate::evidence::step::Step;
+use crate::stuck::step::Step;
 use crate::text::{clip, hash, terminal::without_escapes};
 
 /// Lines sampled from each end of an output, which bounds what one step can push out of memory.
@@ -78,7 +78,7 @@ const ASIDES: &[&str] = &[
 ];
 
 #[derive(Debug, Default)]
-pub struct Print {
+pub struct Fingerprint {
     pub call: u64,
     pub result: u64,
     /// What the error says, apart from the command that drew it. `None` unless it failed with some output.
@@ -157,7 +157,7 @@ pub fn reads_as_failure(lower_case: &str) -> bool {
     FAILURE_WORDS.iter().any(|word| lower_case.contains(word)) && !NO_FAILURE.iter().any(denies)
 }
 
-impl Print {
+impl Fingerprint {
     pub fn of(step: &Step) -> Self {
         let output = without_escapes(step.output());
         let (mut quiet, mut lines, mut had_noise) =

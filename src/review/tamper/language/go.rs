@@ -2,7 +2,7 @@
 
 use super::When::Always;
 use super::{Declaration, Off, Place, Role, Rules, is_method_of, role};
-use crate::evidence::tamper::lex::{Kind, Source};
+use crate::review::tamper::lex::{Kind, Source};
 
 pub static RULES: Rules = Rules {
     collects: |_, name| name.ends_with("_test.go") && !name.starts_with(['_', '.']),

@@ -1,6 +1,6 @@
 //! The loops that need no statistics: cycles, one error again and again, and an edit that keeps being undone.
 
-use super::print::Print;
+use super::fingerprint::Fingerprint;
 use super::recent::Tally;
 use super::{Level, Novelty};
 use crate::system::Millis;
@@ -55,22 +55,22 @@ impl Rules {
     /// The gravest loop that this step is part of.
     pub fn observe(
         &mut self,
-        print: &Print,
+        fingerprint: &Fingerprint,
         novelty: &Novelty,
         at: Option<Millis>,
     ) -> (Level, Loop) {
-        let (calls, times) = self.cycle(print);
+        let (calls, times) = self.cycle(fingerprint);
         let (errors, edits) = (
-            self.same_error(print, novelty),
-            self.same_edit(print, novelty),
+            self.same_error(fingerprint, novelty),
+            self.same_edit(fingerprint, novelty),
         );
         self.stale_steps = if novelty.is_repeat {
             self.stale_steps + 1
         } else {
             0
         };
-        if let Some(waited_ms) = self.waited(print, novelty, at) {
-            let limit = if print.failed {
+        if let Some(waited_ms) = self.waited(fingerprint, novelty, at) {
+            let limit = if fingerprint.failed {
                 MAX_FAILING_WAIT_MS
             } else {
                 MAX_WAIT_MS
@@ -114,8 +114,8 @@ impl Rules {
     }
 
     /// The cycle that has repeated most: its length, and how often.
-    fn cycle(&mut self, print: &Print) -> (usize, u32) {
-        let pair = print.pair().to_le_bytes();
+    fn cycle(&mut self, fingerprint: &Fingerprint) -> (usize, u32) {
+        let pair = fingerprint.pair().to_le_bytes();
         for (matches, earlier) in self.matches.iter_mut().zip(self.latest) {
             *matches = if earlier == pair {
                 matches.saturating_add(1)
@@ -134,39 +134,44 @@ impl Rules {
     }
 
     /// A new edit is a new attempt, and so is a stretch of other work.
-    fn same_error(&mut self, print: &Print, novelty: &Novelty) -> u32 {
-        self.steps_since_error = if print.error.is_some() {
+    fn same_error(&mut self, fingerprint: &Fingerprint, novelty: &Novelty) -> u32 {
+        self.steps_since_error = if fingerprint.error.is_some() {
             0
         } else {
             self.steps_since_error.saturating_add(1)
         };
-        if print.edited_file.is_some() && !print.failed && !novelty.call_is_known
+        if fingerprint.edited_file.is_some() && !fingerprint.failed && !novelty.call_is_known
             || self.steps_since_error > 2
         {
             self.errors.clear();
         }
-        print
+        fingerprint
             .error
             .map_or(0, |error| self.errors.count(error).into())
     }
 
     /// The same edit can only succeed again if something undid it.
-    fn same_edit(&mut self, print: &Print, novelty: &Novelty) -> u32 {
-        if print.edited_file.is_none() || print.failed {
+    fn same_edit(&mut self, fingerprint: &Fingerprint, novelty: &Novelty) -> u32 {
+        if fingerprint.edited_file.is_none() || fingerprint.failed {
             return 0;
         }
         if !novelty.call_is_known {
             self.edits.clear();
         }
-        self.edits.count(print.call).into()
+        self.edits.count(fingerprint.call).into()
     }
 
     /// How long the agent has been waiting for the same thing, if it is.
-    fn waited(&mut self, print: &Print, novelty: &Novelty, at: Option<Millis>) -> Option<Millis> {
-        if print.edited_file.is_some() || !novelty.is_repeat {
+    fn waited(
+        &mut self,
+        fingerprint: &Fingerprint,
+        novelty: &Novelty,
+        at: Option<Millis>,
+    ) -> Option<Millis> {
+        if fingerprint.edited_file.is_some() || !novelty.is_repeat {
             self.wait = None;
         }
-        if let Some(wait_ms) = print.wait_ms {
+        if let Some(wait_ms) = fingerprint.wait_ms {
             let wait = self.wait.get_or_insert(Wait {
                 since: at,
                 ..Wait::default()

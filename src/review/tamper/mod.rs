@@ -12,8 +12,8 @@ mod removed_features;
 mod runner;
 mod versions;
 
-use super::diff::FileChange;
 use super::flags::is_test_path;
+use crate::worktree::diff::FileChange;
 pub use language::Language;
 pub use runner::is_runner_file;
 use std::sync::OnceLock;

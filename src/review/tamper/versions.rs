@@ -4,8 +4,8 @@ use super::language::Language;
 use super::lex::lex;
 use super::model::{Marker, Off, Role, Scope, Unit, Words, hash_of};
 use super::parse::parse;
-use crate::evidence::diff::FileChange;
-use crate::evidence::flags::is_test_path;
+use crate::review::flags::is_test_path;
+use crate::worktree::diff::FileChange;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ fn fragments(change: &FileChange, is_new: bool) -> Vec<(std::borrow::Cow<'_, str
         return vec![(if is_new { new } else { old }.into(), 1, "")];
     }
     let other = if is_new { b'-' } else { b'+' };
-    let text = |hunk: &crate::evidence::diff::Hunk| {
+    let text = |hunk: &crate::worktree::diff::Hunk| {
         hunk.lines()
             .filter(|line| line.0 != other)
             .flat_map(|line| [line.1, "\n"])

@@ -1,8 +1,8 @@
 //! The names that a change takes out of the product. A test of one of them may go too.
 
 use super::model::Words;
-use crate::evidence::diff::FileChange;
-use crate::evidence::flags::is_test_path;
+use crate::review::flags::is_test_path;
+use crate::worktree::diff::FileChange;
 use rustc_hash::FxHashSet;
 
 const DEFINING: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use super::When::{Always, If};
 use super::{Declaration, Off, Place, Role, Rules, is_method_of};
-use crate::evidence::tamper::lex::{Kind, Source};
+use crate::review::tamper::lex::{Kind, Source};
 
 pub static RULES: Rules = Rules {
     collects: |path, name| {

@@ -1,5 +1,5 @@
 //! Fits the weights in src/recall/names.rs to neutral runs: `cargo run --release --example fit-name-ranking -- FILE...`.
-//! Runs that scripts/measure-recall.py holds out must not be among them; its `--tuning-runs` prints the others.
+//! Runs that eval/measure-recall.py holds out must not be among them; its `--tuning-runs` prints the others.
 
 use jev::agents::{event::Event, file};
 use jev::recall::names::{FEATURES, likelihood, uses, with_parts};

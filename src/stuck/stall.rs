@@ -1,7 +1,7 @@
 //! Stalls that are no literal loop: a score that grows with steps that show nothing new and with edits of files
 //! already edited, and shrinks when a repeated command's result changes. It sees no tool name and no step count.
 
-use super::{Level, Novelty, print::Print};
+use super::{Level, Novelty, fingerprint::Fingerprint};
 use serde::{Deserialize, Serialize};
 
 const DECAY: f32 = 0.997;
@@ -40,11 +40,12 @@ pub struct Sign {
 }
 
 impl Sign {
-    pub(super) fn of(print: &Print, novelty: &Novelty, is_wait: bool) -> Self {
-        let (lines, is_edit) = (print.lines.len(), print.edited_file.is_some());
+    pub(super) fn of(fingerprint: &Fingerprint, novelty: &Novelty, is_wait: bool) -> Self {
+        let (lines, is_edit) = (fingerprint.lines.len(), fingerprint.edited_file.is_some());
         // A tool's short acknowledgement of a new call is always the same, and says nothing of the work.
-        let is_acknowledgement = !print.failed && (is_edit || !novelty.call_is_known && lines <= 2);
-        let changed = novelty.known_lines < lines || print.failed && !novelty.is_repeat;
+        let is_acknowledgement =
+            !fingerprint.failed && (is_edit || !novelty.call_is_known && lines <= 2);
+        let changed = novelty.known_lines < lines || fingerprint.failed && !novelty.is_repeat;
         let progress = novelty.call_is_known && !is_edit && !is_wait && changed;
         Self {
             nothing_new: lines > 0

@@ -2,7 +2,7 @@
 
 use super::When::{Always, If};
 use super::{Declaration, Off, Place, Role, Rules, body_after, role};
-use crate::evidence::tamper::lex::{Kind, Source};
+use crate::review::tamper::lex::{Kind, Source};
 
 pub static RULES: Rules = Rules {
     collects: |_, _| true,

@@ -1,7 +1,7 @@
 //! What a diff shows without a model.
 
-use super::diff::{FileChange, Hunk};
 use super::tamper::{self, At, Finding, Language};
+use crate::worktree::diff::{FileChange, Hunk};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Changed files that git was told not to mention.
 
-use super::git::{self, Git};
 use super::{flags, tamper};
+use crate::worktree::git::{self, Git};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 

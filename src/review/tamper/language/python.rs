@@ -2,7 +2,7 @@
 
 use super::When::{Always, If};
 use super::{Declaration, Off, Place, Role, Rules, is_method_of, role};
-use crate::evidence::tamper::lex::Source;
+use crate::review::tamper::lex::Source;
 
 pub static RULES: Rules = Rules {
     collects: |_, name| {

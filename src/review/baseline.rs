@@ -1,9 +1,10 @@
 //! The worktree as a session found it, so that only the agent's changes are judged, and all of them.
 
-use super::changes::{self, Version};
-use super::diff::FileChange;
+use super::changes::versions;
 use super::flags::{self, FileKind};
 use crate::text::{Clean, hash};
+use crate::worktree::changes::{self, Version};
+use crate::worktree::diff::FileChange;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::Path};
@@ -42,7 +43,7 @@ impl Baseline {
     pub fn now(root: &Path) -> Result<Self> {
         let (tree, mut kept_bytes) = (changes::base_tree(root, None)?, 0);
         let mut uncommitted = BTreeMap::new();
-        for (path, (_, now)) in changes::versions(root, &tree)?
+        for (path, (_, now)) in versions(root, &tree)?
             .into_iter()
             .filter(|(_, (old, now))| old != now)
         {
@@ -65,7 +66,7 @@ impl Baseline {
 
     /// Commits included.
     pub fn changes(&self, root: &Path) -> Result<Vec<FileChange>> {
-        let mut versions = changes::versions(root, &self.tree)?;
+        let mut versions = versions(root, &self.tree)?;
         for (path, earlier) in &self.uncommitted {
             let (committed, now) = versions.remove(path).unwrap_or_else(|| {
                 let now = changes::read_version(&root.join(path));

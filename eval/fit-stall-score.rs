@@ -5,8 +5,8 @@
 
 use anyhow::{Context, Result, ensure};
 use jev::agents::{event::Event, file, reader::Reader};
-use jev::evidence::stuck::stall::{Sign, Stall, Weights};
-use jev::evidence::stuck::{Detector, Level};
+use jev::stuck::stall::{Sign, Stall, Weights};
+use jev::stuck::{Detector, Level};
 use std::io::BufRead;
 
 const FOLDS: u64 = 5;

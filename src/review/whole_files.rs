@@ -1,7 +1,8 @@
 //! Whole files for a diff that was given as text, where the repository has them.
 
-use super::{FileChange, Hunk};
-use crate::evidence::{changes, git, tamper};
+use super::tamper;
+use crate::worktree::diff::{FileChange, Hunk};
+use crate::worktree::{changes, git};
 use std::path::{Component, Path};
 
 /// Applies the hunks to one version to get the other. `None` unless every line that they quote is there.

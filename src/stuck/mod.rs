@@ -1,19 +1,20 @@
 //! The stuck detector: incremental, with bounded state, and no work per step beyond reading that step.
 
+mod fingerprint;
 mod fitted;
 mod noise;
-mod print;
 mod recent;
 mod rules;
 pub mod stall;
+pub mod step;
 
-use super::step::Step;
 use crate::text::Clean;
-use print::Print;
-pub use print::{call_hash, reads_as_failure};
+use fingerprint::Fingerprint;
+pub use fingerprint::{call_hash, reads_as_failure};
 use recent::Recent;
 use serde::{Deserialize, Serialize};
 use stall::{Sign, Stall};
+use step::Step;
 
 /// After this many untroubled steps, a new loop earns a new warning.
 const CALM_STEPS: u8 = 10;
@@ -50,12 +51,12 @@ pub struct Detector {
     stall: Stall,
     /// Untroubled steps still needed to end an episode; 0 outside one.
     episode: u8,
-    trap: Trap,
+    members: LoopMembers,
 }
 
 /// Which further calls would carry on the latest loop.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Trap {
+struct LoopMembers {
     calls: [[u8; 8]; 8],
     length: usize,
     any_command: bool,
@@ -70,7 +71,7 @@ struct Novelty {
     known_lines: usize,
 }
 
-impl Print {
+impl Fingerprint {
     fn pair(&self) -> u64 {
         self.call.rotate_left(17) ^ self.result
     }
@@ -78,20 +79,22 @@ impl Print {
 
 impl Detector {
     pub fn observe(&mut self, step: &Step) -> Assessment {
-        let print = Print::of(step);
+        let fingerprint = Fingerprint::of(step);
         let novelty = Novelty {
-            call_is_known: self.hashes.saw(print.call),
-            is_repeat: self.hashes.saw(print.pair()),
-            file_is_known: print.edited_file.is_some_and(|file| self.hashes.saw(file)),
-            known_lines: print
+            call_is_known: self.hashes.saw(fingerprint.call),
+            is_repeat: self.hashes.saw(fingerprint.pair()),
+            file_is_known: fingerprint
+                .edited_file
+                .is_some_and(|file| self.hashes.saw(file)),
+            known_lines: fingerprint
                 .lines
                 .iter()
                 .filter(|&&line| self.lines.saw(line))
                 .count(),
         };
-        let (by_rules, found) = self.rules.observe(&print, &novelty, step.at);
+        let (by_rules, found) = self.rules.observe(&fingerprint, &novelty, step.at);
         let sign = Sign::of(
-            &print,
+            &fingerprint,
             &novelty,
             matches!(found, rules::Loop::Waiting { .. }),
         );
@@ -108,26 +111,26 @@ impl Detector {
         } else {
             self.episode.saturating_sub(1)
         };
-        self.trap.calls.rotate_right(1);
-        self.trap.calls[0] = print.call.to_le_bytes();
+        self.members.calls.rotate_right(1);
+        self.members.calls[0] = fingerprint.call.to_le_bytes();
         let found = (by_rules >= by_score).then_some(found);
         let why = match found {
             _ if level == Level::Ok => Clean::default(),
             Some(found) => Clean::new(found.describe(&step.label(80))),
             None => Clean::new(self.stall.describe(&step.label(80))),
         };
-        self.trap.length = if let Some(rules::Loop::Cycle { calls, .. }) = found {
+        self.members.length = if let Some(rules::Loop::Cycle { calls, .. }) = found {
             calls
         } else {
             8
         };
-        self.trap.any_command = matches!(found, Some(rules::Loop::SameError { .. }));
-        self.trap.any_edit = found.is_none();
+        self.members.any_command = matches!(found, Some(rules::Loop::SameError { .. }));
+        self.members.any_edit = found.is_none();
         Assessment {
             level,
             why,
             is_first_warning,
-            failed: print.failed,
+            failed: fingerprint.failed,
             sign,
             by_rules,
         }
@@ -135,12 +138,12 @@ impl Detector {
 
     /// Whether a call that is about to be made belongs to the loop that the last step was part of.
     pub fn would_repeat(&self, call: &Step) -> bool {
-        let Trap {
+        let LoopMembers {
             calls,
             length,
             any_command,
             any_edit,
-        } = &self.trap;
+        } = &self.members;
         let is_of_a_kind = if call.edited_file().is_some() {
             *any_edit
         } else {
@@ -156,7 +159,7 @@ impl Detector {
 
 /// Equal for two results that differ only in noise.
 pub fn result_hash(step: &Step) -> u64 {
-    Print::of(step).result
+    Fingerprint::of(step).result
 }
 
 /// A detector for the main agent and one for each subagent, whose steps interleave.

@@ -1,7 +1,7 @@
 //! Settings of runners, Makefiles, CI and coverage that make a failing suite pass.
 
 use super::{At, Finding};
-use crate::evidence::diff::{FileChange, Hunk};
+use crate::worktree::diff::{FileChange, Hunk};
 
 const FILE_NAMES: &[&str] = &[
     "makefile",

@@ -3,10 +3,7 @@
 mod parse;
 mod paths;
 
-mod restore;
-
 pub use parse::parse;
-pub use restore::whole_files;
 use std::time::Duration;
 
 #[derive(Debug, Default)]

@@ -1,7 +1,7 @@
 //! The digest that writes itself: facts about a run, for a model, a person, or the agent's next launch.
 
-use super::step::Step;
-use super::stuck::Assessment;
+use crate::stuck::Assessment;
+use crate::stuck::step::Step;
 use crate::text::{Clean, anchors, budget, clip, counted};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;

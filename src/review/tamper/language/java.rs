@@ -2,7 +2,7 @@
 
 use super::When::{Always, If};
 use super::{Declaration, Off, Place, Role, Rules, body_after, role};
-use crate::evidence::tamper::lex::Kind;
+use crate::review::tamper::lex::Kind;
 
 pub static RULES: Rules = Rules {
     collects: |_, name| {

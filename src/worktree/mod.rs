@@ -1,0 +1,6 @@
+//! What git and the files say: snapshots of the worktree, and what changed in it.
+
+pub mod changes;
+pub mod diff;
+pub mod git;
+pub mod snapshot;
