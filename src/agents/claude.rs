@@ -1,12 +1,19 @@
 //! Claude Code.
 
+use super::agent::{Agent, Reported};
 use super::event::Trouble;
-use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
+use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, messages, reader::Reading};
+use super::messages;
+use super::reading::Reading;
+use super::settings::{
+    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
+    Timeout, UserFile,
+};
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
 pub static AGENT: Agent = Agent {
     name: "claude",
@@ -20,27 +27,46 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::AtTheEnd,
     read,
+    is_format_imitated: true,
+    settings_folders: &[".claude"],
+    json_dialect: JsonDialect::STRICT,
+    mcp: McpSettings {
+        file: ".mcp.json",
+        form: McpForm::Json(JsonEntry::COMMON),
+        next_step: Some("approve the server in claude; under -p, pass --allowedTools mcp__jev"),
+    },
     hooks: Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
-        layout: Layout::Grouped(1),
-        project_file: ".claude/settings.json",
-        user_file: ("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
-        events: &[
-            "SessionStart",
-            "UserPromptSubmit",
-            "PreToolUse",
-            "PostToolUse",
-            "PostToolUseFailure",
-            "PostToolBatch",
-            "PreCompact",
-            "Stop",
-        ],
-        stop_event: "Stop",
-        trust_step: None,
+        sender_key: None,
+        settings: HookSettings {
+            project_file: ".claude/settings.json",
+            user_file: UserFile {
+                variable: "CLAUDE_CONFIG_DIR",
+                default_folder: ".claude",
+                file: "settings.json",
+            },
+            layout: Layout::Grouped(TimeUnit::Seconds),
+            subscriptions: &[
+                Subscription::to("SessionStart"),
+                Subscription::to("UserPromptSubmit"),
+                Subscription::to("PreToolUse"),
+                Subscription::to("PostToolUse"),
+                Subscription::to("PostToolUseFailure"),
+                Subscription::to("PostToolBatch"),
+                Subscription::to("PreCompact"),
+                Subscription::to("Stop").waiting(Timeout::OutlastsVerify),
+                Subscription::to("SessionEnd"),
+            ],
+            must_exit_zero: false,
+            trust_step: None,
+        },
     },
 };
+
+/// A refusal says so at its start; further on, the same words may be a file's content.
+const REFUSAL_HEAD_LENGTH: usize = 200;
 
 const TOKEN_KEYS: &[&str] = &[
     "input_tokens",
@@ -70,14 +96,7 @@ fn message(line: &Json, reading: &mut Reading) {
             &json::content(message.get("content")),
         ));
     }
-    // Lines that the client writes in the user's name.
-    let is_bookkeeping = ["isMeta", "isCompactSummary", "isSynthetic"]
-        .iter()
-        .any(|flag| line.get(*flag).as_bool() == Some(true))
-        || ["<command-", "<local-command-"]
-            .iter()
-            .any(|tag| message.text("content").starts_with(tag));
-    if is_bookkeeping {
+    if is_bookkeeping(line) {
         return;
     }
     // Each block of a message is a line of its own, and repeats the message's usage.
@@ -90,8 +109,17 @@ fn message(line: &Json, reading: &mut Reading) {
     messages::message_from(line.text("type"), message, lane, reading);
 }
 
+/// A line that the client writes in the user's name.
+fn is_bookkeeping(line: &Json) -> bool {
+    let content = line.get("message").text("content");
+    let is_flagged = ["isMeta", "isCompactSummary", "isSynthetic"]
+        .into_iter()
+        .any(|flag| line.is_true(flag));
+    is_flagged || content.starts_with("<command-") || content.starts_with("<local-command-")
+}
+
 fn rate_limit(info: &Json, reading: &mut Reading) {
-    if info.text("status") == "rejected" && info.get("isUsingOverage").as_bool() != Some(true) {
+    if info.text("status") == "rejected" && !info.is_true("isUsingOverage") {
         let resets_at = info
             .get("resetsAt")
             .as_i64()
@@ -108,8 +136,7 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
     let usage = &mut reading.summary.usage;
     usage.tokens = line.get("usage").total(TOKEN_KEYS).max(usage.tokens);
     usage.cost_usd = line.get("total_cost_usd").as_f64().or(usage.cost_usd);
-    let is_error =
-        line.get("is_error").as_bool() == Some(true) || line.text("subtype").starts_with("error");
+    let is_error = line.is_true("is_error") || line.text("subtype").starts_with("error");
     if line.text("terminal_reason").contains("hook") {
         reading.trouble(Trouble::new(Reason::Halted, "a hook halted the run"));
     } else if is_error || line.has("api_error_status") {
@@ -139,68 +166,86 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
 
 /// Codex sends the same events, with a plain string for every result.
 pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
-    let answered = |call: &'a Json<'a>, output, failed| Step {
-        output: Some(output),
-        failed,
-        ..hook::call(call)
-    };
     let moment = match payload.text("hook_event_name") {
         "SessionStart" => hook::session_start(payload),
         "UserPromptSubmit" => Moment::Prompt(payload.text("prompt")),
         "PreToolUse" => Moment::BeforeCall(hook::call(payload)),
-        "PostToolUse" => {
-            let response = payload.get("tool_response");
-            let output = match response.has("stdout") {
-                true => format!("{}\n{}", response.text("stdout"), response.text("stderr")).into(),
-                false => json::content(if response.get("file").has("content") {
-                    response.get("file").get("content")
-                } else {
-                    response
-                }),
-            };
-            Moment::AfterCalls(vec![answered(
-                payload,
-                output,
-                (!response.is_string()).then_some(false),
-            )])
-        }
-        "PostToolUseFailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
-            Moment::AfterCalls(vec![answered(
-                payload,
-                payload.text("error").into(),
-                Some(true),
-            )])
+        "PostToolUse" => Moment::AfterCalls(vec![finished_call(payload)]),
+        "PostToolUseFailure" if !payload.is_true("is_interrupt") => {
+            Moment::AfterCalls(vec![failed_call(payload)])
         }
         // The only event for a call that was refused before it ran. The others here were counted already.
         "PostToolBatch" => {
-            let refused = |call: &'a Json<'a>| {
-                let output = json::content(call.get("tool_response"));
-                let failed = output.starts_with("<tool_use_error>")
-                    || crate::stuck::reads_as_failure(
-                        &crate::text::clip::head(&output, 200).to_lowercase(),
-                    );
-                answered(call, output, failed.then_some(true))
-            };
-            Moment::AfterCalls(payload.items("tool_calls").iter().map(refused).collect())
+            let calls = payload.items("tool_calls");
+            Moment::AfterCalls(calls.iter().map(batched_call).collect())
         }
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(None),
+        "SessionEnd" => Moment::SessionEnd,
         _ => Moment::Other,
     };
     HookEvent::of(payload, moment)
 }
 
+fn finished_call<'a>(payload: &'a Json<'a>) -> Step<'a> {
+    let response = payload.get("tool_response");
+    let output: Cow<str> = if response.has("stdout") {
+        format!("{}\n{}", response.text("stdout"), response.text("stderr")).into()
+    } else if response.get("file").has("content") {
+        json::content(response.get("file").get("content"))
+    } else {
+        json::content(response)
+    };
+    // A plain string is from Codex, which sends this event for failed calls too.
+    let failed = if response.is_string() {
+        None
+    } else {
+        Some(false)
+    };
+    Step {
+        output: Some(output),
+        failed,
+        ..hook::call(payload)
+    }
+}
+
+fn failed_call<'a>(payload: &'a Json<'a>) -> Step<'a> {
+    Step {
+        output: Some(payload.text("error").into()),
+        failed: Some(true),
+        ..hook::call(payload)
+    }
+}
+
+fn batched_call<'a>(call: &'a Json<'a>) -> Step<'a> {
+    let output = json::content(call.get("tool_response"));
+    let head = crate::text::clip::head(&output, REFUSAL_HEAD_LENGTH).to_lowercase();
+    let failed = output.starts_with("<tool_use_error>") || crate::stuck::reads_as_failure(&head);
+    Step {
+        output: Some(output),
+        failed: failed.then_some(true),
+        ..hook::call(call)
+    }
+}
+
+fn denial(reason: &str) -> Value {
+    json!({
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    })
+}
+
 /// Codex takes the same replies, except that nothing halts it.
 pub(super) fn render_reply(event: &HookEvent, reply: Reply) -> Option<Value> {
-    let denial = |reason| json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
     Some(match reply {
         Reply::NoOpinion => return None,
         Reply::Context(text) => hook::context(event, &text),
-        Reply::Deny(reason) => json!({ "hookSpecificOutput": denial(reason) }),
+        Reply::Deny(reason) => json!({ "hookSpecificOutput": denial(&reason) }),
         // A halt alone would let this call run.
         Reply::Halt(reason) if event.name == "PreToolUse" => {
             let mut halt = hook::halt(&reason);
-            halt["hookSpecificOutput"] = denial(reason);
+            halt["hookSpecificOutput"] = denial(&reason);
             halt
         }
         // It would be ignored here; the batch event follows, and takes it.

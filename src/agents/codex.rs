@@ -1,9 +1,15 @@
 //! Codex CLI.
 
+use super::agent::{Agent, Reported};
 use super::event::Trouble;
-use super::hook::{Hooks, Layout};
+use super::hook::Hooks;
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, claude, messages, reader::Reading};
+use super::reading::Reading;
+use super::settings::{
+    HookSettings, JsonDialect, Layout, McpForm, McpSettings, Subscription, TimeUnit, Timeout,
+    UserFile,
+};
+use super::{claude, messages};
 use crate::stuck::step::Step;
 use std::borrow::Cow;
 
@@ -19,27 +25,54 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    is_format_imitated: false,
+    settings_folders: &[".codex"],
+    json_dialect: JsonDialect::STRICT,
+    mcp: McpSettings {
+        file: ".codex/config.toml",
+        form: McpForm::Toml {
+            section: "mcp_servers",
+        },
+        next_step: Some("trust this project in codex"),
+    },
     hooks: Hooks {
         parse: claude::parse_hook,
         render: claude::render_reply,
         can_halt: false,
-        layout: Layout::Grouped(1),
-        project_file: ".codex/hooks.json",
-        user_file: ("CODEX_HOME", ".codex", "hooks.json"),
-        events: &[
-            "SessionStart",
-            "UserPromptSubmit",
-            "PreToolUse",
-            "PostToolUse",
-            "PreCompact",
-            "Stop",
-        ],
-        stop_event: "Stop",
-        trust_step: Some(
-            "start codex here, trust the project, and approve the hooks with /hooks, again after each change; until then it skips them silently",
-        ),
+        sender_key: None,
+        settings: HookSettings {
+            project_file: ".codex/hooks.json",
+            user_file: UserFile {
+                variable: "CODEX_HOME",
+                default_folder: ".codex",
+                file: "hooks.json",
+            },
+            layout: Layout::Grouped(TimeUnit::Seconds),
+            subscriptions: &[
+                Subscription::to("SessionStart"),
+                Subscription::to("UserPromptSubmit"),
+                Subscription::to("PreToolUse"),
+                Subscription::to("PostToolUse"),
+                Subscription::to("PreCompact"),
+                Subscription::to("Stop").waiting(Timeout::OutlastsVerify),
+                // Codex allows no more here, and warns at each start if more is asked for.
+                Subscription::to("SessionEnd").waiting(Timeout::Seconds(3)),
+            ],
+            must_exit_zero: false,
+            trust_step: Some(TRUST_STEP),
+        },
     },
 };
+
+const TRUST_STEP: &str = "start codex here, trust the project, and approve the hooks with /hooks, \
+    again after each change; until then it skips them silently";
+
+/// How the messages start that the client writes in the user's name.
+const CLIENT_MESSAGES: &[&str] = &[
+    "<environment_context>",
+    "<user_instructions>",
+    "# AGENTS.md",
+];
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let payload = line.get("payload");
@@ -71,7 +104,8 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
 }
 
 fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
-    let (id, kind) = (item.text("id"), item.text("type"));
+    let id = item.text("id");
+    let kind = item.text("type");
     let (tool, input, output): (_, Cow<str>, _) = match kind {
         "agent_message" if is_complete => return reading.text(item.text("text")),
         "command_execution" => (
@@ -80,11 +114,7 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
             Some(item.text("aggregated_output").into()),
         ),
         "mcp_tool_call" => {
-            let outcome = if item.has("error") {
-                item.get("error")
-            } else {
-                item.get("result")
-            };
+            let outcome = item.first_of(&["error", "result"]);
             (
                 item.text("tool"),
                 json::input("", item.get("arguments")),
@@ -95,15 +125,11 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
         // The stream does not show what a patch changed, so each counts as a new one.
         "file_change" => {
             let changes = json::compact(item.get("changes"));
-            (
-                kind,
-                format!(
-                    "{{\"changes\":{changes},\"item\":{}}}",
-                    json::compact(item.get("id"))
-                )
-                .into(),
-                None,
-            )
+            let input = format!(
+                r#"{{"changes":{changes},"item":{}}}"#,
+                json::compact(item.get("id"))
+            );
+            (kind, input.into(), None)
         }
         _ => return,
     };
@@ -136,24 +162,29 @@ fn response_item(item: &Json, reading: &mut Reading) {
         let (text, failed) = without_header(&output);
         return reading.result(item.text("call_id"), text.into(), failed);
     }
-    let kinds = item
-        .get("internal_chat_message_metadata_passthrough")
-        .items("content_item_kinds");
-    let text = item.get("content").get(0).text("text");
-    let is_the_clients = !kinds.is_empty()
-        && !kinds
-            .iter()
-            .any(|kind| kind.as_str().is_some_and(|kind| kind.starts_with("user.")))
-        || [
-            "<environment_context>",
-            "<user_instructions>",
-            "# AGENTS.md",
-        ]
-        .iter()
-        .any(|start| text.starts_with(start));
-    if item.text("role") != "developer" && !(item.text("role") == "user" && is_the_clients) {
+    let is_from_client = match item.text("role") {
+        "developer" => true,
+        "user" => is_written_by_client(item),
+        _ => false,
+    };
+    if !is_from_client {
         messages::message(item, "", reading);
     }
+}
+
+fn is_written_by_client(message: &Json) -> bool {
+    let kinds = message
+        .get("internal_chat_message_metadata_passthrough")
+        .items("content_item_kinds");
+    let has_users_part = kinds
+        .iter()
+        .filter_map(Json::as_str)
+        .any(|kind| kind.starts_with("user."));
+    if !kinds.is_empty() && !has_users_part {
+        return true;
+    }
+    let text = message.get("content").get(0).text("text");
+    CLIENT_MESSAGES.iter().any(|start| text.starts_with(start))
 }
 
 /// A command's output comes under a header with a chunk id, the wall time and the exit code.

@@ -1,9 +1,15 @@
 //! cursor-agent, from its documented formats.
 
+use super::agent::{Agent, Reported};
+use super::claude;
 use super::event::Trouble;
-use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
+use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, claude, reader::Reading};
+use super::reading::Reading;
+use super::settings::{
+    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
+    UserFile,
+};
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -21,27 +27,60 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    is_format_imitated: false,
+    settings_folders: &[".cursor"],
+    json_dialect: JsonDialect::STRICT,
+    mcp: McpSettings {
+        file: ".cursor/mcp.json",
+        form: McpForm::Json(JsonEntry::COMMON),
+        next_step: Some("run `cursor-agent mcp enable jev`, or pass --approve-mcps"),
+    },
     hooks: Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: false,
-        layout: Layout::Flat,
-        project_file: ".cursor/hooks.json",
-        user_file: ("CURSOR_CONFIG_DIR", ".cursor", "hooks.json"),
-        // One name that Cursor does not know would void the whole file.
-        events: &[
-            "sessionStart",
-            "beforeSubmitPrompt",
-            "preToolUse",
-            "postToolUse",
-            "postToolUseFailure",
-            "preCompact",
-            "stop",
-        ],
-        stop_event: "stop",
-        trust_step: Some("trust this workspace in Cursor, or pass --trust to cursor-agent"),
+        // Cursor also runs the hooks that were installed for Claude Code, with its own payloads.
+        sender_key: Some("cursor_version"),
+        settings: HookSettings {
+            project_file: ".cursor/hooks.json",
+            user_file: UserFile {
+                variable: "CURSOR_CONFIG_DIR",
+                default_folder: ".cursor",
+                file: "hooks.json",
+            },
+            layout: Layout::Flat,
+            // One name that Cursor does not know would void the whole file.
+            subscriptions: &[
+                Subscription::to("sessionStart"),
+                Subscription::to("beforeSubmitPrompt"),
+                Subscription::to("preToolUse"),
+                Subscription::to("postToolUse"),
+                Subscription::to("postToolUseFailure"),
+                Subscription::to("preCompact"),
+                Subscription::to("stop").waiting(Timeout::OutlastsVerify),
+                Subscription::to("sessionEnd"),
+            ],
+            must_exit_zero: false,
+            trust_step: Some("trust this workspace in Cursor, or pass --trust to cursor-agent"),
+        },
     },
 };
+
+const TOKEN_KEYS: &[&str] = &[
+    "inputTokens",
+    "outputTokens",
+    "cacheReadTokens",
+    "cacheWriteTokens",
+];
+
+/// A call's result has one of these keys.
+const OUTCOMES: [&str; 5] = [
+    "success",
+    "failure",
+    "rejected",
+    "error",
+    "permissionDenied",
+];
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     match line.text("type") {
@@ -49,13 +88,7 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "thinking" | "turn_ended" => {}
         "result" if line.get("usage").has("inputTokens") => {
             claude::result(line, reading);
-            let keys = [
-                "inputTokens",
-                "outputTokens",
-                "cacheReadTokens",
-                "cacheWriteTokens",
-            ];
-            reading.add_usage(line.get("usage").total(&keys), None);
+            reading.add_usage(line.get("usage").total(TOKEN_KEYS), None);
         }
         "" if line.has("role") && line.get("message").has("content") => {
             transcript_line(line, reading)
@@ -75,17 +108,8 @@ fn tool_call(line: &Json, reading: &mut Reading) {
     let tool = call
         .first_text(&["name"])
         .unwrap_or(key.trim_end_matches("ToolCall"));
-    let (id, input) = (
-        line.text("call_id"),
-        json::input(
-            tool,
-            call.get(if call.has("args") {
-                "args"
-            } else {
-                "arguments"
-            }),
-        ),
-    );
+    let id = line.text("call_id");
+    let input = json::input(tool, call.first_of(&["args", "arguments"]));
     if line.text("subtype") == "started" {
         return reading.call(id, "", tool, input);
     }
@@ -96,41 +120,31 @@ fn tool_call(line: &Json, reading: &mut Reading) {
         input,
         ..Step::default()
     });
-    let outcomes = [
-        "success",
-        "failure",
-        "rejected",
-        "error",
-        "permissionDenied",
-    ];
-    let outcome = outcomes
-        .into_iter()
-        .find(|outcome| call.get("result").has(outcome));
-    let body = outcome.map_or(call.get("result"), |outcome| {
-        call.get("result").get(outcome)
-    });
-    if tool.to_ascii_lowercase().contains("question")
-        && (outcome != Some("success") || json::compact(body).contains("skipped"))
-    {
-        let arguments: Json = serde_json::from_str(&step.input).unwrap_or_default();
-        let question = arguments
-            .get("questions")
-            .get(0)
-            .first_text(&["prompt", "question"])
-            .or(arguments.first_text(&["title"]));
-        reading.summary.question = Some(Trouble::new(
-            Reason::Question,
-            question.unwrap_or(&step.input),
-        ));
+    let result = call.get("result");
+    let outcome = OUTCOMES.into_iter().find(|outcome| result.has(outcome));
+    let body = outcome.map_or(result, |outcome| result.get(outcome));
+    let succeeded = outcome == Some("success");
+    if tool.to_ascii_lowercase().contains("question") {
+        let is_answered = succeeded && !json::compact(body).contains("skipped");
+        if !is_answered {
+            reading.summary.question = Some(question(&step.input));
+        }
     }
-    let failed = outcome.map(|outcome| {
-        outcome != "success" || body.get("exitCode").as_i64().is_some_and(|code| code != 0)
-    });
+    let failed = outcome.map(|_| !succeeded || json::is_failing_code(body.get("exitCode")));
     reading.step(Step {
         output: Some(output(body)),
         failed,
         ..step
     });
+}
+
+fn question(input: &str) -> Trouble {
+    let arguments: Json = serde_json::from_str(input).unwrap_or_default();
+    let first = arguments.get("questions").get(0);
+    let text = first
+        .first_text(&["prompt", "question"])
+        .or(arguments.first_text(&["title"]));
+    Trouble::new(Reason::Question, text.unwrap_or(input))
 }
 
 fn output<'a>(body: &'a Json<'a>) -> Cow<'a, str> {
@@ -150,7 +164,8 @@ fn output<'a>(body: &'a Json<'a>) -> Cow<'a, str> {
 /// Transcripts hold calls, but no results.
 fn transcript_line(line: &Json, reading: &mut Reading) {
     for block in line.get("message").items("content") {
-        let (tool, text) = (block.text("name"), block.text("text"));
+        let tool = block.text("name");
+        let text = block.text("text");
         match (block.text("type"), line.text("role")) {
             ("tool_use", _) => {
                 reading.step(Step {
@@ -189,26 +204,29 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
                 .get("output")
                 .as_str()
                 .unwrap_or(payload.text("tool_output"));
-            answered(
-                output.into(),
-                result
-                    .get("exitCode")
-                    .as_i64()
-                    .is_some_and(|code| code != 0),
-            )
+            answered(output.into(), json::is_failing_code(result.get("exitCode")))
         }
-        "posttoolusefailure" if payload.get("is_interrupt").as_bool() != Some(true) => {
+        "posttoolusefailure" if !payload.is_true("is_interrupt") => {
             answered(payload.text("error_message").into(), true)
         }
         "precompact" => Moment::BeforeCompaction,
-        "stop" if payload.text("status") != "aborted" => Moment::Stop(Some(format!(
-            "{} {}",
-            payload.text("generation_id"),
-            json::compact(payload.get("loop_count"))
-        ))),
+        "stop" if payload.text("status") != "aborted" => {
+            let generation = payload.text("generation_id");
+            let loop_count = json::compact(payload.get("loop_count"));
+            Moment::Stop(Some(format!("{generation} {loop_count}")))
+        }
+        "sessionend" => Moment::SessionEnd,
         _ => Moment::Other,
     };
-    HookEvent::of(payload, moment)
+    let common = HookEvent::of(payload, moment);
+    let workspace = payload.get("workspace_roots").get(0).as_str();
+    HookEvent {
+        session: payload
+            .first_text(&["conversation_id"])
+            .unwrap_or(common.session),
+        cwd: common.cwd.or(workspace),
+        ..common
+    }
 }
 
 fn render_reply(event: &HookEvent, reply: Reply) -> Option<Value> {

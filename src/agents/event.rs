@@ -6,6 +6,8 @@ use crate::system::Millis;
 use crate::text::Clean;
 use serde::{Deserialize, Serialize};
 
+const MAX_MESSAGE_LENGTH: usize = 300;
+
 pub enum Event<'a> {
     /// A new run starts, in a file that holds several.
     Run {
@@ -127,29 +129,35 @@ impl Trouble {
     pub fn new(reason: Reason, message: &str) -> Self {
         Self {
             reason,
-            message: Clean::new(message).one_line(300),
+            message: Clean::new(message).one_line(MAX_MESSAGE_LENGTH),
             resets_at: None,
         }
     }
 
     /// From an error event: its status or code if that tells, else its message.
     pub fn of_error(code: &str, message: &str) -> Self {
-        let classify = |text: &str| {
-            let text = text.to_lowercase();
-            let says = |phrase: &&str| match phrase.starts_with(char::is_numeric) {
-                true => text
-                    .split(|c: char| !c.is_alphanumeric())
-                    .any(|word| word == *phrase),
-                false => text.contains(phrase),
-            };
-            PHRASES
-                .iter()
-                .find(|(_, phrases)| phrases.iter().any(says))
-                .map(|(reason, _)| *reason)
-        };
         let reason = classify(code)
             .or_else(|| classify(message))
             .unwrap_or(Reason::AgentError);
         Self::new(reason, if message.is_empty() { code } else { message })
+    }
+}
+
+fn classify(error: &str) -> Option<Reason> {
+    let error = error.to_lowercase();
+    let (reason, _) = PHRASES
+        .iter()
+        .find(|(_, phrases)| phrases.iter().any(|phrase| mentions(&error, phrase)))?;
+    Some(*reason)
+}
+
+/// A status code counts only as a whole word, since it may be part of any longer number.
+fn mentions(error: &str, phrase: &str) -> bool {
+    if phrase.starts_with(char::is_numeric) {
+        error
+            .split(|c: char| !c.is_alphanumeric())
+            .any(|word| word == phrase)
+    } else {
+        error.contains(phrase)
     }
 }

@@ -8,29 +8,33 @@ use std::io::{BufRead, BufReader, Read};
 /// For one line, or for a file that is one document.
 pub const MAX_VALUE_BYTES: u64 = 256 * MB;
 
+const BUFFER_BYTES: usize = 256 * 1024;
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+
 /// The source as UTF-8, gunzipped if need be.
 pub fn unpacked<'a>(source: impl Read + 'a) -> Result<impl BufRead + 'a> {
-    let mut source = BufReader::with_capacity(256 * 1024, source);
-    let is_gzip = source.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+    let mut source = BufReader::with_capacity(BUFFER_BYTES, source);
+    let is_gzip = source.fill_buf()?.starts_with(GZIP_MAGIC);
     let plain: Box<dyn Read> = if is_gzip {
         Box::new(flate2::bufread::MultiGzDecoder::new(source))
     } else {
         Box::new(source)
     };
-    Ok(BufReader::with_capacity(256 * 1024, input::decoded(plain)))
+    Ok(BufReader::with_capacity(
+        BUFFER_BYTES,
+        input::decoded(plain),
+    ))
 }
 
 /// Reads to the end, and returns the reader for what it holds back.
 pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
     let mut source = unpacked(source)?;
-    let (mut reader, mut line, mut is_blank) = (Reader::default(), Vec::new(), true);
+    let mut reader = Reader::default();
+    let mut line = Vec::new();
+    let mut is_blank = true;
     while input::read_line(&mut source, &mut line, MAX_VALUE_BYTES)? {
         let text = line.trim_ascii();
-        let opens_a_document = is_blank
-            && matches!(
-                text,
-                [b'{' | b'['] | [b'[', .., b'{' | b','] | [b'{', .., b'[' | b'{']
-            );
+        let opens_a_document = is_blank && is_unfinished_json(text);
         is_blank &= text.is_empty();
         if opens_a_document {
             let text = input::read_from(line.as_slice().chain(&mut source), MAX_VALUE_BYTES)?;
@@ -47,4 +51,12 @@ pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
          docs/agents.md lists the formats"
     );
     Ok(reader)
+}
+
+/// Whether a line starts a value that goes on in the next, as pretty-printed JSON does.
+fn is_unfinished_json(line: &[u8]) -> bool {
+    matches!(
+        line,
+        [b'{' | b'['] | [b'[', .., b'{' | b','] | [b'{', .., b'[' | b'{']
+    )
 }

@@ -1,9 +1,14 @@
 //! Gemini CLI.
 
+use super::agent::{Agent, Reported};
 use super::event::Trouble;
-use super::hook::{self, HookEvent, Hooks, Layout, Moment, Reply};
+use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, reader::Reading};
+use super::reading::Reading;
+use super::settings::{
+    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
+    Timeout, UserFile,
+};
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -20,27 +25,48 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    is_format_imitated: false,
+    settings_folders: &[".gemini"],
+    json_dialect: JsonDialect {
+        comments: true,
+        trailing_commas: false,
+    },
+    mcp: McpSettings {
+        file: ".gemini/settings.json",
+        form: McpForm::Json(JsonEntry::COMMON),
+        next_step: Some("trust this folder in gemini"),
+    },
     hooks: Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
-        layout: Layout::Grouped(1000),
-        project_file: ".gemini/settings.json",
-        user_file: ("GEMINI_CLI_HOME", "", ".gemini/settings.json"),
-        events: &[
-            "SessionStart",
-            "BeforeAgent",
-            "BeforeTool",
-            "AfterTool",
-            "PreCompress",
-            "AfterAgent",
-        ],
-        stop_event: "AfterAgent",
-        trust_step: Some(
-            "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; --skip-trust runs without hooks",
-        ),
+        sender_key: None,
+        settings: HookSettings {
+            project_file: ".gemini/settings.json",
+            user_file: UserFile {
+                variable: "GEMINI_CLI_HOME",
+                default_folder: "",
+                file: ".gemini/settings.json",
+            },
+            layout: Layout::Grouped(TimeUnit::Milliseconds),
+            subscriptions: &[
+                Subscription::to("SessionStart"),
+                Subscription::to("BeforeAgent"),
+                Subscription::to("BeforeTool"),
+                Subscription::to("AfterTool"),
+                Subscription::to("PreCompress"),
+                Subscription::to("AfterAgent").waiting(Timeout::OutlastsVerify),
+                Subscription::to("SessionEnd"),
+            ],
+            // The shell's "not found" would block every call once jev is uninstalled.
+            must_exit_zero: true,
+            trust_step: Some(TRUST_STEP),
+        },
     },
 };
+
+const TRUST_STEP: &str = "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; \
+    --skip-trust runs without hooks";
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let error = line.get("error");
@@ -48,9 +74,9 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "init" => reading.session(line.text("session_id")),
         "" if line.has("projectHash") => {
             reading.session(line.text("sessionId"));
-            line.items("messages")
-                .iter()
-                .for_each(|message| transcript_message(message, reading));
+            for message in line.items("messages") {
+                transcript_message(message, reading);
+            }
         }
         "message" if line.text("role") == "user" && line.get("content").is_string() => {
             reading.prompt(line.text("content"))
@@ -110,7 +136,9 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
         }
     }
     for call in message.items("toolCalls") {
-        let (id, tool, status) = (call.text("id"), call.text("name"), call.text("status"));
+        let id = call.text("id");
+        let tool = call.text("name");
+        let status = call.text("status");
         if matches!(status, "success" | "error" | "cancelled") && reading.is_first("call", id) {
             let response = call
                 .get("result")
@@ -163,18 +191,15 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             let response = payload.get("tool_response");
             let content = json::content(response.get("llmContent"));
             let (output, exited_badly) = unframed(&content);
-            let (output, failed) = (
-                Some(output.to_owned().into()),
-                Some(exited_badly || response.has("error")),
-            );
             Moment::AfterCalls(vec![Step {
-                output,
-                failed,
+                output: Some(output.to_owned().into()),
+                failed: Some(exited_badly || response.has("error")),
                 ..hook::call(payload)
             }])
         }
         "PreCompress" => Moment::BeforeCompaction,
         "AfterAgent" => Moment::Stop(None),
+        "SessionEnd" => Moment::SessionEnd,
         _ => Moment::Other,
     };
     HookEvent::of(payload, moment)

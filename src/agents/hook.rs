@@ -1,6 +1,7 @@
 //! Hook events and replies, apart from any agent's wire format.
 
 use super::json::{self, Json, Loose};
+use super::settings::HookSettings;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
@@ -29,6 +30,8 @@ pub enum Moment<'a> {
     Stop(Option<String>),
     BeforeCompaction,
     AfterCompaction,
+    /// The session is over, and no agent acts on a reply. One that is killed does not report it.
+    SessionEnd,
     Other,
 }
 
@@ -42,30 +45,15 @@ pub enum Reply {
     SendBack(String),
 }
 
-/// How an agent's settings file lists hooks.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    /// `{"hooks": {EVENT: [{"hooks": [{"type": "command", ...}]}]}}`, with timeouts in units of this many per second.
-    Grouped(u64),
-    /// `{"version": 1, "hooks": {EVENT: [{"command": ...}]}}`.
-    Flat,
-    /// A file of our own, with this source.
-    Plugin(&'static str),
-}
-
 pub struct Hooks {
     pub parse: for<'a> fn(&'a Json<'a>) -> HookEvent<'a>,
     /// `None` is no opinion, which every agent accepts as empty output.
     pub render: fn(&HookEvent, Reply) -> Option<Value>,
     /// Whether a reply can end the run. If not, the repeated call is denied.
     pub can_halt: bool,
-    pub layout: Layout,
-    pub project_file: &'static str,
-    /// The variable that names the user's folder, that folder under HOME, and the file in it.
-    pub user_file: (&'static str, &'static str, &'static str),
-    pub events: &'static [&'static str],
-    pub stop_event: &'static str,
-    pub trust_step: Option<&'static str>,
+    /// A key that only its payloads have, if it also runs the hooks installed for another agent.
+    pub(super) sender_key: Option<&'static str>,
+    pub settings: HookSettings,
 }
 
 impl<'a> HookEvent<'a> {
@@ -73,25 +61,20 @@ impl<'a> HookEvent<'a> {
     pub(super) fn of(payload: &'a Json<'a>, moment: Moment<'a>) -> Self {
         Self {
             name: payload.text("hook_event_name"),
-            session: payload
-                .first_text(&["conversation_id", "session_id"])
-                .unwrap_or(""),
+            session: payload.text("session_id"),
             lane: payload.text("agent_id"),
-            cwd: payload
-                .first_text(&["cwd"])
-                .or(payload.get("workspace_roots").get(0).as_str()),
+            cwd: payload.first_text(&["cwd"]),
             transcript: payload.first_text(&["transcript_path"]),
-            history: payload.has("history").then(|| payload.get("history")),
+            history: None,
             moment,
         }
     }
 }
 
 pub(super) fn call<'a>(payload: &'a Json<'a>) -> Step<'a> {
-    let (id, tool) = (
-        payload.first_text(&["tool_use_id", "timestamp"]),
-        payload.text("tool_name"),
-    );
+    // An agent that gives its calls no id gives each event a time.
+    let id = payload.first_text(&["tool_use_id", "timestamp"]);
+    let tool = payload.text("tool_name");
     Step {
         id: id.map(Into::into),
         tool: tool.into(),

@@ -5,11 +5,24 @@ use std::borrow::Cow;
 
 pub type Json<'a> = serde_json_borrow::Value<'a>;
 
+/// A tool whose name contains one of these runs a command.
+const SHELL_TOOLS: &[&str] = &[
+    "bash",
+    "shell",
+    "exec",
+    "command",
+    "terminal",
+    "apply_patch",
+];
+
 pub trait Loose<'a> {
     /// The string under `key`, or "".
     fn text(&'a self, key: &'static str) -> &'a str;
     fn items(&'a self, key: &'static str) -> &'a [Json<'a>];
     fn has(&'a self, key: &'static str) -> bool;
+    fn is_true(&'a self, key: &'static str) -> bool;
+    /// The first of `keys` that is present, or null.
+    fn first_of(&'a self, keys: &[&'static str]) -> &'a Json<'a>;
     /// The sum of the numbers under `keys`, if there is any.
     fn total(&'a self, keys: &[&'static str]) -> Option<u64>;
     /// The first of `keys` that holds a string that is not empty.
@@ -27,6 +40,17 @@ impl<'a> Loose<'a> for Json<'a> {
 
     fn has(&'a self, key: &'static str) -> bool {
         !self.get(key).is_null()
+    }
+
+    fn is_true(&'a self, key: &'static str) -> bool {
+        self.get(key).as_bool() == Some(true)
+    }
+
+    fn first_of(&'a self, keys: &[&'static str]) -> &'a Json<'a> {
+        keys.iter()
+            .map(|key| self.get(*key))
+            .find(|value| !value.is_null())
+            .unwrap_or(&Json::Null)
     }
 
     fn total(&'a self, keys: &[&'static str]) -> Option<u64> {
@@ -70,36 +94,35 @@ pub fn content<'a>(value: &'a Json<'a>) -> Cow<'a, str> {
 /// A call's input: the command of a shell call, otherwise the arguments as JSON.
 pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
     if let Some(text) = arguments.as_str() {
-        let inner = serde_json::from_str::<Json>(text)
-            .ok()
-            .filter(Json::is_object);
-        return inner.map_or(text.into(), |inner| input(tool, &inner).into_owned().into());
+        // Some formats hold the arguments as JSON inside a string.
+        return match serde_json::from_str::<Json>(text) {
+            Ok(inner) if inner.is_object() => input(tool, &inner).into_owned().into(),
+            _ => text.into(),
+        };
     }
     let tool = tool.to_ascii_lowercase();
-    let is_shell = [
-        "bash",
-        "shell",
-        "exec",
-        "command",
-        "terminal",
-        "apply_patch",
-    ]
-    .iter()
-    .any(|name| tool.contains(name));
-    let command =
-        arguments
-            .first_text(&["command", "cmd"])
-            .or_else(|| match arguments.items("command") {
-                [_, flag, script] if flag.as_str().is_some_and(|flag| flag.ends_with('c')) => {
-                    script.as_str()
-                }
-                _ => None,
-            });
-    match command.filter(|_| is_shell) {
-        Some(command) => command.into(),
-        None if arguments.is_null() => "{}".into(),
-        None => compact(arguments).into(),
+    let is_shell = SHELL_TOOLS.iter().any(|name| tool.contains(name));
+    match shell_command(arguments) {
+        Some(command) if is_shell => command.into(),
+        _ if arguments.is_null() => "{}".into(),
+        _ => compact(arguments).into(),
     }
+}
+
+/// A command given as a string, or as `["bash", "-lc", SCRIPT]`.
+fn shell_command<'a>(arguments: &'a Json<'a>) -> Option<&'a str> {
+    if let Some(command) = arguments.first_text(&["command", "cmd"]) {
+        return Some(command);
+    }
+    match arguments.items("command") {
+        [_shell, flag, script] if flag.as_str()?.ends_with('c') => script.as_str(),
+        _ => None,
+    }
+}
+
+/// Whether this is an exit code, and not zero.
+pub fn is_failing_code(code: &Json) -> bool {
+    code.as_i64().is_some_and(|code| code != 0)
 }
 
 /// The time of a line, however it is written.

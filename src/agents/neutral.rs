@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use super::json::{self, Json, Loose};
-use super::reader::Reading;
+use super::reading::Reading;
 use crate::stuck::step::Step;
 
 pub fn read(line: &Json, reading: &mut Reading) -> bool {
@@ -10,19 +10,19 @@ pub fn read(line: &Json, reading: &mut Reading) -> bool {
         .as_array()
         .filter(|runs| runs.first().is_some_and(|run| run.has("steps")))
     {
-        return runs.iter().filter(|run| read(run, reading)).count() > 0;
+        let mut is_known = false;
+        for run in runs {
+            is_known |= read(run, reading);
+        }
+        return is_known;
     }
     if line.get("steps").is_array() {
-        reading.emit(Event::Run {
-            id: line
-                .has("id")
-                .then(|| json::content(line.get("id")))
-                .as_deref(),
-        });
+        let id = line.has("id").then(|| json::content(line.get("id")));
+        reading.emit(Event::Run { id: id.as_deref() });
         reading.prompt(line.text("intent"));
-        line.items("steps")
-            .iter()
-            .for_each(|entry| step(entry, reading));
+        for entry in line.items("steps") {
+            step(entry, reading);
+        }
         return true;
     }
     let is_step = line.get("tool").is_string() && line.has("input");
@@ -36,7 +36,8 @@ fn step(entry: &Json, reading: &mut Reading) {
     if let Some(text) = entry.first_text(&["text"]) {
         reading.emit(Event::Text(text));
     }
-    let (tool, input) = (entry.text("tool"), entry.get("input"));
+    let tool = entry.text("tool");
+    let input = entry.get("input");
     reading.step(Step {
         tool: tool.into(),
         input: input

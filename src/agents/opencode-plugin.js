@@ -59,6 +59,9 @@ export const Jev = async ({ client, directory }) => {
         const text = (await ask(event, 0)).sendBack;
         const path = { id: event.properties.sessionID };
         if (text) await client.session.promptAsync({ path, body: { parts: [{ type: "text", text }] } });
+      } else if (event.type === "session.deleted") {
+        afterError.delete(event.properties.info.id);
+        await ask(event);
       }
     },
   };

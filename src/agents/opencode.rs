@@ -1,9 +1,14 @@
 //! OpenCode 1.x.
 
+use super::agent::{Agent, Reported};
 use super::event::Trouble;
-use super::hook::{HookEvent, Hooks, Layout, Moment, Reply};
+use super::hook::{HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
-use super::{Agent, Reported, reader::Reading};
+use super::reading::Reading;
+use super::settings::{
+    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
+    UserFile,
+};
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
@@ -19,16 +24,49 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::Live,
     read,
+    is_format_imitated: false,
+    settings_folders: &[".opencode", ".opencode/plugins"],
+    json_dialect: JsonDialect {
+        comments: true,
+        trailing_commas: true,
+    },
+    mcp: McpSettings {
+        file: "opencode.json",
+        form: McpForm::Json(JsonEntry {
+            section: "mcp",
+            fields: |command| json!({ "type": "local", "command": [command, "mcp"] }),
+            environment_key: "environment",
+        }),
+        next_step: None,
+    },
     hooks: Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
-        layout: Layout::Plugin(include_str!("opencode-plugin.js")),
-        project_file: ".opencode/plugins/jev.js",
-        user_file: ("XDG_CONFIG_HOME", ".config", "opencode/plugins/jev.js"),
-        events: &[],
-        stop_event: "session.idle",
-        trust_step: None,
+        sender_key: None,
+        settings: HookSettings {
+            project_file: ".opencode/plugins/jev.js",
+            user_file: UserFile {
+                variable: "XDG_CONFIG_HOME",
+                default_folder: ".config",
+                file: "opencode/plugins/jev.js",
+            },
+            layout: Layout::Plugin {
+                source: include_str!("opencode-plugin.js"),
+                mark: "jev add opencode",
+            },
+            subscriptions: &[
+                Subscription::to("chat.message"),
+                Subscription::to("tool.execute.before"),
+                Subscription::to("tool.execute.after"),
+                Subscription::to("message.part.updated"),
+                Subscription::to("experimental.session.compacting"),
+                Subscription::to("session.idle").waiting(Timeout::OutlastsVerify),
+                Subscription::to("session.deleted"),
+            ],
+            must_exit_zero: false,
+            trust_step: None,
+        },
     },
 };
 
@@ -36,20 +74,16 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     if line.has("info") && line.get("messages").is_array() {
         reading.session(line.get("info").text("id"));
         for message in line.items("messages") {
-            message
-                .items("parts")
-                .iter()
-                .for_each(|entry| part(entry, message.get("info").text("role"), reading));
+            let role = message.get("info").text("role");
+            for entry in message.items("parts") {
+                part(entry, role, reading);
+            }
         }
     } else if line.has("sessionID") && line.text("type") == "error" {
-        let (name, data) = (
-            line.get("error").text("name"),
-            line.get("error").get("data"),
-        );
-        reading.trouble(Trouble::of_error(
-            &format!("{name} {}", json::content(data.get("statusCode"))),
-            data.text("message"),
-        ));
+        let name = line.get("error").text("name");
+        let data = line.get("error").get("data");
+        let code = format!("{name} {}", json::content(data.get("statusCode")));
+        reading.trouble(Trouble::of_error(&code, data.text("message")));
     } else if line.has("sessionID") && line.has("part") {
         part(line.get("part"), "assistant", reading);
     } else {
@@ -63,9 +97,11 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
     match part.text("type") {
         "text" if role == "user" => reading.prompt(part.text("text")),
         "text" => reading.text(part.text("text")),
-        "tool" => tool_step(part)
-            .into_iter()
-            .for_each(|step| reading.step(step)),
+        "tool" => {
+            if let Some(step) = tool_step(part) {
+                reading.step(step);
+            }
+        }
         // A call is not announced until it has ended, so any step may be in one.
         "step-start" => {
             reading.goes_on();
@@ -88,12 +124,9 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
 }
 
 fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
-    let (tool, state) = (part.text("tool"), part.get("state"));
-    let exited_badly = state
-        .get("metadata")
-        .get("exit")
-        .as_i64()
-        .is_some_and(|code| code != 0);
+    let tool = part.text("tool");
+    let state = part.get("state");
+    let exited_badly = json::is_failing_code(state.get("metadata").get("exit"));
     matches!(state.text("status"), "completed" | "error").then(|| Step {
         id: Some(part.text("callID").into()),
         tool: tool.into(),
@@ -107,15 +140,11 @@ fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
 
 /// What our plugin passes on: a hook's two arguments, or an event.
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
-    let (input, output, properties) = (
-        payload.get("input"),
-        payload.get("output"),
-        payload.get("properties"),
-    );
-    let (name, tool) = (
-        payload.first_text(&["hook", "type"]).unwrap_or(""),
-        input.text("tool"),
-    );
+    let input = payload.get("input");
+    let output = payload.get("output");
+    let properties = payload.get("properties");
+    let name = payload.first_text(&["hook", "type"]).unwrap_or("");
+    let tool = input.text("tool");
     let call = |arguments| Step {
         id: Some(input.text("callID").into()),
         tool: tool.into(),
@@ -127,18 +156,8 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
         "chat.message" => Moment::Prompt(output.get("parts").get(0).text("text")),
         "tool.execute.before" => Moment::BeforeCall(call(output.get("args"))),
         "tool.execute.after" => {
-            let failed = Some(
-                output
-                    .get("metadata")
-                    .get("exit")
-                    .as_i64()
-                    .is_some_and(|code| code != 0),
-            );
-            let result = json::content(output.get(if output.has("output") {
-                "output"
-            } else {
-                "content"
-            }));
+            let failed = Some(json::is_failing_code(output.get("metadata").get("exit")));
+            let result = json::content(output.first_of(&["output", "content"]));
             Moment::AfterCalls(vec![Step {
                 output: Some(result),
                 failed,
@@ -149,14 +168,19 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             .map_or(Moment::Other, |step| Moment::AfterCalls(vec![step])),
         "experimental.session.compacting" => Moment::AfterCompaction,
         "session.idle" => Moment::Stop(None),
+        // OpenCode has no event for its exit, since a session can be resumed until it is deleted.
+        "session.deleted" => Moment::SessionEnd,
         _ => Moment::Other,
     };
     let session = [input, properties, properties.get("part")]
         .into_iter()
-        .find_map(|part| part.first_text(&["sessionID"]));
+        .find_map(|part| part.first_text(&["sessionID"]))
+        // Older versions name a created or deleted session only here.
+        .or(properties.get("info").first_text(&["id"]));
     HookEvent {
         name,
         session: session.unwrap_or(""),
+        history: payload.has("history").then(|| payload.get("history")),
         ..HookEvent::of(payload, moment)
     }
 }

@@ -1,51 +1,23 @@
 //! Turns lines of any known format into events, and keeps what they add up to.
 
-use super::event::{Event, Trouble, Usage};
-use super::json::{self, Json};
-use super::{AGENTS, Agent, messages, neutral};
-use crate::policy::Reason;
+use super::event::Event;
+use super::json::Json;
+use super::reading::Reading;
+use super::table::AGENTS;
+use super::{messages, neutral};
 use crate::stuck::step::Step;
-use crate::text::Clean;
 use std::{borrow::Cow, collections::VecDeque};
 
-/// Calls whose results never come must not pile up.
-const MAX_OPEN_CALLS: usize = 64;
-const MAX_OPEN_BYTES: usize = 4 << 20;
-
-/// What is known of a run so far.
-#[derive(Clone, Default)]
-pub struct Summary {
-    pub agent: Option<&'static Agent>,
-    /// Whether any line was of a known format.
-    pub is_structured: bool,
-    pub session_id: Option<String>,
-    pub usage: Usage,
-    /// The usage covers the earlier launches of a resumed session too.
-    pub usage_is_cumulative: bool,
-    pub trouble: Option<Trouble>,
-    /// A question that nobody answered. Unlike other trouble, going on does not undo it.
-    pub question: Option<Trouble>,
-    /// Set by the final result event, and cleared if work goes on after it.
-    pub succeeded: Option<bool>,
-    pub is_in_a_call: bool,
-    pub last_message: Clean,
-}
+pub use super::reading::Summary;
 
 #[derive(Default)]
 pub struct Reader {
     pub summary: Summary,
+    /// A line has come that only the agent in the summary prints.
+    is_agent_certain: bool,
     open_calls: VecDeque<Step<'static>>,
     /// The ids of recent messages and calls, for formats that write one several times.
     recent_ids: VecDeque<u64>,
-}
-
-/// A reader while it reads one line.
-pub struct Reading<'a> {
-    pub summary: &'a mut Summary,
-    open_calls: &'a mut VecDeque<Step<'static>>,
-    recent_ids: &'a mut VecDeque<u64>,
-    line: &'a Json<'a>,
-    emit: &'a mut dyn FnMut(Event),
 }
 
 impl Reader {
@@ -61,30 +33,24 @@ impl Reader {
     }
 
     pub(super) fn read(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) {
-        let Self {
-            summary,
-            open_calls,
-            recent_ids,
-        } = self;
         let mut reading = Reading {
-            summary,
-            open_calls,
-            recent_ids,
+            summary: &mut self.summary,
+            open_calls: &mut self.open_calls,
+            recent_ids: &mut self.recent_ids,
             line,
             emit,
         };
-        let agent = AGENTS
-            .into_iter()
-            .find(|agent| (agent.read)(line, &mut reading));
+        let agent = AGENTS.iter().find(|agent| (agent.read)(line, &mut reading));
         let is_known = agent.is_some()
             || neutral::read(line, &mut reading)
             || messages::read(line, &mut reading);
-        summary.is_structured |= is_known;
-        // Cursor's own lines tell it from Claude Code, wherever they come.
-        summary.agent = summary
-            .agent
-            .filter(|known| known.name != "claude" || agent.is_none())
-            .or(agent);
+        self.summary.is_structured |= is_known;
+        if let Some(agent) = agent
+            && !self.is_agent_certain
+        {
+            self.summary.agent_name = Some(agent.name);
+            self.is_agent_certain = !agent.is_format_imitated;
+        }
     }
 
     /// A line too long to read most likely held a result, and one that nothing shows to be a repeat.
@@ -101,125 +67,5 @@ impl Reader {
     /// The calls that never got a result.
     pub fn unanswered(&mut self) -> impl Iterator<Item = Step<'static>> {
         self.open_calls.drain(..)
-    }
-}
-
-impl Reading<'_> {
-    pub fn emit(&mut self, event: Event) {
-        (self.emit)(event);
-    }
-
-    pub fn session(&mut self, id: &str) {
-        if self.summary.session_id.is_none() && !id.is_empty() {
-            self.summary.session_id = Some(id.into());
-            self.emit(Event::Session(id));
-        }
-    }
-
-    /// Whether this is the first line with that id.
-    pub fn is_first(&mut self, kind: &str, id: &str) -> bool {
-        let key = crate::text::hash(kind) ^ crate::text::hash(id);
-        let is_first = id.is_empty() || !self.recent_ids.contains(&key);
-        if is_first {
-            self.recent_ids.truncate(255);
-            self.recent_ids.push_front(key);
-        }
-        is_first
-    }
-
-    pub fn prompt(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.emit(Event::Prompt(text));
-        }
-    }
-
-    pub fn instructions(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.emit(Event::Instructions(text));
-        }
-    }
-
-    pub fn text(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.goes_on();
-            self.summary.last_message = Clean::new(text).ends(600);
-            self.emit(Event::Text(text));
-        }
-    }
-
-    /// The model answered, so whatever error came before was got over.
-    pub fn goes_on(&mut self) {
-        (self.summary.trouble, self.summary.succeeded) = (None, None);
-    }
-
-    pub fn add_usage(&mut self, tokens: Option<u64>, cost_usd: Option<f64>) {
-        self.summary.usage = self.summary.usage.plus(Usage { tokens, cost_usd });
-    }
-
-    /// A vague report does not replace a precise one.
-    pub fn trouble(&mut self, trouble: Trouble) {
-        let earlier = self.summary.trouble.take();
-        let resets_at = trouble
-            .resets_at
-            .or(earlier.as_ref().and_then(|earlier| earlier.resets_at));
-        let trouble = earlier
-            .filter(|_| trouble.reason == Reason::AgentError)
-            .unwrap_or(trouble);
-        self.summary.trouble = Some(Trouble {
-            resets_at,
-            ..trouble
-        });
-    }
-
-    pub fn finished(&mut self, succeeded: bool) {
-        self.summary.succeeded = Some(succeeded);
-        self.summary.is_in_a_call = false;
-    }
-
-    pub fn call(&mut self, id: &str, lane: &str, tool: &str, input: Cow<str>) {
-        self.goes_on();
-        let held_bytes =
-            |calls: &VecDeque<Step>| calls.iter().map(|call| call.input.len()).sum::<usize>();
-        while self.open_calls.len() >= MAX_OPEN_CALLS
-            || held_bytes(self.open_calls) > MAX_OPEN_BYTES
-        {
-            self.open_calls.pop_front();
-        }
-        let [id, lane, tool] = [id, lane, tool].map(|text| Cow::Owned(text.to_owned()));
-        self.open_calls.push_back(Step {
-            id: Some(id),
-            lane,
-            tool,
-            input: input.into_owned().into(),
-            ..Step::default()
-        });
-        self.summary.is_in_a_call = true;
-    }
-
-    pub fn take_call(&mut self, id: &str) -> Option<Step<'static>> {
-        let call = self.open_calls.remove(
-            self.open_calls
-                .iter()
-                .position(|call| call.id.as_deref() == Some(id))?,
-        );
-        self.summary.is_in_a_call = !self.open_calls.is_empty();
-        call
-    }
-
-    /// A result whose call is unknown is not paired by guesswork.
-    pub fn result(&mut self, id: &str, output: Cow<str>, failed: Option<bool>) {
-        match self.take_call(id) {
-            Some(call) => self.step(Step {
-                output: Some(output),
-                failed,
-                ..call
-            }),
-            None => self.emit(Event::Unpaired(&output)),
-        }
-    }
-
-    pub fn step(&mut self, step: Step) {
-        let at = step.at.or_else(|| json::time(self.line));
-        self.emit(Event::Step(&Step { at, ..step }));
     }
 }

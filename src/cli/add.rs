@@ -1,13 +1,13 @@
 use crate::config::Settings;
 use crate::policy::Mode;
-use crate::setup::change::Change;
+use crate::setup::{change::Change, harness, mcp_entry};
+use crate::text::Clean;
 use anyhow::Result;
 use std::{path::PathBuf, time::Duration};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// cursor, claude, codex, gemini or opencode; for the MCP entry also generic, omp or hermes
-    #[arg(value_name = "AGENT")]
+    #[arg(value_name = "AGENT", help = harness::choices())]
     pub harness: String,
     /// Install the gate's hooks, and not the MCP entry
     #[arg(long)]
@@ -46,10 +46,14 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn program(&self, settings: &Settings) -> Result<String> {
-        self.command
+        let given = self
+            .command
             .clone()
-            .or_else(|| settings.env.text("JEV_COMMAND"))
-            .map_or_else(|| crate::setup::own_command(settings.env), Ok)
+            .or_else(|| settings.env.text("JEV_COMMAND"));
+        match given {
+            Some(command) => Ok(command),
+            None => crate::setup::own_command(settings.env),
+        }
     }
 }
 
@@ -58,64 +62,74 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.hooks {
         return super::add_hooks::run(arguments, &settings);
     }
-    let (harness, command) = (
-        crate::setup::mcp_entry::named(&arguments.harness)?,
-        arguments.program(&settings)?,
-    );
+    let harness = harness::named(&arguments.harness)?;
+    let command = arguments.program(&settings)?;
     let provider = arguments.provider.map(|provider| provider.name());
-    let change = [harness.add(
-        project(&settings, arguments.project.is_some())?,
-        &command,
-        provider.as_deref(),
-        arguments.force,
-    )?];
-    carry_out(&change, arguments.dry_run, arguments.json)?;
-    if !arguments.json {
-        return harness
-            .next_step
-            .map_or(Ok(()), |step| super::print(format!("Next: {step}.")));
+    let server = mcp_entry::Server {
+        command: &command,
+        provider: provider.as_deref(),
+        force: arguments.force,
+    };
+    let project = project(&settings, arguments.project.is_some())?;
+    let change = mcp_entry::add(harness, project, &server)?;
+    carry_out(
+        std::slice::from_ref(&change),
+        arguments.dry_run,
+        arguments.json,
+    )?;
+    if arguments.json {
+        return super::print_json(&serde_json::json!({
+            "ok": true,
+            "harness": harness.name,
+            "provider": provider,
+            "destination": change.path.to_string_lossy(),
+            "mode": if harness.is_snippet() { "snippet" } else { "config" },
+            "command": command,
+        }));
     }
-    super::print_json(&serde_json::json!({
-        "ok": true, "harness": harness.name, "provider": provider, "destination": change[0].path.to_string_lossy(),
-        "mode": if harness.is_snippet() { "snippet" } else { "config" }, "command": command,
-    }))
+    if let Some(step) = harness.mcp.next_step {
+        super::print(format!("Next: {step}."))?;
+    }
+    Ok(())
 }
 
 /// The folder that was named, else the worktree's root.
 pub fn project(settings: &Settings, is_named: bool) -> Result<&std::path::Path> {
-    settings
-        .cwd
-        .as_deref()
-        .filter(|_| is_named)
-        .map_or_else(|| settings.root(), Ok)
+    match settings.cwd.as_deref() {
+        Some(folder) if is_named => Ok(folder),
+        _ => settings.root(),
+    }
 }
 
 /// Applies the changes, or shows them.
 pub fn carry_out(changes: &[Change], is_dry_run: bool, is_quiet: bool) -> Result<()> {
     for change in changes {
-        let (path, [before, after]) = (
-            change.path.display(),
-            [&change.before, &change.after].map(|text| text.as_deref().unwrap_or("")),
-        );
-        let message = match (change.is_needed(), is_dry_run, &change.after) {
-            (false, ..) => format!("Nothing to change in {path}"),
-            // Without context lines, which could show someone's key.
-            (true, true, _) => {
-                let diff = similar::TextDiff::from_lines(before, after)
-                    .unified_diff()
-                    .context_radius(0)
-                    .to_string();
-                format!(
-                    "Would change {path}:\n{}",
-                    crate::text::Clean::new(diff.trim_end())
-                )
+        let path = change.path.display();
+        let message = if !change.is_needed() {
+            format!("Nothing to change in {path}")
+        } else if is_dry_run {
+            format!("Would change {path}:\n{}", diff(change))
+        } else {
+            change.apply()?;
+            match change.after {
+                Some(_) => format!("Wrote {path}"),
+                None => format!("Removed {path}"),
             }
-            (true, false, None) => change.apply().map(|()| format!("Removed {path}"))?,
-            (true, false, Some(_)) => change.apply().map(|()| format!("Wrote {path}"))?,
         };
         if !is_quiet {
             super::print(message)?;
         }
     }
     Ok(())
+}
+
+/// Without context lines, which could show someone's key.
+fn diff(change: &Change) -> Clean {
+    let before = change.before.as_deref().unwrap_or("");
+    let after = change.after.as_deref().unwrap_or("");
+    let diff = similar::TextDiff::from_lines(before, after)
+        .unified_diff()
+        .context_radius(0)
+        .to_string();
+    Clean::new(diff.trim_end())
 }

@@ -10,13 +10,13 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 fn agent(name: &str) -> Result<&'static Agent> {
-    agents::named(name).with_context(|| {
-        format!("{name} has no hooks; use cursor, claude, codex, gemini or opencode")
-    })
+    agents::named(name)
+        .with_context(|| format!("{name} has no hooks; use {}", agents::names().join(", ")))
 }
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
-    let (agent, project) = (agent(&arguments.harness)?, settings.root()?);
+    let agent = agent(&arguments.harness)?;
+    let project = settings.root()?;
     let path = hooks::settings_file(agent, settings, arguments.user)?;
     let mode = arguments
         .mode
@@ -41,34 +41,41 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
         mode,
         timeout,
     )?];
-    let fields = [
-        ("verify", json!(arguments.verify)),
-        ("verify_timeout_s", json!(given_timeout)),
-    ];
-    let fields: Vec<_> = fields
-        .into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .collect();
+    let mut fields = Vec::new();
+    if let Some(command) = &arguments.verify {
+        fields.push(("verify", json!(command)));
+    }
+    if let Some(seconds) = given_timeout {
+        fields.push(("verify_timeout_s", json!(seconds)));
+    }
     if !fields.is_empty() {
         changes.push(hooks::keep_verify(settings.env, project, &fields)?);
     }
     super::add::carry_out(&changes, arguments.dry_run, arguments.json)?;
     let mode = mode.unwrap_or(settings.mode(Mode::Shadow));
+    let trust_step = agent.hooks.settings.trust_step;
     if arguments.json {
         return super::print_json(&json!({
-            "ok": true, "agent": agent.name, "destination": path.to_string_lossy(), "mode": mode, "dryRun": arguments.dry_run,
-            "changed": changes.iter().any(|change| change.is_needed()), "trustStep": agent.hooks.trust_step,
+            "ok": true,
+            "agent": agent.name,
+            "destination": path.to_string_lossy(),
+            "mode": mode,
+            "dryRun": arguments.dry_run,
+            "changed": changes.iter().any(|change| change.is_needed()),
+            "trustStep": trust_step,
         }));
     }
-    agent
-        .hooks
-        .trust_step
-        .map_or(Ok(()), |step| super::print(format!("Next: {step}.")))?;
-    super::print(match mode {
-        Mode::Shadow => {
-            "The mode is shadow: the hooks only record, and nothing will be stopped yet. Add --mode guard to enforce."
-                .into()
-        }
-        mode => format!("The mode is {}. `jev doctor` shows when a hook last fired.", name_of(mode)),
-    })
+    if let Some(step) = trust_step {
+        super::print(format!("Next: {step}."))?;
+    }
+    if mode == Mode::Shadow {
+        return super::print(
+            "The mode is shadow: the hooks only record, and nothing will be stopped yet. \
+             Add --mode guard to enforce.",
+        );
+    }
+    let mode = name_of(mode);
+    super::print(format!(
+        "The mode is {mode}. `jev doctor` shows when a hook last fired."
+    ))
 }

@@ -13,7 +13,7 @@ const MAX_PAYLOAD_BYTES: u64 = 64 * MB;
 /// For `--help` and completions. The words are read by [`parse`], since building clap's tree costs every tool call.
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_parser = ["cursor", "claude", "codex", "gemini", "opencode"])]
+    #[arg(value_parser = agents::names())]
     agent: String,
     /// shadow (default), guard or active [env: JEV_MODE]
     #[arg(long)]

@@ -1,6 +1,6 @@
 use crate::config::Settings;
 use crate::gate::approval;
-use crate::setup::{change::Change, hooks, mcp_entry};
+use crate::setup::{change::Change, harness, hooks, mcp_entry};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -25,19 +25,21 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let settings = Settings::load_leniently(arguments.project.as_deref(), None)?;
     approval::refuse_inside_an_agent(settings.env, "remove")?;
-    let (harness, mut changes) = (mcp_entry::named(&arguments.agent)?, Vec::new());
+    let harness = harness::named(&arguments.agent)?;
+    let mut changes = Vec::new();
     if let Some(agent) = crate::agents::named(harness.name) {
-        changes.push(hooks::remove(
-            agent,
-            &hooks::settings_file(agent, &settings, arguments.user)?,
-        )?);
+        let path = hooks::settings_file(agent, &settings, arguments.user)?;
+        changes.push(hooks::remove(agent, &path)?);
     }
     if !arguments.user {
-        let path = super::add::project(&settings, arguments.project.is_some())?.join(harness.file);
-        let change = changes
-            .pop_if(|change| change.path == path)
-            .map_or_else(|| Change::of(&path), Ok)?;
-        changes.push(harness.remove(change)?);
+        let project = super::add::project(&settings, arguments.project.is_some())?;
+        let path = project.join(harness.mcp.file);
+        // The hooks may be in the same file.
+        let change = match changes.pop_if(|change| change.path == path) {
+            Some(change) => change,
+            None => Change::of(&path)?,
+        };
+        changes.push(mcp_entry::remove(harness, change)?);
     }
     super::add::carry_out(&changes, arguments.dry_run, arguments.json)?;
     let changed: Vec<_> = changes

@@ -1,6 +1,8 @@
+use crate::agents;
 use crate::config::Env;
 use crate::system::files::FileId;
 use anyhow::{Context, Result, bail, ensure};
+use nix::unistd::{AccessFlags, access};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -23,10 +25,9 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let agent = if arguments.agent == "cursor" {
-        "cursor-agent"
-    } else {
-        &arguments.agent
+    let agent = match agents::named(&arguments.agent) {
+        Some(known) if known.name == arguments.agent => known.program(),
+        _ => &arguments.agent,
     };
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     ensure!(
@@ -41,10 +42,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         "{} is missing; install all three binaries",
         wrap.display()
     );
-    let folder = arguments
-        .dir
-        .clone()
-        .map_or_else(|| default_folder(&wrap), Ok)?;
+    let folder = match &arguments.dir {
+        Some(folder) => folder.clone(),
+        None => default_folder(&wrap)?,
+    };
     let link = std::path::absolute(folder.join(format!("{agent}-jev")))?;
     let is_ours = link
         .read_link()
@@ -58,7 +59,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 link.display()
             )
         }
-        Action::Remove => std::fs::remove_file(&link).map(|()| "was removed")?,
+        Action::Remove => {
+            std::fs::remove_file(&link)?;
+            "was removed"
+        }
         Action::Add => {
             // One of ours that points at an older install.
             let _ = std::fs::remove_file(&link);
@@ -85,11 +89,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn default_folder(wrap: &Path) -> Result<PathBuf> {
-    let beside = wrap
-        .parent()
-        .filter(|folder| nix::unistd::access(*folder, nix::unistd::AccessFlags::W_OK).is_ok());
-    beside
-        .map(Path::to_owned)
-        .or_else(|| Some(Env.path("HOME")?.join(".local/bin")))
-        .context("HOME is not set; pass --dir")
+    if let Some(beside) = wrap.parent()
+        && access(beside, AccessFlags::W_OK).is_ok()
+    {
+        return Ok(beside.to_owned());
+    }
+    let home = Env.path("HOME").context("HOME is not set; pass --dir")?;
+    Ok(home.join(".local/bin"))
 }

@@ -1,9 +1,11 @@
 //! A change to one file, worked out in full before anything is written.
 
+use super::harness::is_settings_folder;
 use crate::system::files;
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 const MAX_SETTINGS_BYTES: u64 = 64 * MB;
 
@@ -45,39 +47,31 @@ impl Change {
     }
 
     pub fn apply(&self) -> Result<()> {
+        if !self.is_needed() {
+            return Ok(());
+        }
         let written = match &self.after {
-            _ if !self.is_needed() => Ok(()),
+            Some(text) => write(&self.path, text),
             // A link into someone's dotfiles is emptied, not removed.
-            None if self.path.is_symlink() => files::replace(&self.path, b"{}\n", 0o644),
-            None => std::fs::remove_file(&self.path).map(|()| {
-                let _ = self
-                    .path
-                    .ancestors()
-                    .skip(1)
-                    .take(2)
-                    .filter(|folder| is_agent_folder(folder))
-                    .try_for_each(std::fs::remove_dir);
-            }),
-            Some(text) => {
-                let folder = self.path.parent().unwrap_or(Path::new("."));
-                std::fs::create_dir_all(folder)
-                    .and_then(|()| files::replace(&self.path, text.as_bytes(), 0o644))
-            }
+            None if self.path.is_symlink() => write(&self.path, "{}\n"),
+            None => remove(&self.path),
         };
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 
-/// Such a folder is removed with its last file.
-fn is_agent_folder(folder: &Path) -> bool {
-    let names = [
-        ".claude",
-        ".codex",
-        ".cursor",
-        ".gemini",
-        ".omp",
-        ".opencode",
-        ".opencode/plugins",
-    ];
-    names.iter().any(|name| folder.ends_with(name))
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    files::replace(path, text.as_bytes(), 0o644)
+}
+
+/// A settings folder goes with its last file.
+fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)?;
+    for folder in path.ancestors().skip(1) {
+        if !is_settings_folder(folder) || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }

@@ -216,7 +216,7 @@ fn agent_state(
             .or(found);
     }
     let Some((installed, path)) = found else {
-        return Ok(is_on_path(agent.programs[0]).then(|| {
+        return Ok(is_on_path(agent.program()).then(|| {
             (
                 Status::Warning,
                 format!("hooks are not installed; run `{add} --mode guard`"),
@@ -244,30 +244,25 @@ fn agent_state(
     let fired = firing.as_ref().map_or("never fired here".into(), |firing| {
         format!("last fired {}", local_time(firing.at))
     });
-    let problems = [
-        (!installed.missing_events.is_empty()).then(|| {
-            format!(
-                "it lacks {}: run `{add}` again",
-                installed.missing_events.join(", ")
-            )
-        }),
-        (mode == Mode::Shadow)
-            .then(|| format!("nothing is stopped in shadow: run `{add} --mode guard`")),
-        firing.is_none().then(|| {
-            agent
-                .hooks
-                .trust_step
-                .unwrap_or("start the agent in this project")
-                .to_owned()
-        }),
-        settings
-            .env
-            .is_on("JEV_BYPASS")
-            .then(|| "JEV_BYPASS turns the hooks off: unset it".into()),
-    ];
+    let mut problems = Vec::new();
+    if !installed.missing_events.is_empty() {
+        let events = installed.missing_events.join(", ");
+        problems.push(format!("it lacks {events}: run `{add}` again"));
+    }
+    if mode == Mode::Shadow {
+        problems.push(format!(
+            "nothing is stopped in shadow: run `{add} --mode guard`"
+        ));
+    }
+    if firing.is_none() {
+        let step = agent.hooks.settings.trust_step;
+        problems.push(step.unwrap_or("start the agent in this project").into());
+    }
+    if settings.env.is_on("JEV_BYPASS") {
+        problems.push("JEV_BYPASS turns the hooks off: unset it".into());
+    }
     let problems: String = problems
-        .into_iter()
-        .flatten()
+        .iter()
         .map(|problem| format!("; {problem}"))
         .collect();
     let status = if problems.is_empty() {

@@ -2,7 +2,8 @@
 
 use super::change::Change;
 use super::json_file::{self, JsonFile};
-use crate::agents::{Agent, hook::Layout};
+use crate::agents::Agent;
+use crate::agents::settings::{JsonDialect, Layout, TimeUnit, Timeout};
 use crate::config::{Env, Settings};
 use crate::policy::{Mode, name_of};
 use anyhow::{Context, Result, ensure};
@@ -13,19 +14,20 @@ use std::path::{Path, PathBuf};
 const EVENT_TIMEOUT_S: u64 = 30;
 /// The agent waits this much longer than the verify command may take, so that the timeout is ours to report.
 const STOP_MARGIN_S: u64 = 60;
+/// Starts the line of a plugin that holds our command's words.
 const PLUGIN_COMMAND: &str = "const COMMAND = ";
-const PLUGIN_MARK: &str = "jev add opencode";
+const IGNORE_FAILURE: &str = " || true";
 
 pub fn settings_file(agent: &Agent, settings: &Settings, for_user: bool) -> Result<PathBuf> {
-    let (variable, folder, file) = agent.hooks.user_file;
-    match for_user {
-        true => Ok(settings
-            .env
-            .xdg(variable, folder)
-            .context("HOME is not set")?
-            .join(file)),
-        false => Ok(settings.root()?.join(agent.hooks.project_file)),
+    if !for_user {
+        return Ok(settings.root()?.join(agent.hooks.settings.project_file));
     }
+    let user = &agent.hooks.settings.user_file;
+    let folder = settings
+        .env
+        .xdg(user.variable, user.default_folder)
+        .context("HOME is not set")?;
+    Ok(folder.join(user.file))
 }
 
 fn is_named_as_ours(program: &str) -> bool {
@@ -36,42 +38,66 @@ fn is_named_as_ours(program: &str) -> bool {
 
 /// The words of a command line, if it is our hook.
 fn our_words(command: &str) -> Option<Vec<String>> {
-    let words = shlex::split(command.trim_end_matches(" || true"))?;
-    let is_plain = words
+    let words = shlex::split(command.trim_end_matches(IGNORE_FAILURE))?;
+    let is_one_command = !words
         .iter()
-        .all(|word| !["&&", "||", "|", ";"].contains(&&**word));
-    (is_plain && is_named_as_ours(words.first()?) && words.get(1)? == "hook").then_some(words)
+        .any(|word| matches!(word.as_str(), "&&" | "||" | "|" | ";"));
+    let [program, subcommand, ..] = &words[..] else {
+        return None;
+    };
+    let is_ours = is_one_command && is_named_as_ours(program) && subcommand == "hook";
+    is_ours.then_some(words)
 }
 
-fn words_of(entry: &CstNode) -> Option<Vec<String>> {
-    our_words(entry.to_serde_value()?["command"].as_str()?)
+/// One of our hooks in a settings file.
+struct Entry {
+    node: CstNode,
+    /// The group that holds it, in a grouped layout.
+    group: Option<CstNode>,
+    words: Vec<String>,
 }
 
-/// Our entries in one event's list, each with the group that holds it, if any.
-fn our_entries(file: &JsonFile, event: &str) -> Vec<(CstNode, Option<CstNode>)> {
-    let list = file
-        .object
-        .object_value("hooks")
-        .and_then(|hooks| hooks.array_value(event));
-    let entries =
-        list.into_iter()
-            .flat_map(|list| list.elements())
-            .flat_map(|element| {
-                match element
-                    .as_object()
-                    .and_then(|group| group.array_value("hooks"))
-                {
-                    Some(inner) => inner
-                        .elements()
-                        .into_iter()
-                        .map(|entry| (entry, Some(element.clone())))
-                        .collect(),
-                    None => vec![(element, None)],
+impl Entry {
+    /// `None` for someone else's hook.
+    fn of(node: CstNode, group: Option<&CstNode>) -> Option<Self> {
+        let words = our_words(node.to_serde_value()?["command"].as_str()?)?;
+        Some(Self {
+            node,
+            group: group.cloned(),
+            words,
+        })
+    }
+
+    /// A group goes with its last hook.
+    fn remove(self) {
+        let holds_only_one = |group: Value| group["hooks"].get(1).is_none();
+        match self.group {
+            Some(group) if group.to_serde_value().is_some_and(holds_only_one) => group.remove(),
+            _ => self.node.remove(),
+        }
+    }
+}
+
+fn our_entries(file: &JsonFile, event: &str) -> Vec<Entry> {
+    let hooks = file.object.object_value("hooks");
+    let Some(list) = hooks.and_then(|hooks| hooks.array_value(event)) else {
+        return Vec::new();
+    };
+    let mut entries = Vec::new();
+    for element in list.elements() {
+        let members = element
+            .as_object()
+            .and_then(|group| group.array_value("hooks"));
+        match members {
+            Some(members) => {
+                for member in members.elements() {
+                    entries.extend(Entry::of(member, Some(&element)));
                 }
-            });
+            }
+            None => entries.extend(Entry::of(element, None)),
+        }
+    }
     entries
-        .filter(|(entry, _)| words_of(entry).is_some())
-        .collect()
 }
 
 /// What an installed hook runs.
@@ -82,48 +108,46 @@ pub struct Installed {
 
 impl Installed {
     pub fn mode(&self) -> Option<Mode> {
-        self.words
-            .iter()
-            .skip_while(|word| *word != "--mode")
-            .nth(1)?
-            .parse()
-            .ok()
+        let flag = self.words.iter().position(|word| word == "--mode")?;
+        self.words.get(flag + 1)?.parse().ok()
     }
 }
 
 pub fn installed(agent: &Agent, path: &Path) -> Result<Option<Installed>> {
-    if let Layout::Plugin(_) = agent.hooks.layout {
-        let source = Change::of(path)?.before.unwrap_or_default();
-        let words = source.lines().find_map(|line| {
-            serde_json::from_str(line.strip_prefix(PLUGIN_COMMAND)?.trim_end_matches(';')).ok()
-        });
-        return Ok(words.map(|words| Installed {
-            words,
-            missing_events: Vec::new(),
-        }));
+    if let Layout::Plugin { .. } = agent.hooks.settings.layout {
+        return installed_plugin(agent, path);
     }
-    let file = JsonFile::open(path)?;
-    let words = |event: &&str| {
-        our_entries(&file, event)
-            .first()
-            .and_then(|(entry, _)| words_of(entry))
-    };
-    let missing_events = agent
-        .hooks
-        .events
-        .iter()
-        .filter(|event| words(event).is_none())
-        .copied()
+    let file = JsonFile::open(path, agent.json_dialect)?;
+    let mut words = None;
+    let mut missing_events = Vec::new();
+    for subscription in agent.hooks.settings.subscriptions {
+        match our_entries(&file, subscription.event).into_iter().next() {
+            Some(entry) => words = words.or(Some(entry.words)),
+            None => missing_events.push(subscription.event),
+        }
+    }
+    Ok(words.map(|words| Installed {
+        words,
+        missing_events,
+    }))
+}
+
+fn installed_plugin(agent: &Agent, path: &Path) -> Result<Option<Installed>> {
+    let source = Change::of(path)?.before.unwrap_or_default();
+    let words = source
+        .lines()
+        .filter_map(|line| line.strip_prefix(PLUGIN_COMMAND))
+        .find_map(|array| serde_json::from_str(array.trim_end_matches(';')).ok());
+    // A plugin that an earlier release wrote does not name the events added since.
+    let subscriptions = agent.hooks.settings.subscriptions.iter();
+    let missing_events = subscriptions
+        .map(|subscription| subscription.event)
+        .filter(|event| !source.contains(event))
         .collect();
-    Ok(agent
-        .hooks
-        .events
-        .iter()
-        .find_map(words)
-        .map(|words| Installed {
-            words,
-            missing_events,
-        }))
+    Ok(words.map(|words| Installed {
+        words,
+        missing_events,
+    }))
 }
 
 pub fn add(
@@ -138,45 +162,48 @@ pub fn add(
         "--command must have jev in its file name, or `jev remove` could not find it"
     );
     let mut words = vec![program.to_owned(), "hook".into(), agent.name.into()];
-    words.extend(
-        mode.into_iter()
-            .flat_map(|mode| ["--mode".into(), name_of(mode)]),
-    );
-    let per_second = match agent.hooks.layout {
-        Layout::Plugin(source) => return add_plugin(source, path, &words),
-        Layout::Grouped(per_second) => per_second,
-        Layout::Flat => 1,
-    };
-    let mut command = shlex::try_join(words.iter().map(String::as_str))?;
-    if agent.name == "gemini" {
-        // Gemini CLI takes the shell's "not found" for a denial, which would block every call once jev is uninstalled.
-        command += " || true";
+    if let Some(mode) = mode {
+        words.extend(["--mode".into(), name_of(mode)]);
     }
-    let file = JsonFile::open(path)?;
-    if agent.hooks.layout == Layout::Flat && file.object.get("version").is_none() {
+    match agent.hooks.settings.layout {
+        Layout::Plugin { source, mark } => add_plugin(source, mark, path, &words),
+        Layout::Grouped(unit) => add_commands(agent, path, &words, unit, verify_timeout_s),
+        Layout::Flat => add_commands(agent, path, &words, TimeUnit::Seconds, verify_timeout_s),
+    }
+}
+
+fn add_commands(
+    agent: &Agent,
+    path: &Path,
+    words: &[String],
+    unit: TimeUnit,
+    verify_timeout_s: u32,
+) -> Result<Change> {
+    let settings = &agent.hooks.settings;
+    let is_flat = settings.layout == Layout::Flat;
+    let mut command = shlex::try_join(words.iter().map(String::as_str))?;
+    if settings.must_exit_zero {
+        command += IGNORE_FAILURE;
+    }
+    let file = JsonFile::open(path, agent.json_dialect)?;
+    if is_flat && file.object.get("version").is_none() {
         json_file::set(&file.object, "version", &json!(1));
     }
     let hooks = file.section(&file.object, "hooks")?;
-    for &event in agent.hooks.events {
-        let seconds = if event == agent.hooks.stop_event {
-            u64::from(verify_timeout_s) + STOP_MARGIN_S
-        } else {
-            EVENT_TIMEOUT_S
-        };
-        let (command, timeout) = (Value::from(&*command), Value::from(seconds * per_second));
-        if let Some(entry) = our_entries(&file, event)
-            .first()
-            .and_then(|(entry, _)| entry.as_object())
+    for subscription in settings.subscriptions {
+        let event = subscription.event;
+        let timeout = timeout_in(unit, subscription.timeout, verify_timeout_s);
+        if let Some(entry) = our_entries(&file, event).first()
+            && let Some(entry) = entry.node.as_object()
         {
-            json_file::set(&entry, "command", &command);
-            json_file::set(&entry, "timeout", &timeout);
+            json_file::set(&entry, "command", &json!(command));
+            json_file::set(&entry, "timeout", &json!(timeout));
             continue;
         }
-        let entry = match agent.hooks.layout {
-            Layout::Flat => json!({ "command": command, "timeout": timeout }),
-            _ => {
-                json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
-            }
+        let entry = if is_flat {
+            json!({ "command": command, "timeout": timeout })
+        } else {
+            json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
         };
         hooks
             .array_value_or_create(event)
@@ -186,20 +213,33 @@ pub fn add(
     Ok(file.finish())
 }
 
-fn add_plugin(source: &str, path: &Path, words: &[String]) -> Result<Change> {
-    let line = |line: &str| {
+fn timeout_in(unit: TimeUnit, timeout: Timeout, verify_timeout_s: u32) -> u64 {
+    let seconds = match timeout {
+        Timeout::Usual => EVENT_TIMEOUT_S,
+        Timeout::OutlastsVerify => u64::from(verify_timeout_s) + STOP_MARGIN_S,
+        Timeout::Seconds(seconds) => seconds,
+    };
+    match unit {
+        TimeUnit::Seconds => seconds,
+        TimeUnit::Milliseconds => seconds * 1000,
+    }
+}
+
+fn add_plugin(source: &str, mark: &str, path: &Path, words: &[String]) -> Result<Change> {
+    let with_our_command = |line: &str| {
         if line.starts_with(PLUGIN_COMMAND) {
             format!("{PLUGIN_COMMAND}{};\n", json!(words))
         } else {
             format!("{line}\n")
         }
     };
-    let change = Change::writing(path, source.lines().map(line).collect())?;
+    let change = Change::writing(path, source.lines().map(with_our_command).collect())?;
+    let is_free = change
+        .before
+        .as_ref()
+        .is_none_or(|text| text.contains(mark));
     ensure!(
-        change
-            .before
-            .as_ref()
-            .is_none_or(|text| text.contains(PLUGIN_MARK)),
+        is_free,
         "{} is not ours, and was left untouched",
         path.display()
     );
@@ -207,17 +247,19 @@ fn add_plugin(source: &str, path: &Path, words: &[String]) -> Result<Change> {
 }
 
 pub fn remove(agent: &Agent, path: &Path) -> Result<Change> {
-    if let Layout::Plugin(_) = agent.hooks.layout {
-        let change = Change::of(path)?;
-        return Ok(Change {
-            after: change
-                .after
-                .clone()
-                .filter(|text| !text.contains(PLUGIN_MARK)),
-            ..change
-        });
+    let layout = agent.hooks.settings.layout;
+    if let Layout::Plugin { mark, .. } = layout {
+        let mut change = Change::of(path)?;
+        if change
+            .before
+            .as_ref()
+            .is_some_and(|text| text.contains(mark))
+        {
+            change.after = None;
+        }
+        return Ok(change);
     }
-    let file = JsonFile::open(path)?;
+    let file = JsonFile::open(path, agent.json_dialect)?;
     let Some(hooks) = file.object.object_value("hooks") else {
         return Ok(file.finish());
     };
@@ -227,23 +269,19 @@ pub fn remove(agent: &Agent, path: &Path) -> Result<Change> {
         .iter()
         .filter_map(|field| field.decoded_name())
     {
-        for (entry, group) in our_entries(&file, &event) {
-            let alone_in = group.filter(|group| {
-                group
-                    .to_serde_value()
-                    .is_some_and(|group| group["hooks"].get(1).is_none())
-            });
-            alone_in.unwrap_or(entry).remove();
+        for entry in our_entries(&file, &event) {
+            entry.remove();
             json_file::drop_if_empty(&hooks, &event);
             removed_any = true;
         }
     }
     if removed_any {
         json_file::drop_if_empty(&file.object, "hooks");
-        if let [version] = &file.object.properties()[..]
-            && agent.hooks.layout == Layout::Flat
+        if layout == Layout::Flat
+            && let [only] = &file.object.properties()[..]
+            && only.decoded_name().as_deref() == Some("version")
         {
-            version.clone().remove();
+            only.clone().remove();
         }
     }
     Ok(file.finish())
@@ -251,13 +289,15 @@ pub fn remove(agent: &Agent, path: &Path) -> Result<Change> {
 
 /// The command is kept where a clone does not bring it and an agent working in the project does not edit it.
 pub fn keep_verify(env: Env, project: &Path, fields: &[(&str, Value)]) -> Result<Change> {
-    let file = JsonFile::open(&env.user_config().context("HOME is not set")?)?;
+    let path = env.user_config().context("HOME is not set")?;
+    let file = JsonFile::open(&path, JsonDialect::STRICT)?;
     let project = project
         .to_str()
         .context("the project's path is not UTF-8")?;
-    let entry = file.section(&file.section(&file.object, "projects")?, project)?;
-    fields
-        .iter()
-        .for_each(|(key, value)| json_file::set(&entry, key, value));
+    let projects = file.section(&file.object, "projects")?;
+    let entry = file.section(&projects, project)?;
+    for (key, value) in fields {
+        json_file::set(&entry, key, value);
+    }
     Ok(file.finish())
 }

@@ -1,6 +1,7 @@
 //! Editing someone else's JSON so that its order, spacing and comments stay as they were.
 
 use super::change::Change;
+use crate::agents::settings::JsonDialect;
 use anyhow::{Context, Result, anyhow};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
@@ -40,24 +41,23 @@ pub fn set(object: &CstObject, key: &str, value: &Value) {
 /// Removes the field if it is an empty object or array.
 pub fn drop_if_empty(object: &CstObject, key: &str) {
     let is_empty = |value: Value| value == serde_json::json!({}) || value == serde_json::json!([]);
-    object
-        .get(key)
-        .filter(|field| field.to_serde_value().is_some_and(is_empty))
-        .into_iter()
-        .for_each(|field| field.remove());
+    if let Some(field) = object.get(key)
+        && field.to_serde_value().is_some_and(is_empty)
+    {
+        field.remove();
+    }
 }
 
 impl JsonFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::continuing(Change::of(path)?)
+    pub fn open(path: &Path, dialect: JsonDialect) -> Result<Self> {
+        Self::continuing(Change::of(path)?, dialect)
     }
 
-    pub fn continuing(change: Change) -> Result<Self> {
+    pub fn continuing(change: Change, dialect: JsonDialect) -> Result<Self> {
         let name = change.path.to_string_lossy();
         let options = ParseOptions {
-            // Gemini CLI and OpenCode accept comments; for the others they would void the file.
-            allow_comments: name.contains(".gemini/") || name.contains("opencode.json"),
-            allow_trailing_commas: name.contains("opencode.json"),
+            allow_comments: dialect.comments,
+            allow_trailing_commas: dialect.trailing_commas,
             allow_loose_object_property_names: false,
             allow_missing_commas: false,
             allow_single_quoted_strings: false,
@@ -105,11 +105,11 @@ impl JsonFile {
     pub fn finish(self) -> Change {
         let text = self.root.to_string();
         let is_empty = text.chars().filter(|c| !c.is_whitespace()).eq("{}".chars());
-        let is_untouched = self
-            .change
-            .after
-            .as_ref()
-            .is_some_and(|before| *before == text || is_empty && before.trim().is_empty());
+        let is_untouched = match &self.change.after {
+            Some(before) if before.trim().is_empty() => is_empty,
+            Some(before) => *before == text,
+            None => false,
+        };
         if is_untouched {
             self.change
         } else {

@@ -1,259 +1,137 @@
 //! The `jev` server in a harness's MCP settings.
 
 use super::change::Change;
+use super::harness::Harness;
 use super::json_file::{self, JsonFile};
+use crate::agents::settings::{JsonEntry, McpForm};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::path::Path;
-use toml_edit::{DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 
 const NAME: &str = "jev";
+const PROVIDER_VARIABLE: &str = "JEV_LAYER_PROVIDER";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Json,
-    OpenCode,
-    Toml,
-    Yaml,
+/// The entry to write.
+pub struct Server<'a> {
+    pub command: &'a str,
+    pub provider: Option<&'a str>,
+    /// Replace an entry of our name that starts something else.
+    pub force: bool,
 }
 
-pub struct Harness {
-    pub name: &'static str,
-    pub file: &'static str,
-    format: Format,
-    pub next_step: Option<&'static str>,
-}
-
-const fn harness(
-    name: &'static str,
-    file: &'static str,
-    format: Format,
-    next_step: Option<&'static str>,
-) -> Harness {
-    Harness {
-        name,
-        file,
-        format,
-        next_step,
-    }
-}
-
-const HARNESSES: [Harness; 8] = [
-    harness(
-        "generic",
-        ".jev/adapters/generic.json",
-        Format::Json,
-        Some("copy the entry into your harness's MCP settings"),
-    ),
-    harness(
-        "hermes",
-        ".jev/adapters/hermes.yaml",
-        Format::Yaml,
-        Some("merge the entry into Hermes's config.yaml"),
-    ),
-    harness("omp", ".omp/mcp.json", Format::Json, None),
-    harness(
-        "codex",
-        ".codex/config.toml",
-        Format::Toml,
-        Some("trust this project in codex"),
-    ),
-    harness(
-        "claude",
-        ".mcp.json",
-        Format::Json,
-        Some("approve the server in claude; under -p, pass --allowedTools mcp__jev"),
-    ),
-    harness(
-        "cursor",
-        ".cursor/mcp.json",
-        Format::Json,
-        Some("run `cursor-agent mcp enable jev`, or pass --approve-mcps"),
-    ),
-    harness(
-        "gemini",
-        ".gemini/settings.json",
-        Format::Json,
-        Some("trust this folder in gemini"),
-    ),
-    harness("opencode", "opencode.json", Format::OpenCode, None),
-];
-
-pub fn named(name: &str) -> Result<&'static Harness> {
-    let name = if name == "mcp" {
-        "generic"
-    } else {
-        crate::agents::named(name).map_or(name, |agent| agent.name)
-    };
-    let found = HARNESSES.iter().find(|harness| harness.name == name);
-    found.with_context(|| {
-        format!(
-            "unknown harness {name:?}; use {}",
-            HARNESSES.map(|harness| harness.name).join(", ")
-        )
-    })
-}
-
-impl Harness {
-    /// A file of ours, for the person to copy from.
-    pub fn is_snippet(&self) -> bool {
-        self.file.starts_with(".jev/")
-    }
-
-    fn section(&self) -> &'static str {
-        if self.format == Format::OpenCode {
-            "mcp"
-        } else {
-            "mcpServers"
+pub fn add(harness: Harness, project: &Path, server: &Server) -> Result<Change> {
+    let change = Change::of(&project.join(harness.mcp.file))?;
+    let refusal = format!(
+        "{} has another server named {NAME}, and was left untouched; --force replaces it",
+        change.path.display()
+    );
+    match &harness.mcp.form {
+        McpForm::Json(form) => {
+            let file = JsonFile::continuing(change, harness.json_dialect)?;
+            add_to_json(&file, form, server, &refusal)?;
+            Ok(file.finish())
         }
+        McpForm::Toml { section } => edit_toml(change, section, |servers| {
+            let is_free = servers.get(NAME).is_none_or(is_ours_in_toml);
+            ensure!(is_free || server.force, refusal);
+            add_to_toml(servers, section, server)
+        }),
+        McpForm::Yaml { section } => Ok(Change {
+            after: Some(yaml(section, server)),
+            ..change
+        }),
     }
+}
 
-    /// An entry of that name that starts something else is replaced only if `force`.
-    pub fn add(
-        &self,
-        project: &Path,
-        command: &str,
-        provider: Option<&str>,
-        force: bool,
-    ) -> Result<Change> {
-        let change = Change::of(&project.join(self.file))?;
-        let refusal = format!(
-            "{} has another server named {NAME}, and was left untouched; --force replaces it",
-            change.path.display()
-        );
-        match self.format {
-            Format::Yaml => {
-                let environment = provider
-                    .map(|provider| format!("    env:\n      JEV_LAYER_PROVIDER: {provider}\n"))
-                    .unwrap_or_default();
-                Ok(Change {
-                    after: Some(format!(
-                        "mcp_servers:\n  {NAME}:\n    command: {}\n    args: [\"mcp\"]\n{environment}",
-                        json!(command)
-                    )),
-                    ..change
-                })
-            }
-            Format::Toml => edit_toml(change, |servers| {
-                ensure!(
-                    force || servers.get(NAME).is_none_or(is_ours_in_toml),
-                    refusal
-                );
-                let entry = servers
-                    .entry(NAME)
-                    .or_insert(Item::Table(Table::new()))
-                    .as_table_like_mut()
-                    .context("mcp_servers.jev is not a table")?;
-                for (key, wanted) in [
-                    ("command", value(command)),
-                    ("args", value(toml_edit::Array::from_iter(["mcp"]))),
-                    ("cwd", value(".")),
-                ] {
-                    entry.insert(key, wanted);
-                }
-                if let Some(provider) = provider {
-                    let environment = entry.entry("env").or_insert(Item::Table(Table::new()));
-                    environment
-                        .as_table_like_mut()
-                        .context("mcp_servers.jev.env is not a table")?
-                        .insert("JEV_LAYER_PROVIDER", value(provider));
-                }
-                Ok(())
-            }),
-            Format::Json | Format::OpenCode => {
-                let file = JsonFile::continuing(change)?;
-                let entry = file.section(&file.section(&file.object, self.section())?, NAME)?;
-                ensure!(
-                    force
-                        || entry.properties().is_empty()
-                        || entry.to_serde_value().is_some_and(|entry| is_ours(&entry)),
-                    refusal
-                );
-                let (fields, environment) = match (self.format, self.name) {
-                    (Format::OpenCode, _) => (
-                        json!({ "type": "local", "command": [command, "mcp"] }),
-                        "environment",
-                    ),
-                    (_, "generic" | "omp") => (
-                        json!({ "type": "stdio", "command": command, "args": ["mcp"], "cwd": "." }),
-                        "env",
-                    ),
-                    _ => (
-                        json!({ "type": "stdio", "command": command, "args": ["mcp"] }),
-                        "env",
-                    ),
-                };
-                fields
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(key, value)| json_file::set(&entry, key, value));
-                if let Some(provider) = provider {
-                    json_file::set(
-                        &file.section(&entry, environment)?,
-                        "JEV_LAYER_PROVIDER",
-                        &provider.into(),
-                    );
-                }
-                Ok(file.finish())
-            }
-        }
+/// Continues `change`, since one file may hold the hooks too.
+pub fn remove(harness: Harness, change: Change) -> Result<Change> {
+    let mentions_us = change
+        .after
+        .as_ref()
+        .is_some_and(|text| text.contains(NAME));
+    if !mentions_us {
+        return Ok(change);
     }
-
-    /// Continues `change`, since one file may hold the hooks too.
-    pub fn remove(&self, change: Change) -> Result<Change> {
-        match self.format {
-            _ if change
-                .after
-                .as_ref()
-                .is_none_or(|text| !text.contains(NAME)) =>
+    match &harness.mcp.form {
+        McpForm::Json(form) => {
+            let file = JsonFile::continuing(change, harness.json_dialect)?;
+            if let Some(servers) = file.object.object_value(form.section)
+                && let Some(entry) = servers.get(NAME)
+                && entry.to_serde_value().is_some_and(is_ours_in_json)
             {
-                Ok(change)
+                entry.remove();
+                json_file::drop_if_empty(&file.object, form.section);
             }
-            Format::Yaml => Ok(Change {
-                after: None,
-                ..change
-            }),
-            Format::Toml => edit_toml(change, |servers| {
-                servers
-                    .get(NAME)
-                    .is_some_and(is_ours_in_toml)
-                    .then(|| servers.remove(NAME));
-                Ok(())
-            }),
-            Format::Json | Format::OpenCode => {
-                let file = JsonFile::continuing(change)?;
-                let entry = file
-                    .object
-                    .object_value(self.section())
-                    .and_then(|servers| servers.get(NAME));
-                if let Some(entry) = entry
-                    .filter(|entry| entry.to_serde_value().is_some_and(|entry| is_ours(&entry)))
-                {
-                    entry.remove();
-                    json_file::drop_if_empty(&file.object, self.section());
-                }
-                Ok(file.finish())
-            }
+            Ok(file.finish())
         }
+        McpForm::Toml { section } => edit_toml(change, section, |servers| {
+            if servers.get(NAME).is_some_and(is_ours_in_toml) {
+                servers.remove(NAME);
+            }
+            Ok(())
+        }),
+        McpForm::Yaml { .. } => Ok(Change {
+            after: None,
+            ..change
+        }),
     }
 }
 
-fn is_ours(entry: &Value) -> bool {
+fn add_to_json(file: &JsonFile, form: &JsonEntry, server: &Server, refusal: &str) -> Result<()> {
+    let servers = file.section(&file.object, form.section)?;
+    let entry = file.section(&servers, NAME)?;
+    let is_free =
+        entry.properties().is_empty() || entry.to_serde_value().is_some_and(is_ours_in_json);
+    ensure!(is_free || server.force, "{refusal}");
+    if let Value::Object(fields) = (form.fields)(server.command) {
+        for (key, value) in &fields {
+            json_file::set(&entry, key, value);
+        }
+    }
+    if let Some(provider) = server.provider {
+        let environment = file.section(&entry, form.environment_key)?;
+        json_file::set(&environment, PROVIDER_VARIABLE, &provider.into());
+    }
+    Ok(())
+}
+
+/// The arguments are a list of their own, or follow the program in `command`.
+fn is_ours_in_json(entry: Value) -> bool {
     entry["args"][0] == "mcp" || entry["command"][1] == "mcp"
 }
 
+fn add_to_toml(servers: &mut dyn TableLike, section: &str, server: &Server) -> Result<()> {
+    let entry =
+        subtable(servers, NAME).with_context(|| format!("{section}.{NAME} is not a table"))?;
+    entry.insert("command", value(server.command));
+    entry.insert("args", value(Array::from_iter(["mcp"])));
+    entry.insert("cwd", value("."));
+    if let Some(provider) = server.provider {
+        let environment = subtable(entry, "env")
+            .with_context(|| format!("{section}.{NAME}.env is not a table"))?;
+        environment.insert(PROVIDER_VARIABLE, value(provider));
+    }
+    Ok(())
+}
+
+/// The table under `key`, made if absent.
+fn subtable<'a>(parent: &'a mut dyn TableLike, key: &str) -> Option<&'a mut dyn TableLike> {
+    parent
+        .entry(key)
+        .or_insert(Item::Table(Table::new()))
+        .as_table_like_mut()
+}
+
 fn is_ours_in_toml(entry: &Item) -> bool {
-    entry
-        .get("args")
-        .and_then(|arguments| arguments.get(0))
-        .and_then(Item::as_str)
-        == Some("mcp")
+    let first_argument = entry.get("args").and_then(|arguments| arguments.get(0));
+    first_argument.and_then(Item::as_str) == Some("mcp")
 }
 
 fn edit_toml(
     change: Change,
-    edit: impl FnOnce(&mut dyn toml_edit::TableLike) -> Result<()>,
+    section: &str,
+    edit: impl FnOnce(&mut dyn TableLike) -> Result<()>,
 ) -> Result<Change> {
     let refusal = || {
         format!(
@@ -261,36 +139,37 @@ fn edit_toml(
             change.path.display()
         )
     };
-    let mut document: DocumentMut = change
-        .after
-        .as_deref()
-        .unwrap_or("")
-        .parse()
-        .with_context(refusal)?;
+    let before = change.after.as_deref().unwrap_or("");
+    let mut document: DocumentMut = before.parse().with_context(refusal)?;
+    // An implicit table gets no header line, so it leaves no trace once it is empty.
     let mut implicit = Table::new();
     implicit.set_implicit(true);
-    edit(
-        document
-            .entry("mcp_servers")
-            .or_insert(Item::Table(implicit))
-            .as_table_like_mut()
-            .context("mcp_servers is not a table")
-            .with_context(refusal)?,
-    )?;
-    let uses_crlf = change
-        .after
-        .as_ref()
-        .is_some_and(|text| text.contains("\r\n"));
-    let text = if uses_crlf {
-        document
-            .to_string()
-            .replace("\r\n", "\n")
-            .replace('\n', "\r\n")
+    let servers = document
+        .entry(section)
+        .or_insert(Item::Table(implicit))
+        .as_table_like_mut()
+        .with_context(|| format!("{section} is not a table"))
+        .with_context(refusal)?;
+    edit(servers)?;
+
+    let mut text = document.to_string();
+    if before.contains("\r\n") {
+        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    let after = if text.trim().is_empty() {
+        None
     } else {
-        document.to_string()
+        Some(text)
     };
-    Ok(Change {
-        after: Some(text).filter(|text| !text.trim().is_empty()),
-        ..change
-    })
+    Ok(Change { after, ..change })
+}
+
+fn yaml(section: &str, server: &Server) -> String {
+    // A JSON string is a YAML string too.
+    let command = json!(server.command);
+    let mut text = format!("{section}:\n  {NAME}:\n    command: {command}\n    args: [\"mcp\"]\n");
+    if let Some(provider) = server.provider {
+        text += &format!("    env:\n      {PROVIDER_VARIABLE}: {provider}\n");
+    }
+    text
 }

@@ -310,7 +310,7 @@ fn every_agents_stream_and_transcript_give_the_same_steps() {
             "{sample}"
         );
         assert!(
-            sample.starts_with(reader.unwrap().summary.agent.unwrap().name),
+            sample.starts_with(reader.unwrap().summary.agent_name.unwrap()),
             "{sample}"
         );
         has(

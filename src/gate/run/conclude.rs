@@ -223,7 +223,10 @@ impl Run<'_> {
     fn hold(&self, judged: &Judged, mut verdict: Verdict, summary: &Summary) -> Next {
         self.record(judged, &mut verdict);
         verdict.announce_hold(self.gate, Kind::Watch, judged.session.is_some());
-        if let Some(agent) = self.agent.or(summary.agent) {
+        if let Some(agent) = self
+            .agent
+            .or(summary.agent_name.and_then(crate::agents::named))
+        {
             system::tell(format!(
                 "  resume the agent: {}",
                 agent.resume_command(summary.session_id.as_deref())
