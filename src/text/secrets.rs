@@ -288,17 +288,98 @@ fn assigned_value(bytes: &[u8], sign: usize, searched_to: &mut usize) -> Option<
 #[cfg(test)]
 mod tests {
     use super::TOKENS;
-    use crate::text::redact::redact;
+    use crate::text::redact::{MARK, redact};
+    use fastrand::Rng;
+
+    /// Tokens as their vendors format them, independent of `TOKENS`. `{36a}` stands for
+    /// 36 made-up characters; see `alphabet`. So the source holds nothing for a scanner to find.
+    const FORMATS: &[(&str, &str)] = &[
+        ("OpenAI", "sk-{48a}"),
+        ("OpenAI project", "sk-proj-{156u}"),
+        ("Anthropic", "sk-ant-api03-{93u}AA"),
+        ("OpenRouter", "sk-or-v1-{64x}"),
+        ("Stripe live", "sk_live_{24a}"),
+        ("Stripe test", "sk_test_{99a}"),
+        ("Stripe restricted", "rk_live_{99a}"),
+        ("Stripe webhook", "whsec_{32a}"),
+        ("GitHub classic", "ghp_{36a}"),
+        ("GitHub OAuth", "gho_{36a}"),
+        ("GitHub app user", "ghu_{36a}"),
+        ("GitHub app installation", "ghs_{36a}"),
+        ("GitHub refresh", "ghr_{76a}"),
+        ("GitHub fine-grained", "github_pat_{22a}_{59a}"),
+        ("GitLab", "glpat-{20u}"),
+        ("Groq", "gsk_{52a}"),
+        ("Slack bot", "xoxb-{12d}-{13d}-{24a}"),
+        ("Slack user", "xoxp-{12d}-{12d}-{13d}-{32x}"),
+        ("Slack workspace", "xoxa-2-{12d}-{12d}-{12d}-{32x}"),
+        ("Slack session", "xoxs-{12d}-{12d}-{12d}-{64x}"),
+        ("Slack app", "xapp-1-A{10B}-{13d}-{64x}"),
+        ("xAI", "xai-{80a}"),
+        ("AWS", "AKIA{16B}"),
+        ("AWS temporary", "ASIA{16B}"),
+        ("Google", "AIza{35u}"),
+        ("Google OAuth", "ya29.{160u}"),
+        ("npm", "npm_{36a}"),
+        ("PyPI", "pypi-AgEI{150u}"),
+        ("Hugging Face", "hf_{34a}"),
+        ("DigitalOcean", "dop_v1_{64x}"),
+        ("SendGrid", "SG.{22u}.{43u}"),
+        ("JSON Web Token", "eyJ{33u}.eyJ{71u}.{43u}"),
+        ("OAuth bearer", "Bearer {20u}.{20a}+/=="),
+    ];
+
+    fn alphabet(code: char) -> Vec<char> {
+        let alphanumeric = ('A'..='Z').chain('a'..='z').chain('0'..='9');
+        match code {
+            'd' => ('0'..='9').collect(),
+            'x' => ('0'..='9').chain('a'..='f').collect(),
+            'a' => alphanumeric.collect(),
+            // Base 64 for URLs, and base 32.
+            'u' => alphanumeric.chain(['-', '_']).collect(),
+            'B' => ('A'..='Z').chain('2'..='7').collect(),
+            _ => panic!("no alphabet {code}"),
+        }
+    }
+
+    fn made_up(format: &str, random: &mut Rng) -> String {
+        let mut token = String::new();
+        let mut rest = format;
+        while let Some((literal, after)) = rest.split_once('{') {
+            let (field, after) = after.split_once('}').unwrap();
+            let (length, code) = field.split_at(field.len() - 1);
+            let alphabet = alphabet(code.parse().unwrap());
+            token += literal;
+            for _ in 0..length.parse().unwrap() {
+                token.push(*random.choice(&alphabet).unwrap());
+            }
+            rest = after;
+        }
+        token + rest
+    }
 
     #[test]
-    fn every_token_shape_is_redacted_wherever_it_stands() {
-        for (prefix, least) in TOKENS {
-            let body = "A1b2".repeat(least.div_ceil(4));
+    fn every_vendors_token_is_redacted_whole_wherever_it_stands() {
+        let mut random = Rng::with_seed(1);
+        for (vendor, format) in FORMATS {
+            let kept = if format.starts_with("Bearer ") {
+                "Bearer "
+            } else {
+                ""
+            };
             for before in ["", "key ", "\\n", "\x1b[32m", "語", "x=\""] {
-                let text = format!("{before}{prefix}{body} after");
-                assert!(!redact(&text).contains(&body), "{text}");
-                assert!(redact(&text).ends_with(" after"));
+                let text = format!("{before}{} after", made_up(format, &mut random));
+                let expected = format!("{before}{kept}{MARK} after");
+                assert_eq!(redact(&text), expected, "{vendor}");
             }
+        }
+    }
+
+    #[test]
+    fn every_token_shape_has_a_sample() {
+        for (prefix, _) in TOKENS {
+            let has_sample = FORMATS.iter().any(|(_, format)| format.starts_with(prefix));
+            assert!(has_sample, "add the format of {prefix} tokens to FORMATS");
         }
     }
 
@@ -349,34 +430,49 @@ mod tests {
         }
     }
 
+    /// Pieces of syntax that make no secret, in whatever order.
+    const HARMLESS: &[&str] = &[
+        "sk-", "://", ":", "=", "語", "\x1b", "[", "\\", "\"", " ", "：", "word ",
+    ];
+    /// Pieces that may, with those.
+    const SUSPECT: &[&str] = &[
+        "@",
+        "TOKEN",
+        "a1b2c3d4",
+        "Authorization",
+        " --token ",
+        "curl -u ",
+    ];
+
+    fn mix(fragments: &[&str], random: &mut Rng) -> String {
+        (0..random.usize(..14))
+            .map(|_| *random.choice(fragments).unwrap())
+            .collect()
+    }
+
     #[test]
-    fn any_mix_of_fragments_is_handled() {
-        let parts = [
-            "sk-",
-            "://",
-            ":",
-            "=",
-            "@",
-            "語",
-            "\x1b",
-            "[",
-            "\\",
-            "\"",
-            " ",
-            "TOKEN",
-            "a1b2c3d4",
-            "Authorization",
-            "：",
-            " --token ",
-            "curl -u ",
-        ];
-        let mut random = fastrand::Rng::with_seed(2);
+    fn any_mix_of_harmless_fragments_is_kept() {
+        let mut random = Rng::with_seed(2);
         for _ in 0..5000 {
-            let text: String = (0..random.usize(..14))
-                .map(|_| parts[random.usize(..parts.len())])
-                .collect();
+            let text = mix(HARMLESS, &mut random);
+            assert_eq!(redact(&text), text);
+        }
+    }
+
+    #[test]
+    fn no_mix_of_fragments_hides_a_token_or_swallows_the_next_line() {
+        let fragments = [HARMLESS, SUSPECT].concat();
+        let mut random = Rng::with_seed(3);
+        for _ in 0..5000 {
+            let before = mix(&fragments, &mut random);
+            let token = made_up("ghp_{36a}", &mut random);
+            let after = mix(&fragments, &mut random);
+            let text = format!("{before}\nkept {token} too\n{after}");
             let clean = redact(&text);
-            assert!(clean == text || clean.contains("[REDACTED]"));
+            assert!(
+                clean.contains(&format!("\nkept {MARK} too\n")),
+                "{text:?} gave {clean:?}"
+            );
         }
     }
 }
