@@ -17,4 +17,6 @@ for _ in $(seq 180); do
   curl -sf http://127.0.0.1:18712/health >/dev/null && break
   sleep 1
 done
+# A model on the CPU may take minutes over one command.
+export JEV_TEST_DEADLINE_S=1800
 JEV_TEST_SERVER=http://127.0.0.1:18712 cargo test --locked --test binaries -- --ignored --nocapture --test-threads 1 real_model::

@@ -15,6 +15,7 @@ pub fn request(candidates: usize, number: usize) -> Value {
 fn resident_megabytes(mcp: &Mcp) -> f64 {
     let listing = std::process::Command::new("ps")
         .args(["-o", "rss=", "-p", &mcp.child.id().to_string()])
+        .stdout(std::process::Stdio::piped())
         .ends(0)
         .out;
     listing.trim().parse::<f64>().unwrap() / 1024.0

@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     #[arg(required = true)]
     intent: Option<String>,
     /// Progress so far [env: JEV_STEP_DIGEST]
-    #[arg(long = "step-digest", value_name = "TEXT")]
+    #[arg(long = "step-digest", visible_alias = "digest", value_name = "TEXT")]
     digest: Option<String>,
     /// The same, from a file
     #[arg(long = "step-digest-file", value_name = "FILE")]

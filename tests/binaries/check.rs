@@ -2,6 +2,7 @@ use crate::support::server::{Response, Server, answers, sure};
 use crate::support::*;
 use serde_json::json;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub fn check(sandbox: &Sandbox) -> Command {
     let mut command = sandbox.command(ROUTER);
@@ -60,7 +61,7 @@ fn the_fixtures_give_their_reports() {
         .json();
     has(
         &held,
-        json!({ "ok": false, "missingKey": true, "choice": "unclassified", "gate": "hold", "blocked": true, "findings": null }),
+        json!({ "ok": false, "missingKey": true, "choice": "unclassified", "gate": "hold", "blocked": true, "findings": ABSENT }),
     );
 }
 
@@ -72,7 +73,7 @@ fn what_cannot_be_read_is_an_error() {
             .ends(1)
             .says("absent.diff")
             .json(),
-        json!({ "ok": false, "status": null }),
+        json!({ "ok": false, "status": ABSENT }),
     );
     check(&sandbox)
         .args(["--base", "nowhere"])
@@ -121,9 +122,12 @@ fn flags_cover_late_hunks_commits_and_untracked_files() {
 #[test]
 fn hunks_go_to_the_model_concurrently_but_secret_files_do_not() {
     // No request is answered until all three have arrived.
-    let all_arrived = std::sync::Barrier::new(3);
+    let arrived = AtomicUsize::new(0);
     let server = Server::with(move |request| {
-        all_arrived.wait();
+        arrived.fetch_add(1, Ordering::SeqCst);
+        deadline::wait_for("three requests at once", || {
+            arrived.load(Ordering::SeqCst) >= 3
+        });
         let (concern, kind) = match request.body["state"]["path"].as_str().unwrap() {
             "f0.c" => (0.9, "task_mismatch"),
             "f1.c" => (0.5, "none"),

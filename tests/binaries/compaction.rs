@@ -2,6 +2,7 @@ use crate::support::mcp::Mcp;
 use crate::support::streams::{claude_step, listing};
 use crate::support::*;
 use jev::text::budget::{size, tokens};
+use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 const TASK: &str = "Port the billing parser to the new schema.";
@@ -259,11 +260,12 @@ fn a_summarizer_writes_the_nodes_and_a_killed_compaction_is_aborted() {
     sandbox.write("long.jsonl", transcript(200));
     let mut stuck = sandbox
         .jev(&["compact", "long.jsonl", "--budget", "100000"])
-        .stdout(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    assert!((0..2000).any(|_| nodes(&sandbox)[0]["status"] == "pending"));
-    stuck.kill().and_then(|()| stuck.wait()).unwrap();
+        .start();
+    deadline::wait_for("a pending node", || {
+        nodes(&sandbox)[0]["status"] == "pending"
+    });
+    stuck.signal(Signal::SIGKILL);
+    stuck.wait();
     has(
         &nodes(&sandbox).into(),
         json!([{ "status": "aborted" }, { "status": "committed" }, { "status": "committed" }]),

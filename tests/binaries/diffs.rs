@@ -33,7 +33,7 @@ fn every_way_to_write_a_diff_gives_the_same_finding() {
         "git show",
         "cd; diff -ru old new; true",
     ] {
-        let diff = sandbox.shell(script).output().unwrap().stdout;
+        let diff = sandbox.shell(script).start().finish().stdout;
         let ended = check(&sandbox)
             .current_dir(&sandbox.home)
             .args(["--diff-file", "-"])

@@ -1,7 +1,7 @@
 use crate::support::server::{Response, Server};
 use crate::support::*;
+use nix::sys::signal::Signal;
 use serde_json::Value;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 fn ledger(sandbox: &Sandbox) -> rusqlite::Connection {
@@ -13,16 +13,10 @@ fn kills_at_random_points_lose_no_acknowledged_receipt() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(9));
     let (mut acknowledged, mut killed, mut reach) = (Vec::new(), 0, 10_000.0);
     for _ in 0..1000 {
-        let mut router = sandbox
-            .command(ROUTER)
-            .arg("x")
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let router = sandbox.command(ROUTER).arg("x").start();
         std::thread::sleep(Duration::from_micros((reach * random.f64()) as u64));
-        router.kill().unwrap();
-        let verdict =
-            serde_json::from_slice::<Value>(&router.wait_with_output().unwrap().stdout).ok();
+        router.signal(Signal::SIGKILL);
+        let verdict = serde_json::from_slice::<Value>(&router.finish().stdout).ok();
         // Follows the machine's speed, so that about half are killed before they answer.
         reach *= if verdict.is_some() { 0.95 } else { 1.05 };
         killed += usize::from(verdict.is_none());

@@ -1,14 +1,45 @@
 use crate::support::server::{Response, Server, sure};
 use crate::support::*;
+use jev::agents::{self, hook::Moment};
 use serde_json::{Value, json};
 use std::process::Command;
 
-fn samples(name: &str) -> Vec<Value> {
-    let text =
-        std::fs::read_to_string(in_checkout(&format!("testdata/agents/{name}.jsonl"))).unwrap();
-    text.lines()
+/// The events of that name in a recorded file.
+fn samples(file: &str, name: &str) -> Vec<Value> {
+    let path = in_checkout(&format!("testdata/agents/{file}.jsonl"));
+    let has_name = |event: &Value| {
+        ["hook_event_name", "hook", "type"]
+            .iter()
+            .any(|key| event[key] == name)
+    };
+    std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
         .map(|line| serde_json::from_str(line).unwrap())
+        .filter(has_name)
         .collect()
+}
+
+/// The first of them.
+fn sample(file: &str, name: &str) -> Value {
+    let first = samples(file, name).into_iter().next();
+    first.unwrap_or_else(|| panic!("{file} has no {name}"))
+}
+
+/// The event, with an id for its call that no other `number` gives.
+fn renumbered(mut event: Value, number: usize) -> Value {
+    // Gemini CLI's calls have a time instead of an id.
+    for pointer in [
+        "/tool_use_id",
+        "/tool_calls/0/tool_use_id",
+        "/input/callID",
+        "/timestamp",
+    ] {
+        if let Some(Value::String(id)) = event.pointer_mut(pointer) {
+            *id += &format!("-{number}");
+        }
+    }
+    event
 }
 
 fn hook(sandbox: &Sandbox, agent: &str, mode: &str) -> Command {
@@ -32,22 +63,39 @@ fn reply(command: &mut Command, event: &Value) -> Value {
 
 /// The events of the sample's failing call, as the call numbered `number`.
 fn failing_call(agent: &str, number: usize) -> Vec<Value> {
-    let (name, range) = match agent {
-        "claude" => ("claude-code/hooks", 5..8),
-        "codex" => ("codex/hooks", 4..6),
-        "gemini" => ("gemini-cli/hooks", 6..8),
-        "cursor" => ("cursor-agent/hooks-documented", 5..9),
-        _ => ("opencode/plugin-calls", 2..4),
+    let (file, names): (&str, &[&str]) = match agent {
+        "claude" => (
+            "claude-code/hooks",
+            &["PreToolUse", "PostToolUseFailure", "PostToolBatch"],
+        ),
+        "codex" => ("codex/hooks", &["PreToolUse", "PostToolUse"]),
+        "gemini" => ("gemini-cli/hooks", &["BeforeTool", "AfterTool"]),
+        "cursor" => (
+            "cursor-agent/hooks-documented",
+            &[
+                "preToolUse",
+                "beforeShellExecution",
+                "afterShellExecution",
+                "postToolUseFailure",
+            ],
+        ),
+        "opencode" => (
+            "opencode/plugin-calls",
+            &["tool.execute.before", "tool.execute.after"],
+        ),
+        _ => panic!("no sample for {agent}"),
     };
-    let renumbered = |event: &Value| {
-        let text = ["call_2_0", "000000000002", "T13:01:43"]
-            .iter()
-            .fold(event.to_string(), |text, id| {
-                text.replace(id, &format!("{id}-{number}"))
-            });
-        serde_json::from_str(&text).unwrap()
-    };
-    samples(name)[range].iter().map(renumbered).collect()
+    let is_of_the_call = |event: &Value| event.to_string().contains("cat missing.txt");
+    names
+        .iter()
+        .map(|name| samples(file, name).into_iter().find(is_of_the_call))
+        .map(|event| renumbered(event.unwrap(), number))
+        .collect()
+}
+
+/// The event that asks whether that call may run.
+fn before_failing_call(agent: &str, number: usize) -> Value {
+    failing_call(agent, number).remove(0)
 }
 
 /// Each opinion given during these calls, with the call's number.
@@ -77,32 +125,42 @@ fn claude(name: &str, more: Value) -> Value {
 #[test]
 fn each_agent_is_warned_once_and_then_refused_in_its_own_dialect() {
     let denial = json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny" });
-    for (agent, warning_at, refusal, keys) in [
+    for (agent, warning_at, refusal, reason_at, keys) in [
         (
             "claude",
             "/hookSpecificOutput/additionalContext",
             json!({ "continue": false, "hookSpecificOutput": denial }),
+            "/stopReason",
             3,
         ),
         (
             "codex",
             "/hookSpecificOutput/additionalContext",
             json!({ "hookSpecificOutput": denial }),
+            "/hookSpecificOutput/permissionDecisionReason",
             1,
         ),
         (
             "gemini",
             "/hookSpecificOutput/additionalContext",
             json!({ "continue": false }),
+            "/stopReason",
             2,
         ),
         (
             "cursor",
             "/additional_context",
             json!({ "permission": "deny" }),
+            "/user_message",
             3,
         ),
-        ("opencode", "/context", json!({}), 1),
+        (
+            "opencode",
+            "/context",
+            json!({ "deny": ABSENT, "context": ABSENT }),
+            "/halt",
+            1,
+        ),
     ] {
         let sandbox = Sandbox::in_git();
         let mut command = hook(&sandbox, agent, "active");
@@ -116,12 +174,14 @@ fn each_agent_is_warned_once_and_then_refused_in_its_own_dialect() {
             matches!(warnings[..], [(4, text)] if text.contains("`cat missing.txt` ran 4 times")),
             "{agent}: {said:?}"
         );
-        let sixth = reply(&mut command, &failing_call(agent, 6)[0]);
+        let sixth = reply(&mut command, &before_failing_call(agent, 6));
         has(&sixth, refusal);
+        let reason = sixth.pointer(reason_at).and_then(Value::as_str);
         assert!(
-            sixth.as_object().unwrap().len() == keys && sixth.to_string().contains("ran 5 times"),
+            reason.is_some_and(|reason| reason.contains("ran 5 times")),
             "{agent}: {sixth}"
         );
+        assert_eq!(sixth.as_object().unwrap().len(), keys, "{agent}: {sixth}");
         assert_eq!(
             (
                 sandbox.holds().len(),
@@ -168,7 +228,7 @@ fn shadow_only_records_and_ordinary_events_ask_no_model() {
     assert!(
         reply(
             &mut hook(&sandbox, "codex", "guard"),
-            &failing_call("codex", 5)[0]
+            &before_failing_call("codex", 5)
         )
         .to_string()
         .contains("chose stop")
@@ -243,7 +303,7 @@ fn a_call_that_the_agent_itself_refuses_counts_too() {
         .map(|number| {
             reply(
                 &mut hook(&sandbox, "codex", "guard"),
-                &failing_call("codex", number)[0],
+                &before_failing_call("codex", number),
             )
         })
         .collect::<Vec<_>>()
@@ -252,9 +312,9 @@ fn a_call_that_the_agent_itself_refuses_counts_too() {
         sixth.unwrap()["hookSpecificOutput"]["permissionDecision"],
         "deny"
     );
-    let edit = samples("claude-code/hooks-rejected-edit")[2].to_string();
+    let edit = sample("claude-code/hooks-rejected-edit", "PostToolBatch");
     let fifth = (1..=5)
-        .map(|n| hook(&sandbox, "claude", "guard").fed(edit.replace("call_1_0", &n.to_string())))
+        .map(|n| hook(&sandbox, "claude", "guard").fed(renumbered(edit.clone(), n).to_string()))
         .collect::<Vec<_>>()
         .pop();
     assert_eq!(fifth.unwrap().json()["continue"], false);
@@ -269,7 +329,7 @@ fn the_agent_cannot_approve_itself() {
     );
     has(
         &reply(&mut hook(&sandbox, "claude", "guard"), &event),
-        json!({ "continue": null, "hookSpecificOutput": { "permissionDecision": "deny" } }),
+        json!({ "continue": ABSENT, "hookSpecificOutput": { "permissionDecision": "deny" } }),
     );
     assert_eq!(
         reply(&mut hook(&sandbox, "claude", "shadow"), &event),
@@ -365,10 +425,14 @@ fn a_timeout_at_the_stop_is_not_a_pass_in_any_dialect() {
         .ends(0);
     sandbox.write("work", "");
     for (agent, event, pointer) in [
-        ("gemini", &samples("gemini-cli/hooks")[15], "/reason"),
+        (
+            "gemini",
+            &sample("gemini-cli/hooks", "AfterAgent"),
+            "/reason",
+        ),
         (
             "cursor",
-            &samples("cursor-agent/hooks-other-events-documented")[2],
+            &sample("cursor-agent/hooks-other-events-documented", "stop"),
             "/followup_message",
         ),
     ] {
@@ -384,8 +448,55 @@ fn a_timeout_at_the_stop_is_not_a_pass_in_any_dialect() {
 }
 
 #[test]
+fn the_end_of_a_session_is_hooked_and_understood_and_gets_no_reply() {
+    // None was recorded. Its documented form is that of a creation, once without `sessionID`.
+    let mut deleted = sample("opencode/plugin-events", "session.created");
+    deleted["type"] = "session.deleted".into();
+    let info = &deleted["properties"]["info"];
+    let older = json!({ "type": "session.deleted", "properties": { "info": info } });
+    for (name, event, session_at) in [
+        (
+            "claude",
+            sample("claude-code/hooks", "SessionEnd"),
+            "/session_id",
+        ),
+        ("codex", sample("codex/hooks", "SessionEnd"), "/session_id"),
+        (
+            "gemini",
+            sample("gemini-cli/hooks", "SessionEnd"),
+            "/session_id",
+        ),
+        (
+            "cursor",
+            sample("cursor-agent/hooks-documented", "sessionEnd"),
+            "/conversation_id",
+        ),
+        ("opencode", deleted, "/properties/sessionID"),
+        ("opencode", older, "/properties/info/id"),
+    ] {
+        let agent = agents::named(name).unwrap();
+        let text = event.to_string();
+        let payload = serde_json::from_str(&text).unwrap();
+        let parsed = (agent.hooks.parse)(&payload);
+        assert!(matches!(parsed.moment, Moment::SessionEnd), "{name}");
+        assert_eq!(event.pointer(session_at).unwrap(), parsed.session);
+
+        let sandbox = Sandbox::new();
+        sandbox.jev(&["add", name, "--hooks"]).ends(0);
+        let settings = sandbox.read(agent.hooks.settings.project_file);
+        assert!(settings.contains(&format!("{:?}", parsed.name)), "{name}");
+
+        let mut command = hook(&sandbox, name, "guard");
+        opinions(&mut command, name, 1..=6);
+        assert_eq!(sandbox.holds().len(), 1, "{name}");
+        assert_eq!(reply(&mut command, &event), Value::Null, "{name}");
+        assert!(!sandbox.state("hook-fault.json").exists(), "{name}");
+    }
+}
+
+#[test]
 fn our_faults_are_no_opinion_and_reach_the_doctor() {
-    let event = failing_call("claude", 1)[1].to_string();
+    let event = sample("claude-code/hooks", "PostToolUseFailure").to_string();
     for (words, input, fault) in [
         (&["hook", "claude"][..], "{not json".to_owned(), "not JSON"),
         (&["hook", "claude"], "[".repeat(100_000), "not JSON"),

@@ -141,19 +141,16 @@ fn launches_that_are_still_running_are_not_idle() {
     sandbox.script("cursor-agent", "echo started; cat");
     let start = |_| {
         let mut command = sandbox.command(WRAP);
-        let piped = std::process::Stdio::piped;
         let mut child = command
             .arg("task")
             .env("JEV_MODE", "guard")
-            .stdin(piped())
-            .stdout(piped())
-            .spawn()
-            .unwrap();
-        std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0; 8]).unwrap();
+            .stdin(std::process::Stdio::piped())
+            .start();
+        assert_eq!(child.line(), "started");
         child
     };
     for mut child in (0..6).map(start).collect::<Vec<_>>() {
-        assert!(child.wait().unwrap().success());
+        assert!(child.wait().success());
     }
 }
 

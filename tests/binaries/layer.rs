@@ -334,9 +334,13 @@ fn a_tool_argument_overrides_nothing_of_the_operators() {
         "model_route",
         "shadow_compaction",
     ] {
+        let action = match operation {
+            "browser_step" => Value::Null,
+            _ => ABSENT.into(),
+        };
         has(
             &cli(("JEV_LAYER_ENABLED", "0"), operation, &all),
-            json!({ "status": "fallback", "fallback": { "type": "disabled" }, "browser_action": null }),
+            json!({ "status": "fallback", "fallback": { "type": "disabled" }, "browser_action": action }),
         );
         assert!(
             cli(

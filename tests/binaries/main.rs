@@ -19,6 +19,7 @@ mod run;
 mod scan;
 mod setup;
 mod support;
+mod support_itself;
 mod tampering;
 mod verify;
 mod wrap;

@@ -24,7 +24,7 @@ fn the_gate_and_the_check_read_a_real_servers_answers() {
     println!("{}", ended.out);
     has(
         &ended.json(),
-        json!({ "ok": true, "error": null, "missingKey": null, "workflow": { "error": null } }),
+        json!({ "ok": true, "error": ABSENT, "missingKey": ABSENT, "workflow": { "error": ABSENT } }),
     );
     assert!(ended.json()["loop"]["selectedProb"].as_f64().unwrap() > 0.33);
     sandbox

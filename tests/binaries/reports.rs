@@ -2,7 +2,6 @@ use crate::support::server::{Response, Server, choice};
 use crate::support::streams::claude_loop;
 use crate::support::*;
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// One run that shadow let loop, and one that guard held.
@@ -121,16 +120,10 @@ fn the_log_filters_follows_and_is_coloured_only_when_asked() {
                 .sh("CLICOLOR_FORCE=1 NO_COLOR=1 jev log")
                 .contains('\x1b')
     );
-    let mut follower = sandbox
-        .jev(&["log", "-f", "--session", "b"])
-        .stdout(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
-    assert!(lines.next().unwrap().unwrap().contains("escalate"));
+    let mut follower = sandbox.jev(&["log", "-f", "--session", "b"]).start();
+    assert!(follower.line().contains("escalate"));
     sandbox.sh("jev-router --session a other; jev-router --session b later");
-    assert!(!lines.next().unwrap().unwrap().contains("other"));
-    follower.kill().and_then(|()| follower.wait()).unwrap();
+    assert!(!follower.line().contains("other"));
 }
 
 #[test]

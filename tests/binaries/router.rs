@@ -140,7 +140,7 @@ fn without_a_key_only_active_holds() {
     has(
         &router(&sandbox, "active").ends(2).json(),
         json!({
-            "ok": false, "bypass": null, "facts": null, "choice": "escalate", "hitl": true, "missingKey": true,
+            "ok": false, "bypass": ABSENT, "facts": ABSENT, "choice": "escalate", "hitl": true, "missingKey": true,
             "loop": { "selected": "cannot_tell", "confidence": 0 },
         }),
     );
@@ -368,13 +368,12 @@ fn usage_errors_exit_1_and_help_needs_no_environment() {
             ("--version", env!("CARGO_PKG_VERSION")),
             ("--help", "Usage"),
         ] {
-            let mut command = assert_cmd::Command::new(program);
-            command
+            sandbox
+                .command(program)
                 .env_clear()
                 .arg(flag)
-                .assert()
-                .success()
-                .stdout(predicates::str::contains(words));
+                .ends(0)
+                .prints(words);
         }
     }
 }

@@ -1,9 +1,8 @@
 use crate::support::server::{Server, sure};
 use crate::support::streams::{claude_loop, claude_step};
 use crate::support::*;
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
@@ -49,8 +48,8 @@ fn a_healthy_agent_keeps_its_bytes_its_status_and_gets_two_receipts() {
         &stream,
         "printf '\\377end'; jev log --json >&2; exit 7",
     )
-    .output()
-    .unwrap();
+    .start()
+    .finish();
     assert_eq!(
         (output.status.code(), output.stdout),
         (Some(7), [stream.as_bytes(), b"\xffend"].concat())
@@ -69,9 +68,8 @@ fn a_healthy_agent_keeps_its_bytes_its_status_and_gets_two_receipts() {
     );
     assert_eq!(
         run(&sandbox, &[], "", "kill -USR1 $$")
-            .output()
-            .unwrap()
-            .status
+            .start()
+            .wait()
             .signal(),
         Some(Signal::SIGUSR1 as i32)
     );
@@ -170,16 +168,10 @@ fn signals_reach_the_agent_and_leave_no_orphan() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
         let sandbox = Sandbox::new();
         let agent = "trap 'echo > \"$HOME/caught\"; exit 0' INT TERM HUP; sleep 60 & echo $! > \"$HOME/job\"; echo ready; while :; do sleep 0.05; done";
-        let mut child = run(&sandbox, &[], "", agent)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap())
-            .read_line(&mut String::new())
-            .unwrap();
-        kill(nix::unistd::Pid::from_raw(child.id() as i32), signal).unwrap();
-        assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+        let mut child = run(&sandbox, &[], "", agent).stderr(Stdio::null()).start();
+        assert_eq!(child.line(), "ready");
+        child.signal(signal);
+        assert_eq!(child.wait().signal(), Some(signal as i32));
         assert!(sandbox.home.join("caught").exists());
         assert_gone(&sandbox, "job");
     }

@@ -86,6 +86,67 @@ fn a_file_that_does_not_parse_is_refused_untouched() {
 }
 
 #[test]
+fn each_agents_quirks_reach_its_settings() {
+    let sandbox = Sandbox::new();
+    for (agent, file, event, command, timeout) in [
+        (
+            "claude",
+            ".claude/settings.json",
+            "Stop",
+            "jev hook claude",
+            600,
+        ),
+        (
+            "codex",
+            ".codex/hooks.json",
+            "SessionEnd",
+            "jev hook codex",
+            3,
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "BeforeTool",
+            "jev hook gemini || true",
+            30_000,
+        ),
+    ] {
+        sandbox.jev(&["add", agent, "--hooks"]).ends(0);
+        let settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+        let entry = json!({ "command": command, "timeout": timeout });
+        has(&settings["hooks"][event], json!([{ "hooks": [entry] }]));
+    }
+    let comment = "{ /* mine */ }";
+    let trailing_comma = r#"{ "mine": 1, }"#;
+    for (agent, file, text, code) in [
+        ("claude", ".mcp.json", comment, 1),
+        ("gemini", ".gemini/settings.json", comment, 0),
+        ("gemini", ".gemini/settings.json", trailing_comma, 1),
+        ("opencode", "opencode.json", comment, 0),
+        ("opencode", "opencode.json", trailing_comma, 0),
+    ] {
+        sandbox.write(file, text);
+        sandbox.jev(&["add", agent]).ends(code);
+    }
+}
+
+#[test]
+fn the_doctor_names_an_event_that_an_older_installation_lacks() {
+    for (agent, file, event) in [
+        ("claude", ".claude/settings.json", "SessionEnd"),
+        ("opencode", ".opencode/plugins/jev.js", "session.deleted"),
+    ] {
+        let sandbox = Sandbox::new();
+        let doctor = || sandbox.jev(&["doctor"]).ends(0);
+        sandbox.jev(&["add", agent, "--hooks"]).ends(0);
+        sandbox.write(file, sandbox.read(file).replace(event, "Other"));
+        doctor().prints(&format!("it lacks {event}:"));
+        sandbox.jev(&["add", agent, "--hooks"]).ends(0);
+        assert!(!doctor().out.contains("it lacks"));
+    }
+}
+
+#[test]
 fn the_verify_command_and_user_hooks_stay_out_of_the_project() {
     let sandbox = Sandbox::new();
     sandbox

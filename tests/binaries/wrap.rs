@@ -1,8 +1,9 @@
 use crate::support::server::{Server, sure};
 use crate::support::*;
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::os::unix::{ffi::OsStrExt, process::ExitStatusExt};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 fn wrap(sandbox: &Sandbox, mode: &str) -> Command {
     let mut command = sandbox.command(WRAP);
@@ -21,12 +22,9 @@ fn the_process_becomes_the_agent() {
     command
         .args(["--step-digest", "d", "--", "--step-digest", ""])
         .arg(std::ffi::OsStr::from_bytes(b"\xff"));
-    let child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (pid, output) = (child.id(), child.wait_with_output().unwrap());
+    let child = command.start();
+    let pid = child.id();
+    let output = child.finish();
     let start = format!(
         "{pid}|{}|--step-digest||",
         sandbox.receipts()[0]["id"].as_str().unwrap()
@@ -57,7 +55,7 @@ fn stdin_the_terminal_and_signals_are_the_agents() {
     for (name, number) in [("PIPE", 13), ("HUP", 1)] {
         sandbox.script("cursor-agent", &format!("kill -{name} $$; echo survived"));
         assert_eq!(
-            wrap(&sandbox, "shadow").output().unwrap().status.signal(),
+            wrap(&sandbox, "shadow").start().wait().signal(),
             Some(number)
         );
         sandbox
@@ -80,6 +78,65 @@ fn an_intent_may_start_with_a_dash_and_a_second_word_starts_the_arguments() {
         &sandbox.receipts()[0],
         json!({ "body": { "asked": { "intent": "--force is broken" } } }),
     );
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Flag {
+    Switch,
+    TakesValue,
+}
+
+/// The long flags that a command's `--help` lists, with their aliases.
+fn flags_in_help(command: &mut Command) -> BTreeMap<String, Flag> {
+    let help = command.arg("--help").ends(0).out;
+    let mut flags = BTreeMap::new();
+    for line in help
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("--"))
+    {
+        let (usage, description) = line.split_once("  ").unwrap_or((line, ""));
+        let (name, kind) = match usage.split_once(' ') {
+            Some((name, _value)) => (name, Flag::TakesValue),
+            None => (usage, Flag::Switch),
+        };
+        flags.insert(name.to_owned(), kind);
+        if let Some((_, aliases)) = description.split_once("[alias") {
+            for alias in aliases
+                .split([' ', ',', ']'])
+                .filter(|word| word.starts_with("--"))
+            {
+                flags.insert(alias.to_owned(), kind);
+            }
+        }
+    }
+    flags
+}
+
+/// The wrap's flags are declared twice: for `--help`, and in the parser that reads them.
+#[test]
+fn the_parser_and_the_help_agree_on_the_flags() {
+    let sandbox = Sandbox::new();
+    sandbox.script("cursor-agent", "echo $#");
+    let parsed_as = |flag: &str| {
+        let mut command = wrap(&sandbox, "shadow");
+        command.args([flag, "value"]).env("JEV_BYPASS", "1");
+        // What the parser does not take goes to the agent.
+        match command.ends(0).out.trim() {
+            "0" => Some(Flag::TakesValue),
+            "1" => Some(Flag::Switch),
+            _ => None,
+        }
+    };
+    let listed = flags_in_help(&mut sandbox.command(WRAP));
+    assert_eq!(listed.get("--mode"), Some(&Flag::TakesValue));
+    // A flag that only the parser knows was most likely copied from one of these.
+    let routers = flags_in_help(&mut sandbox.command(ROUTER));
+    let runs = flags_in_help(&mut sandbox.jev(&["run"]));
+    assert!(routers.contains_key("--digest") && runs.contains_key("--max-steps"));
+    for flag in listed.keys().chain(routers.keys()).chain(runs.keys()) {
+        assert_eq!(parsed_as(flag), listed.get(flag).copied(), "{flag}");
+    }
 }
 
 #[test]

@@ -1,40 +1,28 @@
 //! A client of `jev mcp`.
 
+use super::{Process, Run};
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 
 pub struct Mcp {
-    pub child: Child,
-    replies: BufReader<ChildStdout>,
+    pub child: Process,
 }
 
 impl Mcp {
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
         Self {
-            replies: BufReader::new(child.stdout.take().unwrap()),
-            child,
+            child: command.stdin(Stdio::piped()).start(),
         }
     }
 
+    #[track_caller]
     pub fn send(&mut self, message: &Value) {
-        self.child
-            .stdin
-            .as_mut()
-            .unwrap()
-            .write_all(format!("{message}\n").as_bytes())
-            .unwrap();
+        self.child.send(format!("{message}\n").as_bytes());
     }
 
+    #[track_caller]
     pub fn receive(&mut self) -> Value {
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
+        serde_json::from_str(&self.child.line()).unwrap()
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -61,13 +49,6 @@ impl Mcp {
         } else {
             reply["error"].take()
         }
-    }
-}
-
-impl Drop for Mcp {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
 

@@ -1,13 +1,18 @@
 //! A scratch HOME and project, and a loopback model. The benchmark shares them.
 
+pub mod deadline;
 pub mod mcp;
+mod process;
 pub mod server;
+mod signals;
 pub mod streams;
 
+pub use process::Process;
+
 use serde_json::Value;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::{fs, io::Write};
 
 pub const JEV: &str = env!("CARGO_BIN_EXE_jev");
 pub const ROUTER: &str = env!("CARGO_BIN_EXE_jev-router");
@@ -27,6 +32,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// A project outside git, and a `cursor-agent` that prints `ran`.
     pub fn new() -> Self {
+        signals::default_for_children();
         let folder = tempfile::tempdir().unwrap();
         let [home, project, bin] =
             ["home", "project", "bin"].map(|name| folder.path().canonicalize().unwrap().join(name));
@@ -49,6 +55,7 @@ impl Sandbox {
         sandbox
     }
 
+    /// With no input, and its output captured.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let path = format!(
             "{}:{}:{}",
@@ -60,7 +67,9 @@ impl Sandbox {
         command
             .env_clear()
             .current_dir(&self.project)
-            .stdin(Stdio::null());
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
             .env("PATH", path)
             .env("HOME", &self.home)
@@ -202,9 +211,15 @@ impl Ended {
     }
 }
 
+/// For a [`Sandbox`]'s commands. Tests use these, since `spawn`, `output` and `wait` have no deadline.
 pub trait Run {
-    fn run(&mut self) -> Ended;
+    fn start(&mut self) -> Process;
     fn fed(&mut self, input: impl Into<Vec<u8>>) -> Ended;
+
+    #[track_caller]
+    fn run(&mut self) -> Ended {
+        self.start().finish().into()
+    }
 
     #[track_caller]
     fn ends(&mut self, code: i32) -> Ended {
@@ -213,46 +228,49 @@ pub trait Run {
 }
 
 impl Run for Command {
-    fn run(&mut self) -> Ended {
-        self.output().unwrap().into()
+    #[track_caller]
+    fn start(&mut self) -> Process {
+        Process::start(self)
     }
 
+    #[track_caller]
     fn fed(&mut self, input: impl Into<Vec<u8>>) -> Ended {
-        let mut child = self
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let (mut stdin, input) = (child.stdin.take().unwrap(), input.into());
-        std::thread::spawn(move || stdin.write_all(&input));
-        child.wait_with_output().unwrap().into()
+        let mut child = self.stdin(Stdio::piped()).start();
+        child.send(&input.into());
+        child.finish().into()
     }
 }
 
-/// Every field of `expected` is in `actual`. A null stands for absent too.
+/// As a field's value in what [`has`] expects: there is no such field.
+pub const ABSENT: &str = "<absent>";
+
+/// Every field of `expected` is in `actual`. A null must be there as a null; see [`ABSENT`].
 #[track_caller]
 pub fn has(actual: &Value, expected: Value) {
-    fn within(actual: &Value, expected: &Value) -> bool {
-        match (actual, expected) {
-            (_, Value::Object(fields)) => fields
-                .iter()
-                .all(|(key, value)| within(&actual[key], value)),
-            (Value::Array(actual), Value::Array(items)) => {
-                actual.len() == items.len()
-                    && actual
-                        .iter()
-                        .zip(items)
-                        .all(|(actual, item)| within(actual, item))
-            }
-            (Value::Number(actual), Value::Number(number)) => {
-                (actual.as_f64().unwrap() - number.as_f64().unwrap()).abs() < 1e-6
-            }
-            _ => actual == expected,
-        }
-    }
     assert!(
-        within(actual, &expected),
+        matches(actual, &expected),
         "expected {expected}\nin {actual:#}"
     );
+}
+
+fn matches(actual: &Value, expected: &Value) -> bool {
+    match (actual, expected) {
+        (Value::Object(actual), Value::Object(fields)) => {
+            fields.iter().all(|(key, expected)| match actual.get(key) {
+                Some(actual) => matches(actual, expected),
+                None => expected == ABSENT,
+            })
+        }
+        (Value::Array(actual), Value::Array(items)) => {
+            actual.len() == items.len()
+                && actual
+                    .iter()
+                    .zip(items)
+                    .all(|(actual, item)| matches(actual, item))
+        }
+        (Value::Number(actual), Value::Number(number)) => {
+            (actual.as_f64().unwrap() - number.as_f64().unwrap()).abs() < 1e-6
+        }
+        _ => actual == expected,
+    }
 }

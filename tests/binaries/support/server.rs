@@ -1,5 +1,6 @@
 //! A loopback System One server that rejects what the real API rejects.
 
+use super::deadline;
 use serde_json::{Map, Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -136,6 +137,8 @@ impl Server {
             for mut stream in listener.incoming().flatten() {
                 let (requests, respond) = (requests.clone(), respond.clone());
                 std::thread::spawn(move || {
+                    stream.set_read_timeout(Some(deadline::limit())).ok()?;
+                    stream.set_write_timeout(Some(deadline::limit())).ok()?;
                     let request = read_request(&stream)?;
                     requests.lock().unwrap().push(request.clone());
                     send(&mut stream, respond(&request)).ok()
