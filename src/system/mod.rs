@@ -2,6 +2,7 @@
 
 pub mod child;
 pub mod files;
+pub mod outputs;
 pub mod program;
 pub mod pump;
 pub mod signals;

@@ -3,6 +3,7 @@
 mod check;
 mod compaction;
 mod compaction_model;
+mod config;
 mod diffs;
 mod faults;
 mod fuzz;
