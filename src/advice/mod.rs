@@ -16,7 +16,7 @@ mod source;
 mod state;
 pub mod supervise;
 
-use crate::config::{Settings, providers::Selection};
+use crate::config::{FilterMode, Settings, providers::Selection};
 use crate::ledger::Ledger;
 use crate::recall::Archive;
 use anyhow::Result;
@@ -32,7 +32,7 @@ pub struct Layer {
     archive: std::sync::OnceLock<Archive>,
     sources: source::Cache,
     is_enabled: bool,
-    context_filter: Option<state::FilterMode>,
+    context_filter: Option<FilterMode>,
 }
 
 impl Layer {
@@ -52,7 +52,7 @@ impl Layer {
             sources: source::Cache::default(),
             is_enabled: env.switch("JEV_LAYER_ENABLED")? != Some(false),
             context_filter: context_filter
-                .map(|mode| state::FilterMode::of(&mode))
+                .map(|mode| FilterMode::of(&mode))
                 .transpose()?
                 .flatten(),
             settings,

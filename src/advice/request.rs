@@ -253,7 +253,7 @@ impl RouteRequest {
         self.policy
             .context_filter_mode
             .as_ref()
-            .map(super::state::FilterMode::of)
+            .map(crate::config::FilterMode::of)
             .transpose()?;
         let capabilities: Vec<Capability> = self
             .capabilities

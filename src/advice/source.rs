@@ -2,7 +2,7 @@
 
 use super::Layer;
 use crate::config::Settings;
-use crate::config::providers::{ChainMode, Provider, Selection};
+use crate::config::providers::{Provider, Selection};
 use crate::judge::{Failure, Judge, Reply, route};
 use crate::policy::name_of;
 use anyhow::Result;
@@ -27,16 +27,11 @@ pub enum Source {
 #[derive(Default)]
 pub struct Cache(Mutex<Vec<(Selection, Source)>>);
 
-fn is_local_only(selection: Selection) -> bool {
-    matches!(selection, Selection::Alone(Provider::Laya))
-        || matches!(selection, Selection::Chain(name) if name.mode == Some(ChainMode::LocalOnly))
-}
-
 pub fn operators_choice(settings: &Settings, flag: Option<Selection>) -> Result<Selection> {
     let from_env = |name| settings.env.parsed::<Selection>(name);
     // A clone's config must not undo the user's promise that nothing leaves the machine.
     let configured = route::configured(&settings.user)
-        .filter(|&own| is_local_only(own))
+        .filter(|&own| own.is_local_only())
         .or(route::configured(&settings.layered));
     Ok(flag
         .or(from_env("JEV_LAYER_PROVIDER")?)
@@ -87,7 +82,8 @@ impl Layer {
             route::resolve(selection, &self.settings.layered, self.settings.env)
                 .map(|route| route.order)
         };
-        if asked == self.selection || caller == Caller::Operator && !is_local_only(self.selection) {
+        if asked == self.selection || caller == Caller::Operator && !self.selection.is_local_only()
+        {
             return Ok(());
         }
         let allowed = [
@@ -97,7 +93,7 @@ impl Layer {
         .concat();
         let is_allowed = |provider: &Provider| {
             allowed.contains(provider)
-                && (*provider == Provider::Laya || !is_local_only(self.selection))
+                && (*provider == Provider::Laya || !self.selection.is_local_only())
         };
         let refuse = |provider| {
             Failure::setup(format!(

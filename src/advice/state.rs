@@ -1,9 +1,9 @@
 //! What a provider is shown: sanitised, filtered, and trimmed to fit.
 
 use super::request::{Capability, Kind, Risk};
+use crate::config::FilterMode;
 use crate::text::redact::{MARK, redact};
 use crate::text::{anchors, budget, clip};
-use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::borrow::Cow;
@@ -30,30 +30,6 @@ const SECRET_KEYS: &[&str] = &[
     "privatekey",
 ];
 const KEPT_PER_LIST: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FilterMode {
-    Shadow,
-    Conservative,
-}
-
-impl FilterMode {
-    /// `None` is off.
-    pub fn of(value: &Value) -> Result<Option<Self>> {
-        Ok(
-            match &*value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_ascii_lowercase)
-            {
-                "shadow" | "true" | "1" => Some(Self::Shadow),
-                "conservative" => Some(Self::Conservative),
-                "off" | "false" | "0" | "null" => None,
-                other => bail!("unknown context filter {other:?}; use shadow, conservative or off"),
-            },
-        )
-    }
-}
 
 fn is_secret(key: &str, value: &Value) -> bool {
     let key = key.to_ascii_lowercase().replace(['_', '-'], "");

@@ -21,7 +21,10 @@ fn age(text: &str) -> Result<Millis> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (ledger, archive) = (super::ledger(), Archive::new(&Settings::load(None)?)?);
+    let (ledger, archive) = (
+        super::ledger(),
+        Archive::new(&Settings::load_for_archive()?)?,
+    );
     let size = || ledger.database().bytes() + archive.database().bytes();
     let (before, holds) = (size(), ledger.read(|tables| tables.holds())?);
     let is_held = |name: &str, worktree: &str| {

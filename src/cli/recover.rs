@@ -49,7 +49,7 @@ pub struct ExpandArguments {
 
 impl Scope {
     fn open(&self) -> Result<(Session, Archive)> {
-        let archive = Archive::new(&Settings::load(None)?)?;
+        let archive = Archive::new(&Settings::load_for_archive()?)?;
         Ok((
             archive.session(self.session.as_deref().filter(|name| !name.is_empty()))?,
             archive,

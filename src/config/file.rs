@@ -1,12 +1,11 @@
-//! The one schema of the user's and the project's `config.json`, and its loader.
+//! The one schema of the user's and the project's `config.json`. Each field has a row in `keys.rs`.
 
 use super::providers::{ChainName, HostedProvider, Selection, Trigger, VariableNames};
 use crate::policy::{Mode, Thresholds};
-use crate::text::input::{self, MB};
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use serde_json::{Map, Value};
-use std::{collections::BTreeMap, path::Path, path::PathBuf};
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::{collections::BTreeMap, path::PathBuf};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,6 +14,9 @@ pub struct File {
     pub mode: Option<Mode>,
     #[serde(skip)]
     pub project_mode: Option<Mode>,
+    /// Why no model may be asked: the file, or a key that decides where data goes, could not be read.
+    #[serde(skip)]
+    pub routing_doubt: Option<String>,
     pub idle_launches: Option<u32>,
     pub thresholds: Thresholds,
     pub timeout_ms: Option<u32>,
@@ -89,98 +91,65 @@ pub struct Features {
     pub context_filter: Option<Value>,
 }
 
-pub(super) type Fields = Map<String, Value>;
-
-/// The user's config, and the same with the project's laid over it.
-pub(super) fn load(
-    user: Option<&Path>,
-    project: Option<&Path>,
-    problems: &mut Vec<anyhow::Error>,
-) -> (File, File) {
-    let mut read_or_salvage = |path: &Path, is_project| {
-        let mut fields = Fields::new();
-        if let Err(error) = read(path, is_project, &mut fields) {
-            problems.push(error.context(format!("broken config {}", path.display())));
-            // A typo elsewhere in the file must not switch the gate off.
-            fields.retain(|key, value| key == "mode" && Mode::deserialize(&*value).is_ok());
-        }
-        fields
-    };
-    let typed = |fields: &Fields| File::deserialize(fields).unwrap_or_default();
-    let mut fields = user
-        .filter(|path| path.exists())
-        .map(|path| read_or_salvage(path, false))
-        .unwrap_or_default();
-    let user = typed(&fields);
-    let Some(project) = project else {
-        return (user.clone(), user);
-    };
-    let project = read_or_salvage(project, true);
-    let project_mode = typed(&project).mode;
-    if project.contains_key("jev_provider") {
-        fields.remove("provider");
-    }
-    fields.extend(project);
-    (
-        user,
-        File {
-            project_mode,
-            ..typed(&fields)
-        },
-    )
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FilterMode {
+    Shadow,
+    Conservative,
 }
 
-fn read(path: &Path, is_project: bool, fields: &mut Fields) -> Result<()> {
-    let text = input::read(path, MB)?;
-    if text.trim().is_empty() {
-        return Ok(());
-    }
-    *fields = serde_json::from_str(&text).context("it is not a JSON object")?;
-    let file: File = serde_json::from_str(&text)?;
-    file.validate()?;
-    if is_project {
-        super::project::restrict(fields, &file)
-    } else {
-        Ok(())
+impl FilterMode {
+    /// `None` is off.
+    pub fn of(value: &Value) -> Result<Option<Self>> {
+        Ok(
+            match &*value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_ascii_lowercase)
+            {
+                "shadow" | "true" | "1" => Some(Self::Shadow),
+                "conservative" => Some(Self::Conservative),
+                "off" | "false" | "0" | "null" => None,
+                other => bail!("unknown context filter {other:?}; use shadow, conservative or off"),
+            },
+        )
     }
 }
 
 impl File {
-    fn validate(&self) -> Result<()> {
+    /// The limits that the types do not express. Keys are checked one at a time, so the caller names the key.
+    pub(super) fn validate(&self) -> Result<()> {
         ensure!(
             self.schema_version.is_none_or(|version| version == 1),
-            "schema_version must be 1"
+            "must be 1"
         );
-        ensure!(self.timeout_ms != Some(0), "timeout_ms must be at least 1");
+        ensure!(self.timeout_ms != Some(0), "must be at least 1");
+        for project in self.projects.values() {
+            ensure!(project.verify_timeout_s != Some(0), "must be at least 1");
+        }
         let shares = [
-            ("thresholds.min_confidence", self.thresholds.min_confidence),
-            (
-                "thresholds.min_probability",
-                self.thresholds.min_probability,
-            ),
-            ("thresholds.min_margin", self.thresholds.min_margin),
-            ("retainRatio", self.retain_ratio.unwrap_or(0.0)),
-            ("keep_threshold", self.keep_threshold.unwrap_or(0.0)),
-            ("keep_threshold_max", self.keep_threshold_max.unwrap_or(0.0)),
-            ("min_keep_rate", self.min_keep_rate.unwrap_or(0.0)),
+            Some(self.thresholds.min_confidence),
+            Some(self.thresholds.min_probability),
+            Some(self.thresholds.min_margin),
+            self.retain_ratio,
+            self.keep_threshold,
+            self.keep_threshold_max,
+            self.min_keep_rate,
         ];
-        for (name, share) in shares {
+        for share in shares.into_iter().flatten() {
             ensure!(
                 (0.0..=1.0).contains(&share),
-                "{name} must be from 0 to 1, not {share}"
+                "must be from 0 to 1, not {share}"
             );
         }
-        for (name, model) in [
-            ("local_model", &self.local_model),
-            ("laya_model", &self.laya_model),
-        ] {
+        for model in [&self.local_model, &self.laya_model].into_iter().flatten() {
             let is_safe = |c: char| !c.is_control() && !c.is_whitespace() && !"\"\\?#%".contains(c);
             ensure!(
-                model
-                    .as_ref()
-                    .is_none_or(|model| !model.is_empty() && model.chars().all(is_safe)),
-                "{name} must not be empty, or hold spaces, quotes or any of \\ ? # %"
+                !model.is_empty() && model.chars().all(is_safe),
+                "must not be empty, or hold spaces, quotes or any of \\ ? # %"
             );
+        }
+        if let Some(filter) = &self.features.context_filter {
+            FilterMode::of(filter)?;
         }
         Ok(())
     }

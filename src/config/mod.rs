@@ -2,15 +2,23 @@
 
 mod env;
 mod file;
+mod keys;
+mod layers;
+mod problem;
 mod project;
 pub mod providers;
+mod read;
+mod syntax;
 
 pub use env::Env;
-pub use file::File;
+pub use file::{File, FilterMode};
+pub use problem::Problem;
 
 use crate::policy::{Mode, idle};
-use anyhow::{Context, Result, anyhow};
-use std::{path::Path, path::PathBuf, time::Duration};
+use anyhow::{Context, Result, anyhow, ensure};
+use layers::Layers;
+use problem::Kind;
+use std::{fmt::Display, num::NonZeroU32, path::Path, path::PathBuf, str::FromStr, time::Duration};
 
 pub const DEFAULT_REPLAY_FILE: &str = ".jev/replay/cases.jsonl";
 
@@ -34,15 +42,38 @@ pub struct Settings {
     pub timeout: Option<Duration>,
     pub notify: Option<String>,
     /// What could not be read. A launch in `shadow` or `guard` reports these and goes on.
-    pub problems: Vec<anyhow::Error>,
+    pub problems: Vec<Problem>,
     chosen_mode: Option<(Mode, &'static str)>,
 }
 
 impl Settings {
-    /// Fails on any problem.
+    /// For commands other than the gate. An unknown key is a warning, and any other problem an error.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
+        Self::load_needing(folder, |_| true)
+    }
+
+    /// For commands that need nothing but the archive's place. A bad value of any other key is a warning.
+    pub fn load_for_archive() -> Result<Self> {
+        Self::load_needing(None, |key| key == "databasePath")
+    }
+
+    fn load_needing(folder: Option<&Path>, is_needed: fn(&str) -> bool) -> Result<Self> {
         let mut settings = Self::load_leniently(folder, None)?;
-        settings.problems.pop().map_or(Ok(settings), Err)
+        let mut errors = Vec::new();
+        for problem in settings.problems.drain(..) {
+            let is_error = match problem.kind {
+                Kind::BrokenFile => true,
+                Kind::BadValue(key) => is_needed(key),
+                Kind::NoEffect => false,
+            };
+            if is_error {
+                errors.push(problem.message);
+            } else {
+                crate::system::tell(format!("jev: warning: {problem}"));
+            }
+        }
+        ensure!(errors.is_empty(), "{}", errors.join("; "));
+        Ok(settings)
     }
 
     /// Fails only when the mode is misspelt, since nothing can be decided without it.
@@ -67,34 +98,17 @@ impl Settings {
             .path("JEV_CONFIG")
             .or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
 
-        let mut problems = Vec::new();
-        let (user, layered) = file::load(
-            env.user_config().as_deref(),
-            project_file.as_deref(),
-            &mut problems,
-        );
-        let timeout = env
-            .parsed::<std::num::NonZeroU32>("JEV_TIMEOUT_MS")
-            .map_err(|error| problems.push(error));
-        let timeout = timeout
-            .ok()
-            .flatten()
+        let Layers {
+            user,
+            layered,
+            mut problems,
+        } = layers::load(env.user_config().as_deref(), project_file.as_deref())?;
+        let timeout = variable::<NonZeroU32>(env, "JEV_TIMEOUT_MS", &mut problems)
             .map(u32::from)
             .or(user.timeout_ms)
             .map(|ms| Duration::from_millis(ms.into()));
-        let mut number = |name| {
-            env.parsed::<u32>(name)
-                .map_err(|error| problems.push(error))
-                .ok()
-                .flatten()
-        };
-        let idle_launches = number("JEV_IDLE_LAUNCHES").unwrap_or_else(|| {
-            let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
-            layered
-                .idle_launches
-                .filter(|&project| project > 0 && (own == 0 || project < own))
-                .unwrap_or(own)
-        });
+        let idle_launches = variable(env, "JEV_IDLE_LAUNCHES", &mut problems)
+            .unwrap_or_else(|| stricter_idle_limit(&user, &layered));
         let notify = env.text("JEV_NOTIFY").or_else(|| user.notify.clone());
         Ok(Self {
             notify,
@@ -181,7 +195,7 @@ impl Settings {
             .and_then(|part| part.canonicalize().ok())
             .is_some_and(|real| real.starts_with(folder));
         let is_the_users = self.user.database_path.as_ref() == Some(configured);
-        anyhow::ensure!(
+        ensure!(
             is_the_users || is_inside,
             "databasePath leads out of the project"
         );
@@ -194,5 +208,30 @@ impl Settings {
         root.ok_or_else(|| {
             anyhow!("the working directory no longer exists; change to one that does")
         })
+    }
+}
+
+/// A variable's value. One that does not parse is reported, and counts as unset.
+fn variable<T: FromStr<Err: Display>>(
+    env: Env,
+    name: &'static str,
+    problems: &mut Vec<Problem>,
+) -> Option<T> {
+    match env.parsed(name) {
+        Ok(value) => value,
+        Err(error) => {
+            problems.push(Problem::in_variable(name, &error));
+            None
+        }
+    }
+}
+
+/// A project may lower the limit or turn it on, and nothing else. 0 is off.
+fn stricter_idle_limit(user: &File, layered: &File) -> u32 {
+    let own = user.idle_launches.unwrap_or(idle::DEFAULT_LIMIT);
+    match layered.idle_launches {
+        None | Some(0) => own,
+        Some(project) if own == 0 => project,
+        Some(project) => project.min(own),
     }
 }

@@ -86,6 +86,15 @@ impl FromStr for ChainName {
 }
 
 impl Selection {
+    /// Whether it promises that nothing goes to a hosted provider.
+    pub fn is_local_only(self) -> bool {
+        match self {
+            Self::Demo => false,
+            Self::Alone(provider) => provider == Provider::Laya,
+            Self::Chain(name) => name.mode == Some(ChainMode::LocalOnly),
+        }
+    }
+
     /// The canonical name; an alias is never shown, except where it also pins Clef.
     pub fn name(self) -> String {
         match self {
