@@ -28,7 +28,7 @@ pub struct Judge {
     pub mode: ChainMode,
     pub(super) hops: Vec<Hop>,
     triggers: Vec<Trigger>,
-    cooldown_ms: Millis,
+    pub(super) cooldown_ms: Millis,
 }
 
 impl Judge {
@@ -38,6 +38,11 @@ impl Judge {
         file: &File,
         settings: &Settings,
     ) -> Result<Option<Self>, Failure> {
+        if selection != Selection::Demo
+            && let Some(doubt) = &file.routing_doubt
+        {
+            return Err(Failure::setup(doubt));
+        }
         let route = route::resolve(selection, file, settings.env)?;
         let hops = route
             .order
@@ -80,6 +85,10 @@ impl Judge {
 
     /// Compaction's model. A key alone does not choose one, since whole histories would go to it.
     pub fn named(flag: Option<Selection>, settings: &Settings) -> Result<Option<Self>, Failure> {
+        // Compaction works without a model, and the config's problem has been reported.
+        if settings.user.routing_doubt.is_some() {
+            return Ok(None);
+        }
         let selection = flag.or(Self::named_selection(settings)?);
         selection.map_or(Ok(None), |selection| {
             Self::new(selection, &settings.user, settings)
@@ -121,12 +130,12 @@ impl Judge {
             let health = Health::of(hop, ledger);
             let guards_egress = hop.provider == Provider::Laya && next.is_some();
             let now = system::now();
-            let cooling = health.cooldown_until > now;
+            let cooling = health.is_cooling(now, self.cooldown_ms);
             at += 1;
             let successor_is_ready = || {
                 self.hops[at..]
                     .iter()
-                    .any(|hop| Health::of(hop, ledger).cooldown_until <= now)
+                    .any(|hop| !Health::of(hop, ledger).is_cooling(now, self.cooldown_ms))
             };
             // The last provider that could answer is tried even while it cools down, unless one has just failed.
             if cooling && !guards_egress {
@@ -155,6 +164,7 @@ impl Judge {
                     let asked = failure.retry_after.map_or(0, |wait| {
                         wait.as_millis().min(MAX_COOLDOWN_MS as u128) as Millis
                     });
+                    health.retry_after_ms = asked;
                     health.cooldown_until = system::now() + self.cooldown_ms.max(asked);
                 }
             });
@@ -181,7 +191,11 @@ impl Judge {
 fn note_answer(hop: &Hop, ledger: &Ledger, before: &Health) {
     let now = system::now();
     // Kept to the minute, which spares most requests a write.
-    if before.last_error.is_some() || before.last_answered_at.is_none_or(|at| now - at > 60_000) {
+    if before.last_error.is_some()
+        || before
+            .last_answered_at
+            .is_none_or(|at| now.abs_diff(at) > 60_000)
+    {
         Health::update(hop, ledger, |health| {
             *health = Health {
                 last_answered_at: Some(now),

@@ -36,9 +36,10 @@ pub fn describe(
         .flat_map(|judge| &judge.hops)
         .map(|hop| (hop, Health::of(hop, ledger)))
         .collect();
+    let cooldown_ms = working.map_or(0, |judge| judge.cooldown_ms);
     let cooldowns = hops
         .iter()
-        .filter(|(_, health)| health.cooldown_until > system::now());
+        .filter(|(_, health)| health.is_cooling(system::now(), cooldown_ms));
     let errors = hops
         .iter()
         .filter_map(|(hop, health)| Some((hop.row.name, health.last_error.clone()?)));
