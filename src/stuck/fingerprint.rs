@@ -1,13 +1,24 @@
 //! A step's fingerprint: the few hashes and facts that the rules look at.
 
 use super::noise::{self, Side};
-use crate::stuck::step::Step;
+use super::step::Step;
 use crate::text::{clip, hash, terminal::without_escapes};
 
 /// Lines sampled from each end of an output, which bounds what one step can push out of memory.
 const SAMPLED_LINES: usize = 32;
 /// For a wait whose length nothing tells.
 const ASSUMED_WAIT_MS: i64 = 10_000;
+const MAX_WAIT_SECONDS: f32 = 1e6;
+/// Without a status, only this many last lines of a command's output are trusted to tell of a failure.
+const STATUS_LINES: usize = 3;
+/// How much of a line is searched for a word that tells of a failure or a wait.
+const SEARCHED_LENGTH: usize = 300;
+/// How much of an output's end is searched for the lines that name a failure.
+const ERROR_TAIL_BYTES: usize = 4000;
+/// A shorter line, such as "1 failed", would make different failures look alike.
+const MIN_ERROR_LINE_BYTES: usize = 24;
+/// An output this long is more than a report that work is under way.
+const LONG_OUTPUT_BYTES: usize = 400;
 
 const FAILURE_WORDS: &[&str] = &[
     "error",
@@ -90,6 +101,14 @@ pub struct Fingerprint {
     pub lines: Vec<u64>,
 }
 
+/// What of a step the run has seen before.
+pub struct Novelty {
+    pub call_is_known: bool,
+    pub is_repeat: bool,
+    pub file_is_known: bool,
+    pub known_lines: usize,
+}
+
 pub fn call_hash(step: &Step) -> u64 {
     let mut quiet = Vec::with_capacity(step.input.len() + step.tool.len());
     quiet.extend_from_slice(step.tool.as_bytes());
@@ -116,7 +135,8 @@ pub fn call_hash(step: &Step) -> u64 {
 }
 
 fn without_comment(line: &str) -> &str {
-    let (mut quote, mut after_space) = (None, true);
+    let mut quote = None;
+    let mut after_space = true;
     for (at, byte) in line.bytes().enumerate() {
         match (byte, quote) {
             (b'#', None) if after_space => return &line[..at],
@@ -158,10 +178,16 @@ pub fn reads_as_failure(lower_case: &str) -> bool {
 }
 
 impl Fingerprint {
+    /// One hash for the call and its result. The rotation keeps equal hashes from cancelling out.
+    pub fn pair(&self) -> u64 {
+        self.call.rotate_left(17) ^ self.result
+    }
+
     pub fn of(step: &Step) -> Self {
         let output = without_escapes(step.output());
-        let (mut quiet, mut lines, mut had_noise) =
-            (Vec::with_capacity(output.len()), Vec::new(), false);
+        let mut quiet = Vec::with_capacity(output.len());
+        let mut lines = Vec::new();
+        let mut had_noise = false;
         for line in output
             .lines()
             .map(str::trim)
@@ -176,7 +202,9 @@ impl Fingerprint {
                 .count();
             let is_numbered = matches!(quiet.get(start + number), Some(b':' | b'\t'));
             let text = quiet[start + if is_numbered { number + 1 } else { 0 }..].trim_ascii();
-            lines.extend((!text.is_empty()).then(|| hash(text)));
+            if !text.is_empty() {
+                lines.push(hash(text));
+            }
             quiet.push(b'\n');
         }
         if lines.len() > 2 * SAMPLED_LINES {
@@ -188,17 +216,17 @@ impl Fingerprint {
             .map_or_else(|| hash(&quiet), hash);
         let edited_file = step.edited_file();
         let failed = step.failed.unwrap_or_else(|| {
-            // Without a status, only the end of a command's output is trusted to tell of a failure.
             let last_lines = || {
                 output
                     .lines()
                     .rev()
                     .filter(|line| !line.trim().is_empty())
-                    .take(3)
+                    .take(STATUS_LINES)
             };
             edited_file.is_none()
                 && !step.has_arguments()
-                && last_lines().any(|line| reads_as_failure(&clip::head(line, 300).to_lowercase()))
+                && last_lines()
+                    .any(|line| reads_as_failure(&clip::head(line, SEARCHED_LENGTH).to_lowercase()))
         });
         Self {
             call: call_hash(step),
@@ -219,22 +247,24 @@ impl Fingerprint {
 
 /// The lines that name a failure, or the whole output if none does. An exit code alone is no error message.
 fn error_hash(quiet: &[u8], whole: u64) -> Option<u64> {
-    let text = String::from_utf8_lossy(&quiet[quiet.len().saturating_sub(4000)..]).to_lowercase();
+    let text = String::from_utf8_lossy(&quiet[quiet.len().saturating_sub(ERROR_TAIL_BYTES)..])
+        .to_lowercase();
     if text.starts_with("exit code") && text.lines().count() == 1 {
         return None;
     }
     let named: Vec<&str> = text.lines().filter(|line| reads_as_failure(line)).collect();
-    // A short line such as "1 failed" would make different failures look alike.
-    Some(if named.iter().any(|line| line.len() >= 24) {
-        hash(named.concat())
-    } else {
-        whole
-    })
+    Some(
+        if named.iter().any(|line| line.len() >= MIN_ERROR_LINE_BYTES) {
+            hash(named.concat())
+        } else {
+            whole
+        },
+    )
 }
 
 fn wait_ms(step: &Step, failed: bool) -> Option<i64> {
     let tool = step.tool.to_ascii_lowercase();
-    let input = clip::head(&step.input, 300);
+    let input = clip::head(&step.input, SEARCHED_LENGTH);
     let mut words = input
         .split([' ', ';', '&', '"', '(', '\n'])
         .filter(|word| !word.is_empty());
@@ -243,11 +273,11 @@ fn wait_ms(step: &Step, failed: bool) -> Option<i64> {
             .next()
             .and_then(|length| length.trim_end_matches('s').parse::<f32>().ok());
         return Some(seconds.map_or(ASSUMED_WAIT_MS, |seconds| {
-            (seconds.clamp(1.0, 1e6) * 1000.0) as i64
+            (seconds.clamp(1.0, MAX_WAIT_SECONDS) * 1000.0) as i64
         }));
     }
     let reports_unfinished_work = || {
-        let status = if step.output().len() < 400 {
+        let status = if step.output().len() < LONG_OUTPUT_BYTES {
             step.output().to_lowercase()
         } else {
             String::new()

@@ -2,6 +2,7 @@
 
 mod fingerprint;
 mod fitted;
+mod level;
 mod noise;
 mod recent;
 mod rules;
@@ -9,9 +10,11 @@ pub mod stall;
 pub mod step;
 
 use crate::text::Clean;
-use fingerprint::Fingerprint;
+use fingerprint::{Fingerprint, Novelty};
 pub use fingerprint::{call_hash, reads_as_failure};
+pub use level::Level;
 use recent::Recent;
+use rules::LONGEST_CYCLE;
 use serde::{Deserialize, Serialize};
 use stall::{Sign, Stall};
 use step::Step;
@@ -19,15 +22,10 @@ use step::Step;
 /// After this many untroubled steps, a new loop earns a new warning.
 const CALM_STEPS: u8 = 10;
 const MAX_LANES: usize = 32;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    #[default]
-    Ok,
-    Warning,
-    Stuck,
-}
+const REMEMBERED_LINES: usize = 2048;
+const REMEMBERED_HASHES: usize = 512;
+/// How much of a call a message quotes.
+const LABEL_LENGTH: usize = 80;
 
 #[derive(Clone, Debug)]
 pub struct Assessment {
@@ -44,9 +42,9 @@ pub struct Assessment {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Detector {
-    lines: Recent<2048>,
+    lines: Recent<REMEMBERED_LINES>,
     /// Calls, results with their calls, and edited files.
-    hashes: Recent<512>,
+    hashes: Recent<REMEMBERED_HASHES>,
     rules: rules::Rules,
     stall: Stall,
     /// Untroubled steps still needed to end an episode; 0 outside one.
@@ -57,24 +55,10 @@ pub struct Detector {
 /// Which further calls would carry on the latest loop.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct LoopMembers {
-    calls: [[u8; 8]; 8],
+    calls: [[u8; 8]; LONGEST_CYCLE],
     length: usize,
     any_command: bool,
     any_edit: bool,
-}
-
-/// What of a step the run has seen before.
-struct Novelty {
-    call_is_known: bool,
-    is_repeat: bool,
-    file_is_known: bool,
-    known_lines: usize,
-}
-
-impl Fingerprint {
-    fn pair(&self) -> u64 {
-        self.call.rotate_left(17) ^ self.result
-    }
 }
 
 impl Detector {
@@ -116,13 +100,13 @@ impl Detector {
         let found = (by_rules >= by_score).then_some(found);
         let why = match found {
             _ if level == Level::Ok => Clean::default(),
-            Some(found) => Clean::new(found.describe(&step.label(80))),
-            None => Clean::new(self.stall.describe(&step.label(80))),
+            Some(found) => Clean::new(found.describe(&step.label(LABEL_LENGTH))),
+            None => Clean::new(self.stall.describe(&step.label(LABEL_LENGTH))),
         };
         self.members.length = if let Some(rules::Loop::Cycle { calls, .. }) = found {
             calls
         } else {
-            8
+            LONGEST_CYCLE
         };
         self.members.any_command = matches!(found, Some(rules::Loop::SameError { .. }));
         self.members.any_edit = found.is_none();
@@ -164,19 +148,29 @@ pub fn result_hash(step: &Step) -> u64 {
 
 /// A detector for the main agent and one for each subagent, whose steps interleave.
 #[derive(Default)]
-pub struct Lanes(Vec<(String, Detector)>);
+pub struct Lanes(Vec<Lane>);
+
+struct Lane {
+    name: String,
+    detector: Detector,
+}
 
 impl Lanes {
     pub fn observe(&mut self, step: &Step) -> Assessment {
-        let known = self.0.iter().position(|(lane, _)| *lane == step.lane);
-        if known.is_none() && self.0.len() >= MAX_LANES {
-            // The first is the main agent, which outlives its subagents.
-            self.0.remove(1);
+        let Self(lanes) = self;
+        if let Some(lane) = lanes.iter_mut().find(|lane| lane.name == step.lane) {
+            return lane.detector.observe(step);
         }
-        let at = known.unwrap_or_else(|| {
-            self.0.push((step.lane.to_string(), Detector::default()));
-            self.0.len() - 1
+        if lanes.len() >= MAX_LANES {
+            // The first is the main agent, which outlives its subagents.
+            lanes.remove(1);
+        }
+        let mut detector = Detector::default();
+        let assessment = detector.observe(step);
+        lanes.push(Lane {
+            name: step.lane.to_string(),
+            detector,
         });
-        self.0[at].1.observe(step)
+        assessment
     }
 }

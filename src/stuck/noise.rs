@@ -57,6 +57,15 @@ const LABELS: &[&str] = &[
     "プロセス",
 ];
 const TEMP_FOLDERS: &[&str] = &["/tmp/", "/var/folders/"];
+const MAX_PATH_BYTES: usize = 256;
+/// The shortest run of hexadecimal digits that is taken for an id or an address.
+const MIN_ID_LENGTH: usize = 8;
+/// Where a UUID's dashes are, counted from the end of its first group.
+const UUID_DASH_OFFSETS: [usize; 4] = [0, 5, 10, 15];
+/// Enough for the longest unit, and the character that ends it.
+const MAX_UNIT_CHARS: usize = 14;
+/// How much punctuation may stand between a label and its number, as in `"pid": "7"`.
+const MAX_LABEL_GAP: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -67,7 +76,9 @@ pub enum Side {
 
 /// Appends `line` to `quiet` without its noise, and says whether it had any.
 pub fn strip(line: &str, side: Side, quiet: &mut Vec<u8>) -> bool {
-    let (bytes, mut copied, mut at) = (line.as_bytes(), 0, 0);
+    let bytes = line.as_bytes();
+    let mut copied = 0;
+    let mut at = 0;
     while let Some(offset) = bytes[at..]
         .iter()
         .position(|&byte| byte.is_ascii_digit() || byte == b'/')
@@ -101,7 +112,7 @@ fn random_path(line: &str, at: usize, side: Side) -> Option<Range<usize>> {
             .iter()
             .find(|folder| line[at..].starts_with(**folder))?
             .len();
-    let reach = &line.as_bytes()[..line.len().min(start + 256)];
+    let reach = &line.as_bytes()[..line.len().min(start + MAX_PATH_BYTES)];
     let path = &line[start..run_end(reach, start, |byte| {
         byte.is_ascii_alphanumeric() || b"/._-".contains(&byte)
     })];
@@ -126,10 +137,13 @@ fn random_path(line: &str, at: usize, side: Side) -> Option<Range<usize>> {
                 && part.len() >= 6
                 && (stem.starts_with("tmp") || digits > 0 && changes(part) >= 3)
     };
-    let (mut end, mut noise_end) = (start, None);
+    let mut end = start;
+    let mut noise_end = None;
     for (index, part) in path.split('/').enumerate() {
         end += part.len() + usize::from(index > 0);
-        noise_end = is_random(part, index == 0).then_some(end).or(noise_end);
+        if is_random(part, index == 0) {
+            noise_end = Some(end);
+        }
     }
     Some(start..noise_end?)
 }
@@ -145,14 +159,14 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
             .count();
     let word_end = run_end(bytes, at, |byte| byte.is_ascii_alphanumeric());
     let word = &bytes[word_start..word_end];
-    let is_hex = word.len() >= 8 && word.iter().all(u8::is_ascii_hexdigit);
+    let is_hex = word.len() >= MIN_ID_LENGTH && word.iter().all(u8::is_ascii_hexdigit);
     let opens_uuid = is_hex
-        && [0, 5, 10, 15]
+        && UUID_DASH_OFFSETS
             .iter()
             .all(|offset| bytes.get(word_end + offset) == Some(&b'-'));
     let is_id = opens_uuid
         || is_hex && word.iter().any(u8::is_ascii_alphabetic)
-        || word.starts_with(b"0x") && word.len() >= 8;
+        || word.starts_with(b"0x") && word.len() >= MIN_ID_LENGTH;
     if is_id && side == Side::Result {
         return (
             Some(
@@ -222,7 +236,7 @@ fn unit_length(text: &str) -> Option<usize> {
     let unit = text.strip_prefix(' ').unwrap_or(text);
     let length = unit
         .char_indices()
-        .take(14)
+        .take(MAX_UNIT_CHARS)
         .find(|(_, c)| !c.is_alphabetic())
         .map_or(unit.len(), |(at, _)| at);
     let (word, after) = unit.split_at(length);
@@ -244,7 +258,7 @@ fn follows_label(before: &[u8]) -> bool {
     let gap = before
         .iter()
         .rev()
-        .take(4)
+        .take(MAX_LABEL_GAP)
         .take_while(|byte| b" :=#\"[(".contains(byte))
         .count();
     let before = &before[..before.len() - gap];

@@ -40,24 +40,32 @@ impl<const N: usize> Recent<N> {
 
 /// How often each of the last `N` distinct hashes came up.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Tally<const N: usize>(Vec<([u8; 8], u8)>);
+pub struct Tally<const N: usize> {
+    /// The least recently seen comes first.
+    entries: Vec<TallyEntry>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct TallyEntry {
+    hash: [u8; 8],
+    count: u8,
+}
 
 impl<const N: usize> Tally<N> {
     pub fn count(&mut self, hash: u64) -> u8 {
-        let key = hash.to_le_bytes();
-        let before = self
-            .0
-            .iter()
-            .position(|entry| entry.0 == key)
-            .map_or(0, |at| self.0.remove(at).1);
-        if self.0.len() >= N {
-            self.0.remove(0);
+        let hash = hash.to_le_bytes();
+        let count = match self.entries.iter().position(|entry| entry.hash == hash) {
+            Some(at) => self.entries.remove(at).count.saturating_add(1),
+            None => 1,
+        };
+        if self.entries.len() >= N {
+            self.entries.remove(0);
         }
-        self.0.push((key, before.saturating_add(1)));
-        before.saturating_add(1)
+        self.entries.push(TallyEntry { hash, count });
+        count
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.entries.clear();
     }
 }

@@ -1,20 +1,37 @@
 //! The loops that need no statistics: cycles, one error again and again, and an edit that keeps being undone.
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, Novelty};
+use super::level::Level;
 use super::recent::Tally;
-use super::{Level, Novelty};
 use crate::system::Millis;
 use serde::{Deserialize, Serialize};
 
-const LONGEST_CYCLE: usize = 8;
+pub const LONGEST_CYCLE: usize = 8;
 /// Stuck at the fifth, so that a hook can refuse the sixth; a flaky test may run three times unremarked.
-const WARN_AT: u32 = 4;
-const STUCK_AT: u32 = 5;
+const REPEATS: Limits = Limits {
+    warn_at: 4,
+    stuck_at: 5,
+};
 /// Steps in a row that each repeat an earlier one, in any order.
-const STALE_STEPS: [u32; 2] = [20, 30];
-const MAX_WAIT_MS: Millis = 60 * 60 * 1000;
+const STALE_STEPS: Limits = Limits {
+    warn_at: 20,
+    stuck_at: 30,
+};
+/// How much of the longest allowed wait has passed.
+const WAIT_PERCENT: Limits = Limits {
+    warn_at: 75,
+    stuck_at: 100,
+};
+const MAX_WAIT_MS: Millis = 60 * MINUTE_MS;
 /// Sleeping and failing may be a wait for a server, or a retry that will never work.
-const MAX_FAILING_WAIT_MS: Millis = 5 * 60 * 1000;
+const MAX_FAILING_WAIT_MS: Millis = 5 * MINUTE_MS;
+const MINUTE_MS: Millis = 60 * 1000;
+/// An agent is still waiting while one of this many latest steps was a wait.
+const MAX_STEPS_SINCE_WAIT: u32 = 4;
+/// After more steps than this without an error, the next error starts a new count.
+const MAX_STEPS_BETWEEN_ERRORS: u32 = 2;
+const TALLIED_ERRORS: usize = 4;
+const TALLIED_EDITS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loop {
@@ -31,9 +48,9 @@ pub struct Rules {
     latest: [[u8; 8]; LONGEST_CYCLE],
     /// For each cycle length, how many steps in a row matched the one that far back.
     matches: [u32; LONGEST_CYCLE],
-    errors: Tally<4>,
+    errors: Tally<TALLIED_ERRORS>,
     steps_since_error: u32,
-    edits: Tally<8>,
+    edits: Tally<TALLIED_EDITS>,
     stale_steps: u32,
     wait: Option<Wait>,
 }
@@ -46,9 +63,19 @@ struct Wait {
     steps_ago: u32,
 }
 
-fn level(count: u32, [warn_at, stuck_at]: [u32; 2]) -> Level {
-    [Level::Ok, Level::Warning, Level::Stuck]
-        [usize::from(count >= warn_at) + usize::from(count >= stuck_at)]
+struct Limits {
+    warn_at: u32,
+    stuck_at: u32,
+}
+
+fn level(count: u32, limits: Limits) -> Level {
+    if count >= limits.stuck_at {
+        Level::Stuck
+    } else if count >= limits.warn_at {
+        Level::Warning
+    } else {
+        Level::Ok
+    }
 }
 
 impl Rules {
@@ -60,10 +87,8 @@ impl Rules {
         at: Option<Millis>,
     ) -> (Level, Loop) {
         let (calls, times) = self.cycle(fingerprint);
-        let (errors, edits) = (
-            self.same_error(fingerprint, novelty),
-            self.same_edit(fingerprint, novelty),
-        );
+        let errors = self.same_error(fingerprint, novelty);
+        let edits = self.same_edit(fingerprint, novelty);
         self.stale_steps = if novelty.is_repeat {
             self.stale_steps + 1
         } else {
@@ -75,15 +100,15 @@ impl Rules {
             } else {
                 MAX_WAIT_MS
             };
-            let percent = if self.stale_steps + 1 >= WARN_AT {
+            let percent = if self.stale_steps + 1 >= REPEATS.warn_at {
                 waited_ms.saturating_mul(100) / limit
             } else {
                 0
             };
             return (
-                level(percent.clamp(0, 100) as u32, [75, 100]),
+                level(percent.clamp(0, 100) as u32, WAIT_PERCENT),
                 Loop::Waiting {
-                    minutes: waited_ms / 60_000,
+                    minutes: waited_ms / MINUTE_MS,
                 },
             );
         }
@@ -94,18 +119,9 @@ impl Rules {
                     steps: self.stale_steps,
                 },
             ),
-            (
-                level(edits, [WARN_AT, STUCK_AT]),
-                Loop::SameEdit { times: edits },
-            ),
-            (
-                level(errors, [WARN_AT, STUCK_AT]),
-                Loop::SameError { times: errors },
-            ),
-            (
-                level(times, [WARN_AT, STUCK_AT]),
-                Loop::Cycle { calls, times },
-            ),
+            (level(edits, REPEATS), Loop::SameEdit { times: edits }),
+            (level(errors, REPEATS), Loop::SameError { times: errors }),
+            (level(times, REPEATS), Loop::Cycle { calls, times }),
         ];
         found
             .into_iter()
@@ -140,9 +156,9 @@ impl Rules {
         } else {
             self.steps_since_error.saturating_add(1)
         };
-        if fingerprint.edited_file.is_some() && !fingerprint.failed && !novelty.call_is_known
-            || self.steps_since_error > 2
-        {
+        let is_new_edit =
+            fingerprint.edited_file.is_some() && !fingerprint.failed && !novelty.call_is_known;
+        if is_new_edit || self.steps_since_error > MAX_STEPS_BETWEEN_ERRORS {
             self.errors.clear();
         }
         fingerprint
@@ -176,14 +192,15 @@ impl Rules {
                 since: at,
                 ..Wait::default()
             });
-            (wait.slept_ms, wait.steps_ago) = (wait.slept_ms.saturating_add(wait_ms), 0);
+            wait.slept_ms = wait.slept_ms.saturating_add(wait_ms);
+            wait.steps_ago = 0;
         }
         let wait = self.wait.as_mut()?;
         wait.steps_ago = wait.steps_ago.saturating_add(1);
         let by_the_clock = at
             .zip(wait.since)
             .map_or(0, |(now, since)| now.saturating_sub(since));
-        (wait.steps_ago <= 4).then_some(wait.slept_ms.max(by_the_clock))
+        (wait.steps_ago <= MAX_STEPS_SINCE_WAIT).then_some(wait.slept_ms.max(by_the_clock))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Stalls that are no literal loop: a score that grows with steps that show nothing new and with edits of files
 //! already edited, and shrinks when a repeated command's result changes. It sees no tool name and no step count.
 
-use super::{Level, Novelty, fingerprint::Fingerprint};
+use super::fingerprint::{Fingerprint, Novelty};
+use super::level::Level;
 use serde::{Deserialize, Serialize};
 
 const DECAY: f32 = 0.997;
@@ -10,6 +11,7 @@ const WARNING_SHARE: f32 = 0.8;
 const MOST_NEWS: u32 = 1;
 /// So is one whose check changed its result this few steps ago.
 const STEPS_OF_CREDIT: u8 = 12;
+const MAX_ACKNOWLEDGEMENT_LINES: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
@@ -41,11 +43,12 @@ pub struct Sign {
 
 impl Sign {
     pub(super) fn of(fingerprint: &Fingerprint, novelty: &Novelty, is_wait: bool) -> Self {
-        let (lines, is_edit) = (fingerprint.lines.len(), fingerprint.edited_file.is_some());
+        let lines = fingerprint.lines.len();
+        let is_edit = fingerprint.edited_file.is_some();
         // A tool's short acknowledgement of a new call is always the same, and says nothing of the work.
-        let is_acknowledgement =
-            !fingerprint.failed && (is_edit || !novelty.call_is_known && lines <= 2);
-        let changed = novelty.known_lines < lines || fingerprint.failed && !novelty.is_repeat;
+        let is_acknowledgement = !fingerprint.failed
+            && (is_edit || (!novelty.call_is_known && lines <= MAX_ACKNOWLEDGEMENT_LINES));
+        let changed = novelty.known_lines < lines || (fingerprint.failed && !novelty.is_repeat);
         let progress = novelty.call_is_known && !is_edit && !is_wait && changed;
         Self {
             nothing_new: lines > 0

@@ -35,6 +35,11 @@ const EDIT_TOOLS: &[&str] = &[
 ];
 const NOT_FILES: &[&str] = &["stdin", "todo", "task", "cron", "plan", "memory", "issue"];
 const PATH_KEYS: &[&str] = &["\"file_path\"", "\"filePath\"", "\"path\"", " File: "];
+/// How much of an input is searched for the start of a patch.
+const PATCH_HEADER_LENGTH: usize = 200;
+/// How much of a command is searched for a write to a file.
+const MAX_COMMAND_LENGTH: usize = 2000;
+const MAX_EXTENSION_LENGTH: usize = 5;
 
 impl Step<'_> {
     pub fn output(&self) -> &str {
@@ -80,10 +85,10 @@ impl Step<'_> {
         if self.has_arguments() {
             return None;
         }
-        if clip::head(&self.input, 200).contains("*** Begin Patch") {
+        if clip::head(&self.input, PATCH_HEADER_LENGTH).contains("*** Begin Patch") {
             return Some(path_in(&self.input).unwrap_or(""));
         }
-        let command = clip::head(self.input.lines().next()?, 2000);
+        let command = clip::head(self.input.lines().next()?, MAX_COMMAND_LENGTH);
         if command.contains("sed -i") || command.contains("perl -pi") {
             return Some(
                 command
@@ -118,7 +123,7 @@ fn as_file_name(word: &str) -> Option<&str> {
     let word = word.trim_matches(['\'', '"', ';', ',', '.']);
     let (stem, extension) = word.rsplit_once('.')?;
     (!stem.is_empty()
-        && (1..=5).contains(&extension.len())
+        && (1..=MAX_EXTENSION_LENGTH).contains(&extension.len())
         && extension.bytes().all(|byte| byte.is_ascii_alphanumeric()))
     .then_some(word)
 }
