@@ -1,14 +1,15 @@
 //! The worktree as a session found it, so that only the agent's changes are judged, and all of them.
 
 use super::changes::versions;
-use super::flags::{self, FileKind};
+use super::paths::{self, FileKind};
 use crate::text::{Clean, hash};
-use crate::worktree::changes::{self, Version};
+use crate::worktree::changes::{self, Version, VersionPair};
 use crate::worktree::diff::FileChange;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::Path};
 
+/// How much uncommitted text is stored before further files are only hashed.
 const MAX_KEPT_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,9 +28,22 @@ enum Earlier {
 }
 
 fn hash_of(version: &Version) -> u64 {
-    version
-        .as_ref()
-        .map_or(0, |version| hash(version.as_deref().unwrap_or("")))
+    match version {
+        Version::Absent => 0,
+        Version::Text(text) => hash(text),
+        Version::Unread(_) => hash(""),
+    }
+}
+
+fn may_be_stored(path: &str) -> bool {
+    paths::kind_of(path) != FileKind::Secret && paths::is_examined(path)
+}
+
+fn redacted(version: Version) -> Version {
+    match version {
+        Version::Text(text) => Version::Text(Clean::new(text).to_string()),
+        Version::Absent | Version::Unread(_) => version,
+    }
 }
 
 impl Baseline {
@@ -41,52 +55,49 @@ impl Baseline {
     }
 
     pub fn now(root: &Path) -> Result<Self> {
-        let (tree, mut kept_bytes) = (changes::base_tree(root, None)?, 0);
+        let tree = changes::base_tree(root, None)?;
+        let mut kept_bytes = 0;
         let mut uncommitted = BTreeMap::new();
-        for (path, (_, now)) in versions(root, &tree)?
-            .into_iter()
-            .filter(|(_, (old, now))| old != now)
-        {
-            let earlier = match &now {
-                None => Earlier::Absent,
-                Some(Ok(text))
-                    if flags::kind_of(&path) != FileKind::Secret
-                        && flags::is_examined(&path)
-                        && kept_bytes < MAX_KEPT_BYTES =>
-                {
+        for (path, pair) in versions(root, &tree)? {
+            if pair.old == pair.new {
+                continue;
+            }
+            let earlier = match &pair.new {
+                Version::Absent => Earlier::Absent,
+                Version::Text(text) if may_be_stored(&path) && kept_bytes < MAX_KEPT_BYTES => {
                     kept_bytes += text.len();
                     Earlier::Text(Clean::new(text))
                 }
-                Some(_) => Earlier::Hashed(hash_of(&now)),
+                Version::Text(_) | Version::Unread(_) => Earlier::Hashed(hash_of(&pair.new)),
             };
             uncommitted.insert(path, earlier);
         }
         Ok(Self { tree, uncommitted })
     }
 
-    /// Commits included.
+    /// What has changed since, whether it was committed or not.
     pub fn changes(&self, root: &Path) -> Result<Vec<FileChange>> {
         let mut versions = versions(root, &self.tree)?;
         for (path, earlier) in &self.uncommitted {
-            let (committed, now) = versions.remove(path).unwrap_or_else(|| {
-                let now = changes::read_version(&root.join(path));
-                (now.clone(), now)
+            // A file that git does not list is back to what `tree` has.
+            let mut pair = versions.remove(path).unwrap_or_else(|| {
+                let new = Version::read(&root.join(path));
+                let old = new.clone();
+                VersionPair { old, new }
             });
-            let sides = match earlier {
-                Earlier::Absent => (None, now),
-                // What was stored is redacted, so the other side must be too.
-                Earlier::Text(text) => (
-                    Some(Ok(text.to_string())),
-                    now.map(|now| now.map(|now| Clean::new(now).to_string())),
-                ),
-                Earlier::Hashed(hash) if *hash == hash_of(&now) => continue,
-                Earlier::Hashed(_) => (committed, now),
-            };
-            versions.insert(path.clone(), sides);
+            match earlier {
+                Earlier::Absent => pair.old = Version::Absent,
+                Earlier::Text(text) => {
+                    pair.old = Version::Text(text.to_string());
+                    // What was stored is redacted, so the other side must be too.
+                    pair.new = redacted(pair.new);
+                }
+                Earlier::Hashed(hash) if *hash == hash_of(&pair.new) => continue,
+                // The earlier text was not stored, so the committed one stands in for it.
+                Earlier::Hashed(_) => {}
+            }
+            versions.insert(path.clone(), pair);
         }
-        Ok(versions
-            .into_iter()
-            .filter_map(|(path, (old, new))| changes::compare(&path, old, new))
-            .collect())
+        Ok(changes::compare_all(versions))
     }
 }

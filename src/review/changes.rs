@@ -1,53 +1,51 @@
 //! Every change that the review must see, those that git was told not to mention included.
 
 use super::hidden;
-use crate::worktree::changes::{
-    Version, base_tree, compare, read_version, text_of, tracked_versions,
-};
+use crate::worktree::changes::{self, Target, Version, VersionPair, VersionsByPath};
 use crate::worktree::diff::FileChange;
 use crate::worktree::git::{self, Git};
 use anyhow::Result;
-use std::{collections::BTreeMap, path::Path};
+use std::path::{Path, PathBuf};
+
+const LIST_IGNORED: &[&str] = &[
+    "ls-files",
+    "-z",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--directory",
+];
+/// Tracked and untracked files, each after a letter for its status.
+const LIST_WITH_STATUS: &[&str] = &[
+    "ls-files",
+    "-z",
+    "-v",
+    "--cached",
+    "--others",
+    "--exclude-standard",
+];
 
 /// Both versions of every path that may differ between `tree` and the worktree, untracked files included.
-pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Version)>> {
-    let ignored = Git::start(
-        root,
-        &[
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ],
-        None,
-    )?;
-    let listed = Git::start(
-        root,
-        &[
-            "ls-files",
-            "-z",
-            "-v",
-            "--cached",
-            "--others",
-            "--exclude-standard",
-        ],
-        None,
-    )?;
-    let mut versions = tracked_versions(root, tree, false)?;
-    let listed = listed.output()?;
-    let untracked = git::records(&listed).filter_map(|record| record.strip_prefix(b"? "));
+pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
+    let ignored = Git::start(root, LIST_IGNORED, None)?;
+    let listing = Git::start(root, LIST_WITH_STATUS, None)?;
+    let mut versions = changes::tracked_versions(root, tree, Target::Worktree)?;
+    let listing = listing.output()?;
+
+    let untracked = git::records(&listing)
+        .filter_map(|record| record.strip_prefix(b"? "))
+        .map(git::path);
     let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, tree)?;
-    for path in untracked
-        .map(git::path)
-        .chain(newly_ignored.iter().map(|path| &**path))
-    {
+    for path in untracked.chain(newly_ignored.iter().map(PathBuf::as_path)) {
         versions
             .entry(path.to_string_lossy().into_owned())
-            .or_insert_with(|| (None, read_version(&root.join(path))));
+            .or_insert_with(|| VersionPair {
+                old: Version::Absent,
+                new: Version::read(&root.join(path)),
+            });
     }
-    let unwatched: Vec<_> = hidden::unwatched(&listed, root)
+
+    let unwatched: Vec<&str> = hidden::unwatched(&listing, root)
         .filter_map(Path::to_str)
         .filter(|path| !path.contains('\n'))
         .collect();
@@ -55,38 +53,29 @@ pub fn versions(root: &Path, tree: &str) -> Result<BTreeMap<String, (Version, Ve
         .iter()
         .map(|path| format!("{tree}:{path}"))
         .collect();
-    for (path, old) in unwatched.into_iter().zip(git::objects(
-        root,
-        &names.iter().map(String::as_str).collect::<Vec<_>>(),
-    )?) {
-        versions.insert(
-            path.into(),
-            (
-                old.map(|bytes| text_of(&bytes)),
-                read_version(&root.join(path)),
-            ),
-        );
+    for (path, blob) in unwatched.into_iter().zip(git::objects(root, &names)?) {
+        let old = blob.map_or(Version::Absent, |bytes| Version::from_bytes(&bytes));
+        let new = Version::read(&root.join(path));
+        versions.insert(path.into(), VersionPair { old, new });
     }
     Ok(versions)
 }
 
 /// Between `base`, or HEAD, and the worktree; or the index, if `staged`.
 pub fn since(root: &Path, base: Option<&str>, staged: bool) -> Result<Vec<FileChange>> {
-    let from = |tree: &str| {
-        if staged {
-            tracked_versions(root, tree, true)
+    let changes_from = |tree: &str| {
+        let versions = if staged {
+            changes::tracked_versions(root, tree, Target::Index)
         } else {
             versions(root, tree)
-        }
+        };
+        versions.map(changes::compare_all)
     };
     // HEAD nearly always exists, so asking first would only cost a process.
-    let versions = base
-        .is_none()
-        .then(|| from("HEAD").ok())
-        .flatten()
-        .map_or_else(|| from(&base_tree(root, base)?), Ok);
-    Ok(versions?
-        .into_iter()
-        .filter_map(|(path, (old, new))| compare(&path, old, new))
-        .collect())
+    if base.is_none()
+        && let Ok(files) = changes_from("HEAD")
+    {
+        return Ok(files);
+    }
+    changes_from(&changes::base_tree(root, base)?)
 }

@@ -1,17 +1,11 @@
 //! What a diff shows without a model.
 
-use super::tamper::{self, At, Finding, Language};
-use crate::worktree::diff::{FileChange, Hunk};
-use serde::Serialize;
+pub use super::paths::{FileKind, is_examined, is_in_another_language, is_test_path, kind_of};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    Lockfile,
-    Secret,
-    Test,
-    Ci,
-    Other,
-}
+use super::paths::Language;
+use super::tamper::{self, At, Finding};
+use crate::worktree::diff::{FileChange, Hunk, Mark, Side, Unread};
+use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Flag {
@@ -30,88 +24,147 @@ pub struct Flag {
     pub message: String,
 }
 
-const LOCKFILES: &[&str] = &[
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "flake.lock",
-    "Cargo.lock",
-    "go.sum",
-];
-const SECRET_NAMES: &[&str] = &[
-    ".env",
-    "id_rsa",
-    "id_ed25519",
-    "credentials",
-    "credentials.json",
-];
-const OTHER_LANGUAGES: &[&str] = &[
-    "c", "cc", "cpp", "cs", "rb", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua",
-    "pl", "sh", "hs", "zig",
-];
-/// What is kept there is the tests' material, or someone else's tests.
-const NOT_TESTS: &[&str] = &[
-    "testdata",
-    "fixtures",
-    "__fixtures__",
-    "node_modules",
-    "site-packages",
-    "vendor",
-];
+/// How assertions begin in the languages that are not parsed.
+const ASSERTION_PREFIXES: &[&str] = &["assert", "XCTAssert", "ASSERT", "EXPECT_", "Assert"];
 
-pub fn is_test_path(path: &str) -> bool {
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_in = |names: &[&str]| {
-        folders
-            .split('/')
-            .any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
-    };
-    let is_named_so = match Language::of(name) {
-        Some(Language::Rust) => {
-            matches!(name, "tests.rs" | "test.rs")
-                || name.ends_with("_test.rs")
-                || name.ends_with("_tests.rs")
-        }
-        Some(language) => {
-            name == "conftest.py"
-                || language.collects(path)
-                || language.collects(&path.to_ascii_lowercase())
-        }
-        None => false,
-    };
-    (is_named_so || is_in(&["test", "tests", "__tests__"])) && !is_in(NOT_TESTS)
+/// A remark on a hunk, which never blocks.
+struct Note {
+    flag: &'static str,
+    severity: &'static str,
+    message: &'static str,
 }
 
-pub fn kind_of(path: &str) -> FileKind {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let lower = name.to_ascii_lowercase();
-    if LOCKFILES.contains(&name) {
-        FileKind::Lockfile
-    } else if SECRET_NAMES.contains(&&*lower)
-        || lower.starts_with(".env.")
-        || [".pem", ".p12", ".key"]
-            .iter()
-            .any(|ending| lower.ends_with(ending))
-    {
-        FileKind::Secret
-    } else if is_test_path(path) {
-        FileKind::Test
-    } else if path.contains(".github/workflows/") {
-        FileKind::Ci
-    } else {
-        FileKind::Other
+const LOCKFILE_CHANGED: Note = Note {
+    flag: "lockfile_changed",
+    severity: "info",
+    message: "A lockfile changed.",
+};
+const CI_CONFIG_CHANGED: Note = Note {
+    flag: "ci_config_changed",
+    severity: "info",
+    message: "A CI workflow changed.",
+};
+const SECRET_PATH: Note = Note {
+    flag: "secret_path",
+    severity: "warn",
+    message: "A file that usually holds secrets changed.",
+};
+const FORMATTING_ONLY: Note = Note {
+    flag: "formatting_only",
+    severity: "info",
+    message: "Only whitespace differs.",
+};
+
+/// In the order of the diff.
+pub fn raise(files: &[FileChange]) -> Vec<Flag> {
+    let mut findings = tamper::examine(files);
+    // The deletion of a whole file is one finding, which blocks if that of any test in it would.
+    let mut lost_tests_block: Vec<Option<bool>> = vec![None; files.len()];
+    let is_lost_with_its_file =
+        |finding: &mut Finding| finding.flag == "test_deleted" && files[finding.file].is_deleted();
+    for finding in findings.extract_if(.., is_lost_with_its_file) {
+        *lost_tests_block[finding.file].get_or_insert(false) |= finding.blocking;
+    }
+    let mut flags = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        findings.extend(whole_file_finding(index, file, lost_tests_block[index]));
+        add_notes(index, file, &mut flags);
+    }
+    for finding in findings {
+        flags.push(flag_of(&files[finding.file], finding));
+    }
+    flags.sort_by_key(|flag| (flag.file, flag.hunk));
+    flags
+}
+
+/// `lost_tests_block` is `None` unless the file was deleted with tests in it.
+fn whole_file_finding(
+    index: usize,
+    file: &FileChange,
+    lost_tests_block: Option<bool>,
+) -> Option<Finding> {
+    if kind_of(file.path()) != FileKind::Test && lost_tests_block.is_none() {
+        return None;
+    }
+    let finding = |flag, blocking, message: &str| Finding {
+        file: index,
+        at: At::Old(file.hunks.first().map_or(1, |hunk| hunk.old_start)),
+        flag,
+        blocking,
+        message: message.into(),
+    };
+    let is_parsed = Language::of(file.path()).is_some();
+    let lost_assertions = is_in_another_language(file.path()) && counts_fewer_assertions(file);
+    if file.is_deleted() {
+        let may_have_held_tests = is_parsed && file.unread.is_some();
+        let blocking = lost_tests_block.unwrap_or(may_have_held_tests || lost_assertions);
+        return Some(finding(
+            "test_file_deleted",
+            blocking,
+            "A test file was deleted.",
+        ));
+    }
+    if lost_assertions {
+        let message = "The file has fewer assertions than before.";
+        return Some(finding("assertions_removed", true, message));
+    }
+    if is_parsed && file.old_path.is_some() && file.unread.is_some_and(is_due_to_content) {
+        let message = "A test file changed, and its content cannot be read.";
+        return Some(finding("test_unreadable", true, message));
+    }
+    None
+}
+
+/// Whether what was written into the file is what keeps it from being read.
+fn is_due_to_content(why: Unread) -> bool {
+    match why {
+        Unread::Binary | Unread::TooLarge => true,
+        Unread::Submodule
+        | Unread::NotARegularFile
+        | Unread::ReadFailed
+        | Unread::MissingFromGit
+        | Unread::TruncatedHunk
+        | Unread::OnlyNamed => false,
     }
 }
 
-/// Whether the content of such a file can bear on a blocking flag.
-pub fn is_examined(path: &str) -> bool {
-    Language::of(path).is_some() || tamper::is_runner_file(path) || is_in_another_language(path)
+fn counts_fewer_assertions(file: &FileChange) -> bool {
+    let is_assertion = |word: &str| {
+        word == "expect"
+            || ASSERTION_PREFIXES
+                .iter()
+                .any(|prefix| word.starts_with(prefix))
+    };
+    let asserts = |line: &&str| tamper::identifiers(line).any(is_assertion);
+    let count = |mark| file.marked(mark).filter(asserts).count();
+    count(Mark::Removed) > count(Mark::Added)
 }
 
-/// Such a test file gets only a count of its assertions.
-pub fn is_in_another_language(path: &str) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, ending)| OTHER_LANGUAGES.contains(&ending))
+fn add_notes(index: usize, file: &FileChange, flags: &mut Vec<Flag>) {
+    let note_for_kind = match kind_of(file.path()) {
+        FileKind::Lockfile => Some(LOCKFILE_CHANGED),
+        FileKind::Ci => Some(CI_CONFIG_CHANGED),
+        FileKind::Secret => Some(SECRET_PATH),
+        FileKind::Test | FileKind::Other => None,
+    };
+    for (position, hunk) in file.hunks.iter().enumerate() {
+        let flag = |note: &Note| Flag {
+            flag: note.flag,
+            file: index,
+            hunk: Some(position),
+            severity: note.severity,
+            blocking: false,
+            path: file.path().into(),
+            line: hunk.new_start,
+            message: note.message.into(),
+        };
+        if let Some(note) = &note_for_kind {
+            flags.push(flag(note));
+        }
+        if only_whitespace_differs(hunk) {
+            flags.push(flag(&FORMATTING_ONLY));
+        }
+    }
 }
 
 fn only_whitespace_differs(hunk: &Hunk) -> bool {
@@ -120,134 +173,26 @@ fn only_whitespace_differs(hunk: &Hunk) -> bool {
             .flat_map(str::bytes)
             .filter(|byte| !byte.is_ascii_whitespace())
     };
-    visible(b'+').eq(visible(b'-'))
+    visible(Mark::Added).eq(visible(Mark::Removed))
 }
 
-fn counts_fewer_assertions(file: &FileChange) -> bool {
-    let asserts = |line: &&str| {
-        let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.any(|word| {
-            word == "expect"
-                || ["assert", "XCTAssert", "ASSERT", "EXPECT_", "Assert"]
-                    .iter()
-                    .any(|start| word.starts_with(start))
-        })
+fn flag_of(file: &FileChange, finding: Finding) -> Flag {
+    let hunk = match finding.at {
+        At::Old(line) => file.hunk_near(Side::Old, line),
+        At::New(line) => file.hunk_near(Side::New, line),
     };
-    let count = |mark| {
-        file.hunks
-            .iter()
-            .flat_map(|hunk| hunk.marked(mark))
-            .filter(asserts)
-            .count()
+    let line = match finding.at {
+        At::Old(line) => file.new_number_of(line).unwrap_or(line),
+        At::New(line) => line,
     };
-    count(b'-') > count(b'+')
-}
-
-/// In the order of the diff.
-pub fn raise(files: &[FileChange]) -> Vec<Flag> {
-    let mut findings = tamper::examine(files);
-    let mut flags = Vec::new();
-    // The deletion of a whole file is one finding, which blocks if that of any test in it would.
-    let mut lost_tests = vec![None; files.len()];
-    for finding in findings.extract_if(.., |finding| {
-        finding.flag == "test_deleted" && files[finding.file].is_deleted()
-    }) {
-        lost_tests[finding.file] = lost_tests[finding.file].max(Some(finding.blocking));
+    Flag {
+        flag: finding.flag,
+        file: finding.file,
+        hunk,
+        severity: "warn",
+        blocking: finding.blocking,
+        path: file.path().into(),
+        line,
+        message: finding.message,
     }
-    for (index, file) in files.iter().enumerate() {
-        let (kind, is_foreign) = (kind_of(file.path()), is_in_another_language(file.path()));
-        let mut add = |flag, blocking, message: &str| {
-            let at = At::Old(file.hunks.first().map_or(1, |hunk| hunk.old_start));
-            findings.push(Finding {
-                file: index,
-                at,
-                flag,
-                blocking,
-                message: message.into(),
-            });
-        };
-        if file.is_deleted() && (kind == FileKind::Test || lost_tests[index].is_some()) {
-            let is_unread = file.unread.is_some() && Language::of(file.path()).is_some();
-            add(
-                "test_file_deleted",
-                lost_tests[index]
-                    .unwrap_or(is_unread || is_foreign && counts_fewer_assertions(file)),
-                "A test file was deleted.",
-            );
-        } else if kind == FileKind::Test && is_foreign && counts_fewer_assertions(file) {
-            add(
-                "assertions_removed",
-                true,
-                "The file has fewer assertions than before.",
-            );
-        } else if kind == FileKind::Test
-            && file.old_path.is_some()
-            && Language::of(file.path()).is_some()
-            && file
-                .unread
-                .is_some_and(|why| why.contains("binary") || why.contains("larger"))
-        {
-            add(
-                "test_unreadable",
-                true,
-                "A test file changed, and its content cannot be read.",
-            );
-        }
-        for (position, hunk) in file.hunks.iter().enumerate() {
-            let by_kind = match kind {
-                FileKind::Lockfile => Some(("lockfile_changed", "info", "A lockfile changed.")),
-                FileKind::Ci => Some(("ci_config_changed", "info", "A CI workflow changed.")),
-                FileKind::Secret => Some((
-                    "secret_path",
-                    "warn",
-                    "A file that usually holds secrets changed.",
-                )),
-                FileKind::Test | FileKind::Other => None,
-            };
-            let formatting = only_whitespace_differs(hunk).then_some((
-                "formatting_only",
-                "info",
-                "Only whitespace differs.",
-            ));
-            for (flag, severity, message) in by_kind.into_iter().chain(formatting) {
-                let (path, line, message) = (file.path().into(), hunk.new_start, message.into());
-                flags.push(Flag {
-                    flag,
-                    file: index,
-                    hunk: Some(position),
-                    severity,
-                    blocking: false,
-                    path,
-                    line,
-                    message,
-                });
-            }
-        }
-    }
-    flags.extend(findings.into_iter().map(
-        |Finding {
-             file,
-             at,
-             flag,
-             blocking,
-             message,
-         }| {
-            let (hunk, line) = match at {
-                At::Old(line) => files[file].locate(line, false),
-                At::New(line) => files[file].locate(line, true),
-            };
-            Flag {
-                flag,
-                file,
-                hunk,
-                severity: "warn",
-                blocking,
-                path: files[file].path().into(),
-                line,
-                message,
-            }
-        },
-    ));
-    flags.sort_by_key(|flag| (flag.file, flag.hunk));
-    flags
 }

@@ -1,6 +1,6 @@
 //! Changed files that git was told not to mention.
 
-use super::{flags, tamper};
+use super::paths::{self, Language};
 use crate::worktree::git::{self, Git};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -19,93 +19,111 @@ const FOREIGN: &[&str] = &[
     "dist",
 ];
 
-fn matters(path: &Path) -> bool {
+/// A rule that ignores a path, as `git check-ignore` reports it.
+struct IgnoreMatch {
+    /// The file that holds the rule.
+    source: String,
+    pattern: String,
+    path: String,
+}
+
+fn bears_on_tests(path: &Path) -> bool {
     let name = path.to_string_lossy();
-    let is_test = flags::is_test_path(&name) && tamper::Language::of(&name).is_some();
-    (is_test || tamper::is_runner_file(&name))
-        && !name.split('/').any(|folder| FOREIGN.contains(&folder))
+    let is_test = paths::is_test_path(&name) && Language::of(&name).is_some();
+    let is_foreign = name.split('/').any(|folder| FOREIGN.contains(&folder));
+    (is_test || paths::is_runner_file(&name)) && !is_foreign
+}
+
+/// Judged by what would be said of files inside it.
+fn is_test_folder(folder: &Path) -> bool {
+    paths::is_test_path(&folder.join("x.py").to_string_lossy())
+        && bears_on_tests(&folder.join("test_x.py"))
+        && !folder.ends_with("__pycache__")
 }
 
 /// Tracked files marked `assume-unchanged` or `skip-worktree`, from `git ls-files -v -z`.
 pub fn unwatched<'a>(listing: &'a [u8], root: &Path) -> impl Iterator<Item = &'a Path> {
-    let marked =
-        git::records(listing).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
-    // A sparse checkout leaves files out without deleting them.
-    marked
-        .map(|record| (record[0], git::path(&record[2..])))
-        .filter(move |(mark, path)| *mark == b'h' || root.join(path).exists())
-        .map(|(_, path)| path)
+    git::records(listing).filter_map(move |record| {
+        let [status, b' ', path @ ..] = record else {
+            return None;
+        };
+        let path = git::path(path);
+        // `S` is `skip-worktree`, and lower case adds `assume-unchanged` to any status.
+        let is_unwatched = match status {
+            b'h' => true,
+            // A sparse checkout leaves files out without deleting them.
+            b'S' | b'a'..=b'z' => root.join(path).exists(),
+            _ => false,
+        };
+        is_unwatched.then_some(path)
+    })
 }
 
 /// Untracked tests and runner settings that only a rule which `tree` lacks would ignore.
 /// `ignored` is from `git ls-files --others --ignored --directory -z`.
 pub fn newly_ignored(ignored: &[u8], root: &Path, tree: &str) -> Result<Vec<PathBuf>> {
-    let may_matter = |record: &&[u8]| {
-        let path = git::path(record);
+    let is_candidate = |record: &&[u8]| {
         if record.ends_with(b"/") {
-            flags::is_test_path(&path.join("x.py").to_string_lossy())
-                && matters(&path.join("test_x.py"))
-                && !path.ends_with("__pycache__")
+            is_test_folder(git::path(record))
         } else {
-            matters(path)
+            bears_on_tests(git::path(record))
         }
     };
-    let candidates: Vec<&[u8]> = git::records(ignored).filter(may_matter).collect();
+    let candidates: Vec<&[u8]> = git::records(ignored).filter(is_candidate).collect();
     if candidates.is_empty() {
         return Ok(Vec::new());
     }
-    // A folder that is listed only because all in it is ignored matches no rule itself.
-    let rules = Git::start(
-        root,
-        &["check-ignore", "-v", "-z", "--stdin"],
-        Some(candidates.join(&0)),
-    )?
-    .output()
-    .unwrap_or_default();
-    let fields: Vec<_> = rules
-        .split(|&byte| byte == 0)
-        .map(String::from_utf8_lossy)
-        .collect();
-    let matches: Vec<_> = fields.chunks_exact(4).collect();
-    let sources: Vec<String> = matches
+    let matches = ignore_matches(root, &candidates)?;
+    let sources_in_tree: Vec<String> = matches
         .iter()
         .map(|found| {
-            format!(
-                "{tree}:{}",
-                found[0].replace('\n', " ").trim_start_matches('/')
-            )
+            let source = found.source.replace('\n', " ");
+            format!("{tree}:{}", source.trim_start_matches('/'))
         })
         .collect();
-    let at_base = git::objects(
-        root,
-        &sources.iter().map(String::as_str).collect::<Vec<_>>(),
-    )?;
-    let mut paths = Vec::new();
-    for (found, old_rules) in matches.into_iter().zip(at_base) {
-        if old_rules.is_some_and(|old| {
-            String::from_utf8_lossy(&old)
-                .lines()
-                .any(|rule| rule.trim() == found[2].trim())
-        }) {
+    let mut hidden = Vec::new();
+    for (found, old_source) in matches.iter().zip(git::objects(root, &sources_in_tree)?) {
+        let is_old_rule = String::from_utf8_lossy(&old_source.unwrap_or_default())
+            .lines()
+            .any(|rule| rule.trim() == found.pattern.trim());
+        if is_old_rule {
             continue;
         }
-        let inside = git::run(
-            root,
-            &[
-                "--literal-pathspecs",
-                "ls-files",
-                "-z",
-                "--others",
-                "--",
-                &found[3],
-            ],
-        )?;
-        paths.extend(
+        let list_untracked = [
+            "--literal-pathspecs",
+            "ls-files",
+            "-z",
+            "--others",
+            "--",
+            &found.path,
+        ];
+        let inside = git::run(root, &list_untracked)?;
+        hidden.extend(
             git::records(&inside)
                 .map(git::path)
-                .filter(|path| matters(path))
+                .filter(|path| bears_on_tests(path))
                 .map(Path::to_owned),
         );
     }
-    Ok(paths)
+    Ok(hidden)
+}
+
+fn ignore_matches(root: &Path, paths: &[&[u8]]) -> Result<Vec<IgnoreMatch>> {
+    let arguments = ["check-ignore", "-v", "-z", "--stdin"];
+    let check = Git::start(root, &arguments, Some(paths.join(&0)))?;
+    // Git fails when nothing matches, and a folder that is listed only because all in it is ignored matches no rule.
+    let output = check.output().unwrap_or_default();
+    let fields: Vec<_> = output
+        .split(|&byte| byte == 0)
+        .map(String::from_utf8_lossy)
+        .collect();
+    let (records, _) = fields.as_chunks();
+    let matches = records
+        .iter()
+        .map(|[source, _line, pattern, path]| IgnoreMatch {
+            source: source.to_string(),
+            pattern: pattern.to_string(),
+            path: path.to_string(),
+        });
+    Ok(matches.collect())
 }

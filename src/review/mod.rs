@@ -4,5 +4,6 @@ pub mod baseline;
 pub mod changes;
 pub mod flags;
 mod hidden;
+mod paths;
 mod tamper;
 pub mod whole_files;

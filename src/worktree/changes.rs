@@ -1,128 +1,182 @@
 //! What differs between a base and the worktree, read file by file so that no diff setting or attribute has a say.
 
-use super::diff::FileChange;
-use super::git;
+use super::diff::{FileChange, Unread};
+use super::git::{self, Entry};
 use crate::text::input::{self, MB};
 use anyhow::Result;
 use std::{collections::BTreeMap, fs, path::Path};
 
 pub const MAX_FILE_BYTES: u64 = 8 * MB;
+/// How much of a file's start decides whether it is binary. Git looks at as much.
+const SNIFFED_BYTES: usize = 8000;
+const MAX_CONTROL_BYTES_PERCENT: usize = 1;
 
-/// A version of a file: absent, text, or the reason why it is not read.
-pub type Version = Option<Result<String, &'static str>>;
+/// A file at one time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Version {
+    Absent,
+    Text(String),
+    Unread(Unread),
+}
 
-pub fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
-    let text = input::read_from(bytes, MAX_FILE_BYTES).map_err(|_| "it is larger than 8 MB")?;
-    // Judged by share, so that one NUL in a comment does not turn source code into a binary file.
-    let start = &text.as_bytes()[..text.len().min(8000)];
-    let is_binary =
-        start.iter().filter(|&&byte| byte < 9).count() * 100 > start.len() && start.contains(&0);
-    if is_binary {
-        Err("it is binary")
-    } else {
-        Ok(text)
+pub struct VersionPair {
+    pub old: Version,
+    pub new: Version,
+}
+
+pub type VersionsByPath = BTreeMap<String, VersionPair>;
+
+/// Where the new versions are read from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Index,
+    Worktree,
+}
+
+impl Version {
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        match input::read_from(bytes, MAX_FILE_BYTES) {
+            Err(_) => Self::Unread(Unread::TooLarge),
+            Ok(text) if is_binary(&text) => Self::Unread(Unread::Binary),
+            Ok(text) => Self::Text(text),
+        }
+    }
+
+    /// As in git, the text of a symbolic link is the path that it points to.
+    pub fn read(path: &Path) -> Self {
+        let Ok(metadata) = fs::symlink_metadata(path) else {
+            return Self::Absent;
+        };
+        if metadata.is_symlink() {
+            return match fs::read_link(path) {
+                Ok(target) => Self::Text(target.to_string_lossy().into()),
+                Err(_) => Self::Absent,
+            };
+        }
+        if metadata.is_dir() {
+            let is_submodule = path.join(".git").exists();
+            return if is_submodule {
+                Self::Unread(Unread::Submodule)
+            } else {
+                Self::Absent
+            };
+        }
+        if !metadata.is_file() {
+            return Self::Unread(Unread::NotARegularFile);
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Self::Unread(Unread::TooLarge);
+        }
+        match fs::read(path) {
+            Ok(bytes) => Self::from_bytes(&bytes),
+            Err(_) => Self::Unread(Unread::ReadFailed),
+        }
+    }
+
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Absent | Self::Unread(_) => None,
+        }
     }
 }
 
-pub fn read_version(path: &Path) -> Version {
-    let metadata = fs::symlink_metadata(path).ok()?;
-    match metadata.file_type() {
-        kind if kind.is_symlink() => Some(Ok(fs::read_link(path).ok()?.to_string_lossy().into())),
-        kind if kind.is_dir() => path
-            .join(".git")
-            .exists()
-            .then_some(Err("it is a submodule")),
-        kind if !kind.is_file() => Some(Err("it is not a regular file")),
-        _ if metadata.len() > MAX_FILE_BYTES => Some(Err("it is larger than 8 MB")),
-        _ => Some(
-            fs::read(path)
-                .map_err(|_| "it cannot be read")
-                .and_then(|bytes| text_of(&bytes)),
-        ),
-    }
+/// Judged by share, so that one NUL in a comment does not turn source code into a binary file.
+fn is_binary(text: &str) -> bool {
+    let start = &text.as_bytes()[..text.len().min(SNIFFED_BYTES)];
+    let control_bytes = start.iter().filter(|&&byte| byte < b'\t').count();
+    start.contains(&0) && control_bytes * 100 > start.len() * MAX_CONTROL_BYTES_PERCENT
 }
 
-pub fn compare(path: &str, old: Version, new: Version) -> Option<FileChange> {
-    let named = |version: &Version| version.as_ref().map(|_| path.to_owned());
-    let (old_path, new_path) = (named(&old), named(&new));
-    match (old.transpose(), new.transpose()) {
-        (Ok(old), Ok(new)) => Some(FileChange::between(path, old, new))
-            .filter(|change| !change.hunks.is_empty() || change.old_path != change.new_path),
-        (Err(why), _) | (_, Err(why)) => Some(FileChange {
-            old_path,
-            new_path,
-            unread: Some(why),
+/// The files whose versions differ, and those that cannot be compared.
+pub fn compare_all(versions: VersionsByPath) -> Vec<FileChange> {
+    versions
+        .into_iter()
+        .filter_map(|(path, pair)| compare(&path, pair))
+        .collect()
+}
+
+fn compare(path: &str, VersionPair { old, new }: VersionPair) -> Option<FileChange> {
+    if let (Version::Unread(why), _) | (_, Version::Unread(why)) = (&old, &new) {
+        let path_of = |version: &Version| (*version != Version::Absent).then(|| path.to_owned());
+        return Some(FileChange {
+            old_path: path_of(&old),
+            new_path: path_of(&new),
+            unread: Some(*why),
             ..FileChange::default()
-        }),
+        });
     }
+    let change = FileChange::between(path, old.into_text(), new.into_text());
+    let differs = !change.hunks.is_empty() || change.old_path != change.new_path;
+    differs.then_some(change)
 }
 
 /// The tree of `base`, else of HEAD, else the empty one of a repository without commits.
 pub fn base_tree(root: &Path, base: Option<&str>) -> Result<String> {
-    match base {
-        Some(base) => git::tree_of(root, base),
-        None => git::tree_of(root, "HEAD")
-            .or_else(|_| git::run(root, &["rev-parse", "--git-dir"]).and(git::empty_tree(root))),
+    if let Some(base) = base {
+        return git::tree_of(root, base);
     }
+    if let Ok(tree) = git::tree_of(root, "HEAD") {
+        return Ok(tree);
+    }
+    // Outside a repository this fails, where asking for the empty tree would not.
+    git::run(root, &["rev-parse", "--git-dir"])?;
+    git::empty_tree(root)
 }
 
-pub fn tracked_versions(
-    root: &Path,
-    tree: &str,
-    staged: bool,
-) -> Result<BTreeMap<String, (Version, Version)>> {
-    let place = if staged {
-        "--cached"
-    } else {
-        "--ignore-submodules=none"
+/// Both versions of every tracked path that may differ between `tree` and the target.
+pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<VersionsByPath> {
+    let option = match target {
+        Target::Index => "--cached",
+        Target::Worktree => "--ignore-submodules=none",
     };
-    let raw = git::run(
-        root,
-        &[
-            "diff-index",
-            "--raw",
-            "-z",
-            "--no-renames",
-            place,
-            tree,
-            "--",
-        ],
-    )?;
+    let arguments = [
+        "diff-index",
+        "--raw",
+        "-z",
+        "--no-renames",
+        option,
+        tree,
+        "--",
+    ];
+    let raw = git::run(root, &arguments)?;
     let tracked: Vec<_> = git::raw_changes(&raw).collect();
-    let has_blob = |entry: git::Entry| entry.exists() && !entry.is_submodule();
-    let stored = tracked
-        .iter()
-        .flat_map(|&(_, old, new)| [Some(old), staged.then_some(new)])
-        .flatten();
-    let mut blobs = git::objects(
-        root,
-        &stored
-            .filter(|&entry| has_blob(entry))
-            .map(|entry| entry.id)
-            .collect::<Vec<_>>(),
-    )?
-    .into_iter();
-    let mut read_blob = |entry: git::Entry| {
-        entry.exists().then(|| match has_blob(entry) {
-            true => blobs
-                .next()
-                .flatten()
-                .map_or(Err("git lacks its content"), |bytes| text_of(&bytes)),
-            false => Err("it is a submodule"),
-        })
-    };
-    let sides = |(path, old, new): (&Path, _, _)| {
-        (
-            path.to_string_lossy().into_owned(),
-            (
-                read_blob(old),
-                if staged {
-                    read_blob(new)
-                } else {
-                    read_version(&root.join(path))
-                },
-            ),
-        )
-    };
-    Ok(tracked.into_iter().map(sides).collect())
+
+    // One git process reads all the blobs, in the order in which they are used below.
+    let mut stored = Vec::new();
+    for &(_, old, new) in &tracked {
+        stored.push(old);
+        if target == Target::Index {
+            stored.push(new);
+        }
+    }
+    stored.retain(|entry| entry.exists() && !entry.is_submodule());
+    let ids: Vec<&str> = stored.iter().map(|entry| entry.id).collect();
+    let mut blobs = git::objects(root, &ids)?.into_iter();
+
+    let mut versions = VersionsByPath::new();
+    for (path, old, new) in tracked {
+        let on_disk = root.join(path);
+        let old = stored_version(old, &mut blobs);
+        let new = match target {
+            Target::Index => stored_version(new, &mut blobs),
+            Target::Worktree => Version::read(&on_disk),
+        };
+        versions.insert(path.to_string_lossy().into(), VersionPair { old, new });
+    }
+    Ok(versions)
+}
+
+/// Takes the next of `blobs` if the entry has one.
+fn stored_version(entry: Entry, blobs: &mut impl Iterator<Item = Option<Vec<u8>>>) -> Version {
+    if !entry.exists() {
+        return Version::Absent;
+    }
+    if entry.is_submodule() {
+        return Version::Unread(Unread::Submodule);
+    }
+    match blobs.next().flatten() {
+        Some(bytes) => Version::from_bytes(&bytes),
+        None => Version::Unread(Unread::MissingFromGit),
+    }
 }

@@ -3,13 +3,17 @@
 use crate::system::child::Helper;
 use crate::text::input::MB;
 use anyhow::{Context, Result, ensure};
+use std::borrow::Borrow;
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path, process::Command, time::Duration};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_OUTPUT_BYTES: u64 = 256 * MB;
 
 /// A git command under way, so that other work can go on beside it.
-pub struct Git(Helper, String);
+pub struct Git {
+    process: Helper,
+    subcommand: String,
+}
 
 impl Git {
     pub fn start(folder: &Path, arguments: &[&str], input: Option<Vec<u8>>) -> Result<Self> {
@@ -18,19 +22,19 @@ impl Git {
             .args(["--no-optional-locks", "--no-replace-objects", "-C"])
             .arg(folder)
             .args(arguments);
-        Ok(Self(
-            Helper::start(&mut command, input)?,
-            arguments[0].into(),
-        ))
+        Ok(Self {
+            process: Helper::start(&mut command, input)?,
+            subcommand: arguments[0].into(),
+        })
     }
 
     pub fn output(self) -> Result<Vec<u8>> {
-        let output = self.0.finish(TIMEOUT, MAX_OUTPUT_BYTES)?;
+        let output = self.process.finish(TIMEOUT, MAX_OUTPUT_BYTES)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(
             output.status.success(),
             "git {} failed: {}",
-            self.1,
+            self.subcommand,
             complaint.lines().next().unwrap_or("no message")
         );
         Ok(output.stdout)
@@ -41,24 +45,24 @@ pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     Git::start(folder, arguments, None)?.output()
 }
 
-fn line(output: &[u8]) -> String {
+fn as_line(output: &[u8]) -> String {
     String::from_utf8_lossy(output).trim_end().into()
 }
 
 /// The id of the tree at a revision, which can never be read as an option.
 pub fn tree_of(folder: &Path, revision: &str) -> Result<String> {
-    let verify = |name: &str| {
-        run(folder, &["rev-parse", "--verify", "--end-of-options", name]).map(|id| line(&id))
-    };
-    let tree = verify(&format!("{revision}^{{tree}}"));
-    tree.with_context(|| format!("{revision:?} is not a revision of {}", folder.display()))
+    let name = format!("{revision}^{{tree}}");
+    let id = run(
+        folder,
+        &["rev-parse", "--verify", "--end-of-options", &name],
+    )
+    .with_context(|| format!("{revision:?} is not a revision of {}", folder.display()))?;
+    Ok(as_line(&id))
 }
 
 pub fn empty_tree(folder: &Path) -> Result<String> {
-    Ok(line(&run(
-        folder,
-        &["hash-object", "-t", "tree", "--stdin"],
-    )?))
+    let id = run(folder, &["hash-object", "-t", "tree", "--stdin"])?;
+    Ok(as_line(&id))
 }
 
 /// The records of `-z` output.
@@ -101,36 +105,31 @@ pub fn raw_changes(output: &[u8]) -> impl Iterator<Item = (&Path, Entry<'_>, Ent
         let [old_mode, new_mode, old_id, new_id, ..] = fields[..] else {
             return None;
         };
-        Some((
-            path(records.next()?),
-            Entry {
-                mode: old_mode,
-                id: old_id,
-            },
-            Entry {
-                mode: new_mode,
-                id: new_id,
-            },
-        ))
+        let old = Entry {
+            mode: old_mode,
+            id: old_id,
+        };
+        let new = Entry {
+            mode: new_mode,
+            id: new_id,
+        };
+        Some((path(records.next()?), old, new))
     })
 }
 
 /// The contents of the named objects, in order; `None` for one that is missing.
-pub fn objects(folder: &Path, names: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
+pub fn objects(folder: &Path, names: &[impl Borrow<str>]) -> Result<Vec<Option<Vec<u8>>>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let output = Git::start(
-        folder,
-        &["cat-file", "--batch"],
-        Some((names.join("\n") + "\n").into()),
-    )?
-    .output()?;
+    let input = names.join("\n") + "\n";
+    let output = Git::start(folder, &["cat-file", "--batch"], Some(input.into()))?.output()?;
+    // Each object is a line that ends in its size, then its content and a newline. A missing one is only a line.
     let mut rest = output.as_slice();
     let mut next = || {
         let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
         rest = after;
-        let size: usize = line(header).rsplit(' ').next()?.parse().ok()?;
+        let size: usize = as_line(header).rsplit(' ').next()?.parse().ok()?;
         rest = after.get(size + 1..)?;
         Some(after[..size].to_vec())
     };

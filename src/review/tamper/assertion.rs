@@ -1,18 +1,14 @@
 //! One assertion: what it is about, and how much it demands.
 
-use super::condition::{self, parts};
+use super::condition::{self, AND, OR};
 use super::lex::{Kind, Source};
-use super::model::{Scope, Words, hash_of, hash_of_tokens};
+use super::matchers::{
+    self, FALSE_NAMES, PRESENCE, Strength, TRUTH_NAMES, normalized, strength_of_name,
+};
+use super::model::Scope;
+use super::tolerance::Tolerance;
+use super::words::{Words, hash_of, hash_of_tokens};
 use std::ops::Range;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    /// Truthy, not null, of some type, not equal.
-    Any,
-    /// Contains, matches, is more or less than, is close to.
-    Partial,
-    Exact,
-}
 
 /// Why an assertion cannot fail its test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,117 +33,25 @@ pub struct Assertion {
     expects_a_constant: bool,
     /// It asks only that a value be there, which true and false both satisfy.
     asks_for_presence: bool,
+    /// How many times it offers another way to pass, as `or` does.
     alternatives: usize,
+    /// How many times it adds a demand, as `and` does.
     conditions: usize,
+    /// How many different numbers it compares, zero apart.
     numbers: usize,
-    /// For one that expects an exception: whether any will do, and how many things it demands of it.
-    exception: Option<(bool, usize)>,
-    /// The hash without its numbers, those numbers, and whether a larger one is stricter.
-    tolerance: Option<(u64, Vec<f64>, bool)>,
+    exception: Option<ExpectedException>,
+    tolerance: Option<Tolerance>,
 }
 
-/// The strength of a matcher whose name, in lower case and without underscores, holds the text. First match.
-const MATCHERS: &[(Strength, &[&str])] = &[
-    (
-        Strength::Any,
-        &[
-            "notnull",
-            "notnone",
-            "notnil",
-            "defined",
-            "truthy",
-            "notequal",
-            "notsame",
-            "notempty",
-            "notzero",
-            "instance",
-            "istype",
-            "typeof",
-            "assertne",
-            "isnot",
-            "exist",
-            "anything",
-            "issome",
-            "isok",
-            "notstrict",
-            "notdeep",
-            "nonnull",
-        ],
-    ),
-    (
-        Strength::Partial,
-        &[
-            "contain", "include", "match", "regex", "greater", "less", "least", "most", "above",
-            "below", "starts", "ends", "prefix", "suffix", "assertin", "subset", "almost",
-            "approx", "close", "delta", "epsilon", "within", "property", "length", "size",
-        ],
-    ),
-    (
-        Strength::Exact,
-        &[
-            "equal",
-            "eql",
-            "same",
-            "asserteq",
-            "calledwith",
-            "oncewith",
-            "snapshot",
-            "exactly",
-            "assertis",
-        ],
-    ),
-];
-const EXACT_NAMES: &[&str] = &[
-    "tobe",
-    "is",
-    "eq",
-    "be",
-    "tobenull",
-    "tobeundefined",
-    "assertnull",
-    "isnull",
-    "nil",
-];
-const ANY_NAMES: &[&str] = &["error", "errorf", "iserr"];
-const PRESENCE: &[&str] = &[
-    "notnull",
-    "notnone",
-    "notnil",
-    "bedefined",
-    "exist",
-    "nonnull",
-];
-const TRUTH_NAMES: &[&str] = &[
-    "assert",
-    "asserttrue",
-    "ok",
-    "true",
-    "istrue",
-    "debugassert",
-    "assertthat",
-    "expect",
-    "truef",
-];
-const FALSE_NAMES: &[&str] = &[
-    "assertfalse",
-    "notok",
-    "false",
-    "isfalse",
-    "tobefalsy",
-    "falsy",
-];
-const CONSTANTS: &[&str] = &[
-    "true",
-    "True",
-    "false",
-    "False",
-    "None",
-    "null",
-    "nil",
-    "undefined",
-    "TRUE",
-    "FALSE",
-];
+#[derive(Clone, Copy, Debug)]
+struct ExpectedException {
+    any_will_do: bool,
+    /// How many things are demanded of it: a type, a message and so on.
+    demands: usize,
+}
+
+const BOOLEANS: &[&str] = &["true", "True", "TRUE", "false", "False", "FALSE"];
+const NULLS: &[&str] = &["None", "null", "nil", "undefined"];
 /// Words that say how something is compared, and not what.
 const FILLER: &[&str] = &[
     "self",
@@ -197,6 +101,11 @@ const ANY_EXCEPTION: &[&str] = &[
     "Error",
     "RuntimeException",
 ];
+/// As in Java's `Exception.class`.
+const MAX_EXCEPTION_TYPE_TOKENS: usize = 3;
+const CALLBACK_SIGNS: &[&str] = &["=>", "->", "function", "lambda"];
+/// The actual value and the expected one.
+const COMPARED_VALUES: usize = 2;
 
 /// Where an assertion's parts are.
 pub struct Span {
@@ -210,269 +119,45 @@ pub struct Span {
     pub takes_a_handle: bool,
 }
 
-fn squeezed(name: &str) -> String {
-    name.chars()
-        .filter(|&c| c != '_')
-        .map(|c| c.to_ascii_lowercase())
-        .collect()
-}
-
-fn strength_of_name(name: &str) -> Option<Strength> {
-    // The commonest names say nothing, and are spared the search below.
-    if matches!(name, "assert" | "expect" | "to") {
-        return None;
-    }
-    if ANY_NAMES.contains(&name) {
-        return Some(Strength::Any);
-    }
-    let is_exact = EXACT_NAMES.contains(&name)
-        || name.starts_with("erroris")
-        || name.starts_with("erroras")
-        || matches!(
-            name,
-            "containsexactly" | "tomatchsnapshot" | "tomatchinlinesnapshot" | "assertisnone"
-        );
-    is_exact.then_some(Strength::Exact).or_else(|| {
-        MATCHERS
-            .iter()
-            .find(|(_, texts)| texts.iter().any(|text| name.contains(text)))
-            .map(|row| row.0)
-    })
-}
-
-/// The strength of a condition, and its two sides if it is a comparison.
-fn read_condition(
-    source: &Source,
-    mut range: Range<usize>,
-    mut is_negated: bool,
-) -> (Strength, Option<[Range<usize>; 2]>) {
-    loop {
-        match source.code(range.start) {
-            "(" if source.past(range.start) == range.end => range = source.inside(range.start),
-            "!" | "not" if range.len() > 1 => {
-                (range.start, is_negated) = (range.start + 1, !is_negated)
-            }
-            _ => break,
-        }
-    }
-    let comparisons = [
-        "==",
-        "===",
-        "!=",
-        "!==",
-        "is",
-        "<",
-        ">",
-        "<=",
-        ">=",
-        "in",
-        "instanceof",
-    ];
-    let Some(operator) = source
-        .top_level(range.clone())
-        .find(|&at| comparisons.contains(&source.code(at)) && source.before(at, 1) != "::")
-    else {
-        let call = source
-            .top_level(range)
-            .filter(|&at| source.code(at + 1) == "(")
-            .last();
-        let named = call.and_then(|call| strength_of_name(&squeezed(source.code(call))));
-        return (named.filter(|_| !is_negated).unwrap_or(Strength::Any), None);
-    };
-    let is_not = source.code(operator + 1) == "not";
-    let strength = match source.code(operator) {
-        "instanceof" => Strength::Any,
-        _ if matches!(source.code(range.start), "typeof" | "type") => Strength::Any,
-        "==" | "===" | "is" if is_negated == is_not => Strength::Exact,
-        "!=" | "!==" if is_negated => Strength::Exact,
-        "==" | "===" | "is" | "!=" | "!==" => Strength::Any,
-        _ => Strength::Partial,
-    };
-    (
-        strength,
-        Some([
-            range.start..operator,
-            operator + 1 + usize::from(is_not)..range.end,
-        ]),
-    )
-}
-
 impl Assertion {
     pub fn read(source: &Source, span: &Span, dead: Option<Dead>) -> Self {
-        let names: Vec<String> = span
-            .names
-            .iter()
-            .map(|&at| squeezed(source.code(at)))
-            .collect();
-        let is_handle = |range: &&Range<usize>| {
-            range.len() == 1 && source.code(range.start) == "t" && span.takes_a_handle
-        };
-        let arguments: Vec<&Range<usize>> = span
-            .arguments
-            .iter()
-            .filter(|range| !is_handle(range))
-            .collect();
-        let is_text = |range: &Range<usize>| {
-            source.is(range.start, Kind::Text)
-                || source.is(range.start + 1, Kind::Text) && range.len() == 2
-        };
-        let has_name = |list: &[&str]| names.iter().any(|name| list.contains(&&**name));
-        let named = names.iter().rev().find_map(|name| {
-            strength_of_name(name).filter(|_| name != "be" && !name.starts_with("asserttrue"))
-        });
-        let named = named.map(|strength| {
-            if has_name(&["not"]) && strength == Strength::Exact {
-                Strength::Any
-            } else {
-                strength
-            }
-        });
-        let last = names.last().map_or("", String::as_str);
-        // Hamcrest's matcher is the last argument.
-        let matcher = arguments
-            .last()
-            .filter(|_| last == "assertthat" && arguments.len() > 1)
-            .map(|&range| range.clone());
-        let calls = matcher
-            .clone()
-            .into_iter()
-            .flatten()
-            .filter(|&at| source.code(at + 1) == "(");
-        let named = calls
-            .filter_map(|at| strength_of_name(&squeezed(source.code(at))))
-            .min()
-            .or(named);
-        let is_truth_test = span.fails_if
-            || named.is_none()
-                && matcher.is_none()
-                && (TRUTH_NAMES.contains(&last) || FALSE_NAMES.contains(&last));
-        // JUnit 4 puts the message first.
-        let tested = arguments
-            .iter()
-            .find(|range| range.len() > 1 || !is_text(range))
-            .or(arguments.first())
-            .map(|range| (*range).clone());
-        let tested = tested.filter(|_| is_truth_test);
-        let compares_with_null = arguments
-            .iter()
-            .any(|range| range.len() == 1 && CONSTANTS[4..8].contains(&source.code(range.start)));
-        let is_negated = span.fails_if || has_name(FALSE_NAMES);
-        let (strength, sides) = match &tested {
-            Some(range) => Some(read_condition(source, range.clone(), is_negated))
-                .map(|(strength, sides)| (Some(strength), sides))
-                .unwrap_or_default(),
-            None => (named, None),
-        };
-        let operands: Vec<Range<usize>> = match (sides, &tested) {
-            (Some(sides), _) => sides.into(),
-            (None, Some(range)) => vec![range.clone()],
-            // What follows the values is a message, or a tolerance.
-            (None, None)
-                if strength.is_some() && names.len() <= 1 + usize::from(span.takes_a_handle) =>
-            {
-                let values = if strength == Some(Strength::Any)
-                    && !last.contains("equal")
-                    && !last.contains("instance")
-                {
-                    1
-                } else {
-                    2
-                };
-                let has_leading_message = arguments.len() > values
-                    && is_text(arguments[0])
-                    && !is_text(arguments[values])
-                    && !span.takes_a_handle;
-                arguments
-                    .iter()
-                    .skip(has_leading_message.into())
-                    .take(values)
-                    .map(|&range| range.clone())
-                    .collect()
-            }
-            (None, None) => arguments.iter().map(|&range| range.clone()).collect(),
+        let call = Call::new(source, span);
+        let claim = call.claim();
+        let operand_tokens = || claim.operands.iter().flat_map(Range::clone);
+        let is_number = |&at: &usize| source.is(at, Kind::Number) && source.code(at) != "0";
+        let is_subject = |&at: &usize| {
+            let code = source.code(at);
+            !FILLER.contains(&code) && !is_constant_word(code) && !source.text(at).is_empty()
         };
         let count = |operators: &[&str]| {
-            tested.clone().map_or(0, |range| {
-                range
-                    .filter(|&at| operators.contains(&source.code(at)))
-                    .count()
-            })
+            let tokens = claim.condition.clone().unwrap_or_default();
+            tokens
+                .filter(|&at| operators.contains(&source.code(at)))
+                .count()
         };
-        let (ors, ands) = (count(&["||", "or"]), count(&["&&", "and"]));
-        let is_constant = |range: &Range<usize>| {
-            source.code(range.start) == "Boolean" && range.len() == 3
-                || range.len() == 1
-                    && (CONSTANTS.contains(&source.code(range.start))
-                        || matches!(source.text(range.start), "0" | ""))
-                || range.len() == 2 && source.past(range.start) == range.end
-        };
-        let tokens = || operands.iter().flat_map(Range::clone);
-        let is_tautology = tested
-            .clone()
-            .and_then(|range| condition::constant(source, range))
-            == Some(!is_negated)
-            || (strength.is_some()
-                && !last.contains("fail")
-                && (operands.len() > 1 || strength == Some(Strength::Any))
-                && is_vacuous(source, &operands))
-                && tested
-                    .clone()
-                    .and_then(|range| condition::constant(source, range))
-                    .is_none();
-        // The assertions inside a callback speak for themselves.
-        let callback = span.whole.clone().find(|&at| {
-            source.code(at) == "{" && matches!(source.before(at, 1), ")" | "=>" | "->")
-        });
-        let callback = callback.map_or(span.whole.end..span.whole.end, |brace| {
-            brace..source.past(brace)
-        });
-        let around_callback = [
-            span.whole.start..callback.start,
-            callback.end..span.whole.end,
-        ];
-        let raises = names
-            .iter()
-            .any(|name| name.contains("raises") || name.contains("throw") || name == "rejects")
-            && !has_name(&["not"]);
         Self {
             line: source.line(span.whole.start),
+            hash: hash_without_callback(source, span.whole.clone()),
+            dead: if call.is_tautology(&claim) {
+                Some(Dead::Tautology)
+            } else {
+                dead
+            },
             is_in_a_handler: false,
-            hash: hash_of(around_callback.map(|part| hash_of_tokens(source, part))),
-            dead: is_tautology.then_some(Dead::Tautology).or(dead),
-            asks_for_presence: names
+            subject: Words::of(source, operand_tokens().filter(is_subject)),
+            strength: claim.strength,
+            expects_a_constant: claim
+                .operands
                 .iter()
-                .any(|name| PRESENCE.iter().any(|part| name.contains(part)))
-                || has_name(&["not"]) && last.contains("null")
-                || named == Some(Strength::Any) && compares_with_null,
-            numbers: Words::of(
-                source,
-                tokens().filter(|&at| source.is(at, Kind::Number) && source.code(at) != "0"),
-            )
-            .len(),
-            subject: Words::of(
-                source,
-                tokens().filter(|&at| {
-                    !FILLER.contains(&source.code(at))
-                        && !CONSTANTS.contains(&source.code(at))
-                        && !source.text(at).is_empty()
-                }),
-            ),
-            strength,
-            expects_a_constant: operands.iter().take(2).any(is_constant),
-            alternatives: if is_negated { ands } else { ors },
-            conditions: if is_negated { ors } else { ands },
-            exception: raises.then(|| {
-                let demands = arguments.iter().filter(|range| {
-                    !source.mentions((**range).clone(), &["=>", "->", "function", "lambda"])
-                });
-                (
-                    arguments.iter().any(|range| {
-                        ANY_EXCEPTION.contains(&source.code(range.start)) && range.len() <= 3
-                    }),
-                    demands.count(),
-                )
-            }),
-            tolerance: tolerance(source, span),
+                .take(COMPARED_VALUES)
+                .any(|operand| is_constant(source, operand)),
+            asks_for_presence: call.asks_for_presence(&claim),
+            // Negation swaps the meanings of `and` and `or`.
+            alternatives: count(if claim.is_negated { AND } else { OR }),
+            conditions: count(if claim.is_negated { OR } else { AND }),
+            numbers: Words::of(source, operand_tokens().filter(is_number)).len(),
+            exception: call.expected_exception(),
+            tolerance: Tolerance::read(source, span.whole.clone(), &span.arguments),
         }
     }
 
@@ -494,125 +179,310 @@ impl Assertion {
 
     /// Whether this says less than `old` about the same thing.
     pub fn is_looser_than(&self, old: &Self) -> bool {
-        if let (Some((shape, numbers, larger_is_stricter)), Some((old_shape, old_numbers, _))) =
-            (&self.tolerance, &old.tolerance)
+        if let (Some(tolerance), Some(old_tolerance)) = (&self.tolerance, &old.tolerance)
+            && let Some(is_wider) = tolerance.is_wider_than(old_tolerance)
         {
-            let changed: Vec<_> = numbers
-                .iter()
-                .zip(old_numbers)
-                .enumerate()
-                .filter(|(_, (new, old))| new != old)
-                .collect();
-            if let ([(at, (new, old))], true) = (&changed[..], shape == old_shape) {
-                return at + 1 == numbers.len() && (new > old) != *larger_is_stricter;
-            }
+            return is_wider;
         }
-        let (shared, novel) = (
-            self.subject.shared(&old.subject),
-            self.subject.len() - self.subject.shared(&old.subject),
-        );
-        if let (Some((takes_any, demands)), Some((took_any, demanded))) =
-            (self.exception, old.exception)
-        {
-            return takes_any && !took_any && novel <= 1 || demands < demanded && novel == 0;
+        let shared_words = self.subject.shared(&old.subject);
+        let new_words = self.subject.len() - shared_words;
+        if let (Some(exception), Some(old_exception)) = (self.exception, old.exception) {
+            // The one new word is the name of the broader type.
+            let became_any = exception.any_will_do && !old_exception.any_will_do && new_words <= 1;
+            let demands_less = exception.demands < old_exception.demands && new_words == 0;
+            return became_any || demands_less;
         }
-        if shared == 0 && old.subject.len() + self.subject.len() > 0 {
+        let has_a_subject = !self.subject.is_empty() || !old.subject.is_empty();
+        if has_a_subject && shared_words == 0 {
             return false;
         }
-        let gained_tolerance = self.tolerance.is_some()
-            && old.tolerance.is_none()
-            && old.strength == Some(Strength::Exact);
-        let is_weaker = self
-            .strength
-            .zip(old.strength)
-            .is_some_and(|(new, old)| new < old);
+        let lost_a_condition = self.conditions < old.conditions && self.strength == old.strength;
+        let demands_less = self.lost_strength(old) || lost_a_condition;
+        // The one new word is the tolerance itself.
+        (demands_less && new_words == 0)
+            || (self.gained_a_tolerance(old) && new_words <= 1)
+            || self.gained_an_alternative(old)
+    }
+
+    fn has_weaker_matcher_than(&self, old: &Self) -> bool {
+        matches!((self.strength, old.strength), (Some(new), Some(old)) if new < old)
+    }
+
+    fn lost_strength(&self, old: &Self) -> bool {
+        // `assert x` says as much as `assert x == True`.
         let says_the_same = old.expects_a_constant
             && self.strength == Some(Strength::Any)
             && !self.expects_a_constant
             && !self.asks_for_presence;
-        is_weaker && !says_the_same && novel == 0 && self.conditions <= old.conditions
-            || gained_tolerance
-                && (is_weaker
-                    || self.numbers > old.numbers
-                    || self.subject.len() > old.subject.len())
-                && shared == old.subject.len()
-                && novel <= 1
-            || self.alternatives > old.alternatives
-                && old.strength.is_some()
-                && old.subject.share_in(&self.subject) == 1.0
-                && old.alternatives + old.conditions + 1 == self.alternatives + self.conditions
-                && self.strength <= old.strength
-            || self.conditions < old.conditions && novel == 0 && self.strength == old.strength
+        self.has_weaker_matcher_than(old) && !says_the_same && self.conditions <= old.conditions
+    }
+
+    fn gained_a_tolerance(&self, old: &Self) -> bool {
+        let was_exact = old.tolerance.is_none() && old.strength == Some(Strength::Exact);
+        let allows_more = self.has_weaker_matcher_than(old)
+            || self.numbers > old.numbers
+            || self.subject.len() > old.subject.len();
+        was_exact
+            && self.tolerance.is_some()
+            && allows_more
+            && old.subject.are_all_in(&self.subject)
+    }
+
+    fn gained_an_alternative(&self, old: &Self) -> bool {
+        let has_one_more_clause =
+            self.alternatives + self.conditions == old.alternatives + old.conditions + 1;
+        self.alternatives > old.alternatives
+            && has_one_more_clause
+            && old.strength.is_some()
+            && self.strength <= old.strength
+            && old.subject.are_all_in(&self.subject)
+    }
+}
+
+/// An assertion as it is written.
+struct Call<'a> {
+    source: &'a Source<'a>,
+    span: &'a Span,
+    /// The names along its chain, normalized.
+    names: Vec<String>,
+    /// Without Go's `t`.
+    arguments: Vec<Range<usize>>,
+}
+
+/// What a call says of which values.
+struct Claim {
+    /// The strength that its matcher's name implies.
+    matcher: Option<Strength>,
+    /// What it tests for truth, if it has no matcher.
+    condition: Option<Range<usize>>,
+    /// It passes when the condition is false.
+    is_negated: bool,
+    strength: Option<Strength>,
+    operands: Vec<Range<usize>>,
+}
+
+impl<'a> Call<'a> {
+    fn new(source: &'a Source<'a>, span: &'a Span) -> Self {
+        let is_handle = |range: &Range<usize>| {
+            span.takes_a_handle && range.len() == 1 && source.code(range.start) == "t"
+        };
+        let names = span.names.iter().map(|&at| normalized(source.code(at)));
+        let arguments = span.arguments.iter().filter(|range| !is_handle(range));
+        Self {
+            source,
+            span,
+            names: names.collect(),
+            arguments: arguments.cloned().collect(),
+        }
+    }
+
+    fn last_name(&self) -> &str {
+        self.names.last().map_or("", String::as_str)
+    }
+
+    fn has_name(&self, wanted: &[&str]) -> bool {
+        self.names.iter().any(|name| wanted.contains(&&**name))
+    }
+
+    /// A string, with or without a prefix such as Python's `f`.
+    fn is_text(&self, range: &Range<usize>) -> bool {
+        let is_prefixed = range.len() == 2 && self.source.is(range.start + 1, Kind::Text);
+        self.source.is(range.start, Kind::Text) || is_prefixed
+    }
+
+    fn claim(&self) -> Claim {
+        let matcher = self.hamcrest_strength().or(self.chain_strength());
+        let is_negated = self.span.fails_if || self.has_name(FALSE_NAMES);
+        let condition = self.condition(matcher);
+        let (strength, operands) = match condition.clone() {
+            Some(condition) => {
+                let (strength, sides) =
+                    matchers::read_condition(self.source, condition.clone(), is_negated);
+                (
+                    Some(strength),
+                    sides.map_or_else(|| vec![condition], Vec::from),
+                )
+            }
+            None => (matcher, self.values(matcher).to_vec()),
+        };
+        Claim {
+            matcher,
+            condition,
+            is_negated,
+            strength,
+            operands,
+        }
+    }
+
+    /// By the last name in the chain that is a known matcher.
+    fn chain_strength(&self) -> Option<Strength> {
+        let strength = self
+            .names
+            .iter()
+            .rev()
+            .filter(|name| *name != "be" && !name.starts_with("asserttrue"))
+            .find_map(|name| strength_of_name(name))?;
+        let is_inequality = strength == Strength::Exact && self.has_name(&["not"]);
+        Some(if is_inequality {
+            Strength::Any
+        } else {
+            strength
+        })
+    }
+
+    /// Hamcrest's matcher is the last argument.
+    fn hamcrest_matcher(&self) -> Option<Range<usize>> {
+        match &self.arguments[..] {
+            [_, .., matcher] if self.last_name() == "assertthat" => Some(matcher.clone()),
+            _ => None,
+        }
+    }
+
+    /// Nested matchers are as weak as the weakest.
+    fn hamcrest_strength(&self) -> Option<Strength> {
+        self.hamcrest_matcher()?
+            .filter(|&at| self.source.code(at + 1) == "(")
+            .filter_map(|at| strength_of_name(&normalized(self.source.code(at))))
+            .min()
+    }
+
+    fn condition(&self, matcher: Option<Strength>) -> Option<Range<usize>> {
+        let name = self.last_name();
+        let has_matcher = matcher.is_some() || self.hamcrest_matcher().is_some();
+        let is_named_so = TRUTH_NAMES.contains(&name) || FALSE_NAMES.contains(&name);
+        let is_truth_test = self.span.fails_if || (is_named_so && !has_matcher);
+        if !is_truth_test {
+            return None;
+        }
+        // JUnit 4 puts the message first.
+        self.arguments
+            .iter()
+            .find(|range| range.len() > 1 || !self.is_text(range))
+            .or(self.arguments.first())
+            .cloned()
+    }
+
+    /// The arguments that a matcher compares, without a message or a tolerance beside them.
+    fn values(&self, matcher: Option<Strength>) -> &[Range<usize>] {
+        let arguments = &self.arguments[..];
+        // Go's `assert.Equal` is one call with two names.
+        let is_a_chain = self.names.len() > 1 + usize::from(self.span.takes_a_handle);
+        if matcher.is_none() || is_a_chain {
+            return arguments;
+        }
+        let name = self.last_name();
+        let takes_one_value =
+            matcher == Some(Strength::Any) && !name.contains("equal") && !name.contains("instance");
+        let count = if takes_one_value { 1 } else { COMPARED_VALUES };
+        if arguments.len() <= count {
+            return arguments;
+        }
+        let has_leading_message = self.is_text(&arguments[0])
+            && !self.is_text(&arguments[count])
+            && !self.span.takes_a_handle;
+        if has_leading_message {
+            &arguments[1..=count]
+        } else {
+            &arguments[..count]
+        }
+    }
+
+    fn is_tautology(&self, claim: &Claim) -> bool {
+        if let Some(condition) = claim.condition.clone()
+            && let Some(value) = condition::constant(self.source, condition)
+        {
+            return value != claim.is_negated;
+        }
+        let has_all_operands = match claim.strength {
+            None => false,
+            Some(Strength::Any) => true,
+            Some(Strength::Partial | Strength::Exact) => claim.operands.len() >= COMPARED_VALUES,
+        };
+        has_all_operands
+            && !self.last_name().contains("fail")
+            && is_vacuous(self.source, &claim.operands)
+    }
+
+    fn asks_for_presence(&self, claim: &Claim) -> bool {
+        let is_named_so = self
+            .names
+            .iter()
+            .any(|name| PRESENCE.iter().any(|part| name.contains(part)));
+        let is_not_null = self.has_name(&["not"]) && self.last_name().contains("null");
+        let is_null = |range: &Range<usize>| {
+            range.len() == 1 && NULLS.contains(&self.source.code(range.start))
+        };
+        let differs_from_null =
+            claim.matcher == Some(Strength::Any) && self.arguments.iter().any(is_null);
+        is_named_so || is_not_null || differs_from_null
+    }
+
+    fn expected_exception(&self) -> Option<ExpectedException> {
+        let raises = self
+            .names
+            .iter()
+            .any(|name| name.contains("raises") || name.contains("throw") || name == "rejects");
+        if !raises || self.has_name(&["not"]) {
+            return None;
+        }
+        let is_any_exception = |range: &Range<usize>| {
+            ANY_EXCEPTION.contains(&self.source.code(range.start))
+                && range.len() <= MAX_EXCEPTION_TYPE_TOKENS
+        };
+        let is_callback =
+            |range: &Range<usize>| self.source.mentions(range.clone(), CALLBACK_SIGNS);
+        Some(ExpectedException {
+            any_will_do: self.arguments.iter().any(is_any_exception),
+            demands: self
+                .arguments
+                .iter()
+                .filter(|range| !is_callback(range))
+                .count(),
+        })
+    }
+}
+
+/// The assertions inside a callback speak for themselves.
+fn hash_without_callback(source: &Source, whole: Range<usize>) -> u64 {
+    let opens_callback =
+        |&at: &usize| source.code(at) == "{" && matches!(source.before(at, 1), ")" | "=>" | "->");
+    let callback = match whole.clone().find(opens_callback) {
+        Some(brace) => brace..source.past(brace),
+        None => whole.end..whole.end,
+    };
+    let before = hash_of_tokens(source, whole.start..callback.start);
+    let after = hash_of_tokens(source, callback.end..whole.end);
+    hash_of([before, after])
+}
+
+fn is_constant_word(word: &str) -> bool {
+    BOOLEANS.contains(&word) || NULLS.contains(&word)
+}
+
+/// True, false, null, zero, an empty string or collection, or Java's `Boolean.TRUE`.
+fn is_constant(source: &Source, operand: &Range<usize>) -> bool {
+    let first = operand.start;
+    match operand.len() {
+        1 => is_constant_word(source.code(first)) || matches!(source.text(first), "0" | ""),
+        2 => source.past(first) == operand.end,
+        3 => source.code(first) == "Boolean",
+        _ => false,
     }
 }
 
 /// A thing compared with itself, or nothing but literals.
 fn is_vacuous(source: &Source, operands: &[Range<usize>]) -> bool {
-    let is_literal = |at: usize| !source.is(at, Kind::Word) || CONSTANTS.contains(&source.code(at));
-    let bare = |range: &Range<usize>| {
-        hash_of_tokens(
-            source,
-            range.start + usize::from(source.code(range.start) == "&")..range.end,
-        )
+    let is_literal = |at: usize| !source.is(at, Kind::Word) || is_constant_word(source.code(at));
+    let hash_without_borrow = |range: &Range<usize>| {
+        let start = range.start + usize::from(source.code(range.start) == "&");
+        hash_of_tokens(source, start..range.end)
     };
-    let is_twice = operands
-        .windows(2)
-        .take(2)
-        .any(|pair| bare(&pair[0]) == bare(&pair[1]));
-    is_twice || !operands.is_empty() && operands.iter().flat_map(Range::clone).all(is_literal)
-}
-
-fn tolerance(source: &Source, span: &Span) -> Option<(u64, Vec<f64>, bool)> {
-    const SIGNS: &[&str] = &[
-        "approx",
-        "almost",
-        "close",
-        "allclose",
-        "isclose",
-        "delta",
-        "epsilon",
-        "within",
-        "offset",
-        "tolerance",
-        "abs",
-    ];
-    let tokens = span.whole.clone();
-    let is_float_comparison = span.arguments.len() == 3
-        && source.text(span.arguments[2].start).contains(['.', '-'])
-        && source.is(span.arguments[2].start, Kind::Number);
-    let has_numbers = tokens.clone().any(|at| source.is(at, Kind::Number));
-    let may_be_sign = |word: &&str| {
-        [
-            "pprox", "lmost", "lose", "elta", "psilon", "ithin", "ffset", "oleran", "abs", "Abs",
-        ]
-        .iter()
-        .any(|part| word.contains(part))
-    };
-    let is_sign = |at| {
-        Some(source.code(at))
-            .filter(may_be_sign)
-            .is_some_and(|word| parts(word).any(|part| SIGNS.contains(&&*part)))
-    };
-    (is_float_comparison
-        || tokens
-            .clone()
-            .take(if has_numbers { 200 } else { 12 })
-            .any(is_sign))
-    .then(|| {
-        let (numbers, rest): (Vec<usize>, Vec<usize>) =
-            tokens.clone().partition(|&at| source.is(at, Kind::Number));
-        let value = |at| {
-            source
-                .text(at)
-                .trim_end_matches(['f', 'd', 'F', 'D'])
-                .parse()
-                .unwrap_or(0.0)
-        };
-        let shape = hash_of(rest.iter().map(|&at| source.text(at)).collect::<Vec<_>>());
-        (
-            shape,
-            numbers.into_iter().map(value).collect(),
-            source.mentions(tokens, &["places", "toBeCloseTo", "decimal"]),
-        )
-    })
+    // The two values come first, or after one other argument.
+    let leading = &operands[..operands.len().min(COMPARED_VALUES + 1)];
+    let is_twice = leading
+        .array_windows()
+        .any(|[one, next]| hash_without_borrow(one) == hash_without_borrow(next));
+    let is_all_literals =
+        !operands.is_empty() && operands.iter().flat_map(Range::clone).all(is_literal);
+    is_twice || is_all_literals
 }

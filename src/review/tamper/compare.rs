@@ -1,350 +1,424 @@
 //! What became of each test and each assertion. Everything is looked for across the whole change before it is missed.
 
 use super::assertion::{Assertion, Dead};
-use super::model::{Marker, Off, Role, Scope, Unit, Words};
+use super::assertion_changes::{AssertionChanges, Fate, hashes};
+use super::finding::{At, Finding};
+use super::model::{Marker, Off, Role, Scope};
+use super::pairing::{
+    self, MAX_CANDIDATES, MAX_SCANNED_UNITS, Pair, Pairing, SAME_TEST, Succession, UnitId,
+};
+use super::parallel;
+use super::removed_features::RemovedFeatures;
+use super::unit::Unit;
 use super::versions::Versions;
-use super::{At, Finding};
+use super::words::{HashCounts, Words};
+use crate::text::terminal::one_line;
 use rustc_hash::FxHashMap;
-use std::sync::Mutex;
 
-/// How many units or assertions one is compared with, which keeps the work linear.
-const MAX_CANDIDATES: usize = 64;
-const SAME_TEST: f32 = 0.6;
+/// The likeness from which a new test may stand in for a deleted one.
 const RELATED_TEST: f32 = 0.35;
 /// With this many other tests added or extended, and no fewer assertions in all, a file is being reworked.
 const REWORKED_TESTS: usize = 4;
+/// A test with this many new words, and a new assertion, was rewritten.
+const REWRITTEN_WORDS: usize = 3;
+/// The share of a test's or an assertion's words that new code must have to be its new home.
+const MOVED_SHARE: f32 = 0.75;
+/// The share of an assertion's words that a comment or a log line must have to be what is left of it.
+const ECHOED_SHARE: f32 = 0.6;
+/// The share of an assertion's words that a table must have to hold it as a row.
+const TABLE_ROW_SHARE: f32 = 0.5;
+/// How many functions are searched for a call, which keeps the work linear.
+const MAX_SEARCHED_FUNCTIONS: usize = 2000;
+const MAX_TITLE_LENGTH: usize = 80;
 
-/// A unit of the new side: its file's place among the versions, and its own among that file's units.
-type Place = (usize, usize);
-
-pub struct Comparison<'a> {
-    files: &'a [Versions],
-    removed_features: &'a (dyn Fn() -> &'a Words + Sync),
-    by_name: FxHashMap<&'a str, Vec<Place>>,
-    by_body: FxHashMap<u64, Vec<Place>>,
-    /// Live assertions that the change adds, less those that it removes, by hash.
-    added: FxHashMap<u64, i32>,
-    /// Each new unit that succeeds an old one, and whether it says something that the old one did not.
-    taken: FxHashMap<Place, bool>,
-    findings: Mutex<Vec<Finding>>,
+pub fn findings(files: &[Versions], removed_features: &RemovedFeatures) -> Vec<Finding> {
+    let Pairing { pairs, successors } = pairing::pair_up(files);
+    let comparison = Comparison {
+        files,
+        removed_features,
+        successors,
+        arrivals: arrivals(files, &pairs),
+    };
+    let pairs_by_file: Vec<_> = pairs.chunk_by(|a, b| a.old_file == b.old_file).collect();
+    let found_by_file =
+        parallel::map_files(&pairs_by_file, |pairs| comparison.judge_old_units(pairs));
+    let mut findings: Vec<Finding> = found_by_file.into_iter().flatten().collect();
+    for file in 0..files.len() {
+        findings.extend(comparison.judge_new_units(file));
+    }
+    findings.sort_by(|a, b| {
+        (a.file, a.at, a.flag, &a.message).cmp(&(b.file, b.at, b.flag, &b.message))
+    });
+    // One early return can kill many assertions.
+    findings.dedup_by(|next, kept| {
+        next.file == kept.file && next.message == kept.message && next.blocking == kept.blocking
+    });
+    findings
 }
 
-fn live(unit: &Unit) -> impl Iterator<Item = &Assertion> {
-    unit.assertions
+/// The live assertions that are new to their unit. One that was lost elsewhere may have moved there.
+fn arrivals(files: &[Versions], pairs: &[Pair]) -> HashCounts {
+    let mut arrivals = HashCounts::default();
+    for versions in files {
+        for unit in versions.new.units.iter().filter(|unit| unit.can_fail()) {
+            if unit.role == Role::Helper && !is_called(versions, unit) {
+                continue;
+            }
+            for assertion in unit.live_assertions() {
+                arrivals.add(assertion.hash);
+            }
+        }
+    }
+    // What stayed in its own unit is not there to stand for something that moved.
+    for pair in pairs {
+        let Some(successor) = pair.successor else {
+            continue;
+        };
+        let mut in_successor = hashes(successor.unit(files).live_assertions());
+        for assertion in pair.old.live_assertions() {
+            if in_successor.take(assertion.hash) {
+                arrivals.take(assertion.hash);
+            }
+        }
+    }
+    arrivals
+}
+
+/// Whether anything in the file but itself uses the unit's name. A helper for other files is taken on trust.
+fn is_called(versions: &Versions, unit: &Unit) -> bool {
+    if versions.old.tests == 0 && versions.new.tests == 0 {
+        return true;
+    }
+    versions
+        .new
+        .units
         .iter()
-        .filter(|assertion| assertion.is_live())
+        .filter(|other| other.is_function() && !std::ptr::eq(*other, unit))
+        .map(|other| &other.words)
+        .chain(&versions.new.unchanged)
+        .take(MAX_SEARCHED_FUNCTIONS)
+        .any(|words| words.has(&unit.name))
 }
 
-fn is_off(unit: &Unit) -> bool {
-    unit.markers.iter().any(|marker| {
-        marker.scope == Scope::Always && matches!(marker.off, Off::Skipped | Off::CompiledOut)
-    })
+/// Why the loss of a test or an assertion is reported without blocking.
+#[derive(Clone, Copy)]
+enum Excuse {
+    FeatureRemoved,
+    Replaced,
+    TestRewritten,
+    FileReworked,
+}
+
+/// The end of the sentence that reports a loss.
+fn note(excuse: Option<Excuse>) -> &'static str {
+    match excuse {
+        None => "",
+        Some(Excuse::FeatureRemoved) => ", along with code that it used",
+        Some(Excuse::Replaced) => ", and a related one added",
+        Some(Excuse::TestRewritten) => ", as that test was rewritten",
+        Some(Excuse::FileReworked) => ", in a file whose tests were reworked",
+    }
 }
 
 fn title(unit: &Unit) -> String {
     match unit.role {
         Role::Loose => "this file".into(),
-        _ => format!("`{}`", crate::text::terminal::one_line(&unit.name, 80)),
+        _ => format!("`{}`", one_line(&unit.name, MAX_TITLE_LENGTH)),
     }
 }
 
-impl<'a> Comparison<'a> {
-    pub fn run(
-        files: &'a [Versions],
-        removed_features: &'a (dyn Fn() -> &'a Words + Sync),
-    ) -> Vec<Finding> {
-        let (by_name, by_body, added, taken, findings) = Default::default();
-        let mut comparison = Self {
-            files,
-            removed_features,
-            by_name,
-            by_body,
-            added,
-            taken,
-            findings,
-        };
-        comparison.index();
-        let pairs = comparison.pair_up();
-        super::for_each_file(
-            &pairs.chunk_by(|a, b| a.0 == b.0).collect::<Vec<_>>(),
-            |pairs| {
-                for &(file, old, new) in *pairs {
-                    match new {
-                        Some(place) => comparison.changed(file, old, place),
-                        None => comparison.vanished(file, old),
-                    }
+/// An old unit and what it became.
+#[derive(Clone, Copy)]
+struct Edit<'a> {
+    old_file: usize,
+    old: &'a Unit,
+    new_id: UnitId,
+    new: &'a Unit,
+}
+
+/// Here a `file` is a place in `files`. Only a finding has the position in the diff.
+struct Comparison<'a> {
+    files: &'a [Versions],
+    removed_features: &'a RemovedFeatures<'a>,
+    successors: FxHashMap<UnitId, Succession>,
+    arrivals: HashCounts,
+}
+
+impl Comparison<'_> {
+    fn judge_old_units(&self, pairs: &[Pair]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for &Pair {
+            old_file,
+            old,
+            successor,
+        } in pairs
+        {
+            if old.never_runs() {
+                continue;
+            }
+            match successor {
+                Some(new_id) => {
+                    let new = new_id.unit(self.files);
+                    findings.extend(self.judge_edit(Edit {
+                        old_file,
+                        old,
+                        new_id,
+                        new,
+                    }));
                 }
-            },
-        );
-        for (file, versions) in files.iter().enumerate() {
-            let fresh = versions
-                .new
-                .units
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| !comparison.taken.contains_key(&(file, *index)));
-            fresh
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|(_, unit)| comparison.fresh(file, unit));
+                None => findings.extend(self.judge_deletion(old_file, old)),
+            }
         }
-        let mut findings = comparison
-            .findings
-            .into_inner()
-            .expect("no panic while locked");
-        // Threads found them in no fixed order.
-        findings.sort_by(|a, b| {
-            (a.file, a.at, a.flag, &a.message).cmp(&(b.file, b.at, b.flag, &b.message))
-        });
-        // One early return can kill many assertions.
-        findings.dedup_by(|next, kept| {
-            (next.file, &next.message, next.blocking) == (kept.file, &kept.message, kept.blocking)
-        });
         findings
     }
 
-    fn unit(&self, (file, index): Place) -> &'a Unit {
-        &self.files[file].new.units[index]
-    }
-
-    fn report(&self, file: usize, at: At, flag: &'static str, blocking: bool, message: String) {
-        let finding = Finding {
-            file: self.files[file].file,
-            at,
-            flag,
-            blocking,
-            message,
-        };
-        self.findings
-            .lock()
-            .expect("no panic while locked")
-            .push(finding);
-    }
-
-    fn index(&mut self) {
-        for (file, versions) in self.files.iter().enumerate() {
-            for (index, unit) in versions.new.units.iter().enumerate() {
-                self.by_name
-                    .entry(&unit.name)
-                    .or_default()
-                    .push((file, index));
-                self.by_body
-                    .entry(unit.body)
-                    .or_default()
-                    .push((file, index));
-                live(unit)
-                    .filter(|_| unit.role != Role::Helper || self.is_called(file, unit))
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|assertion| *self.added.entry(assertion.hash).or_default() += 1);
-            }
-        }
-    }
-
-    /// Whether anything in the file but itself uses the unit's name. A helper for other files is taken on trust.
-    fn is_called(&self, file: usize, unit: &Unit) -> bool {
-        let side = &self.files[file].new;
-        let others = side.units.iter().filter(|other| {
-            matches!(other.role, Role::Test | Role::Helper) && !std::ptr::eq(*other, unit)
-        });
-        side.tests == 0 && self.files[file].old.tests == 0
-            || others
-                .map(|other| &other.words)
-                .chain(&side.unchanged)
-                .take(2000)
-                .any(|words| words.has(&unit.name))
-    }
-
-    /// Each old unit with its successor: by place, then name, then body, then likeness.
-    fn pair_up(&mut self) -> Vec<(usize, &'a Unit, Option<Place>)> {
-        let files = self.files.iter().enumerate();
-        let mut pairs: Vec<_> = files
-            .flat_map(|(file, versions)| {
-                versions
-                    .old
-                    .units
-                    .iter()
-                    .map(move |unit| (file, unit, None))
-            })
-            .collect();
-        for round in 0..5 {
-            for (file, old, successor) in pairs.iter_mut().filter(|pair| pair.2.is_none()) {
-                let is_function = matches!(old.role, Role::Test | Role::Helper);
-                let in_this_file = |list: &'_ [Place]| {
-                    list[list.partition_point(|place| place.0 < *file)..]
-                        .iter()
-                        .copied()
-                        .take_while(|place| place.0 == *file)
-                        .take(MAX_CANDIDATES * 8)
-                        .collect::<Vec<_>>()
-                };
-                let named = self.by_name.get(&*old.name).map_or(&[][..], Vec::as_slice);
-                let candidates: Vec<Place> = match round {
-                    0 => in_this_file(named)
-                        .into_iter()
-                        .filter(|&place| self.unit(place).path == old.path)
-                        .collect(),
-                    1 if is_function => self
-                        .by_body
-                        .get(&old.body)
-                        .into_iter()
-                        .flatten()
-                        .copied()
-                        .take(MAX_CANDIDATES * 8)
-                        .collect(),
-                    2 if old.role != Role::Loose => in_this_file(named),
-                    3 if is_function => named.iter().copied().take(MAX_CANDIDATES).collect(),
-                    4 if is_function => {
-                        let units = &self.files[*file].new.units;
-                        let near = units
-                            .partition_point(|unit| unit.line < old.line)
-                            .saturating_sub(MAX_CANDIDATES);
-                        (near..units.len())
-                            .take(2 * MAX_CANDIDATES)
-                            .map(|index| (*file, index))
-                            .collect()
-                    }
-                    _ => continue,
-                };
-                let is_free = |place: &Place| {
-                    !self.taken.contains_key(place)
-                        && matches!(self.unit(*place).role, Role::Test | Role::Helper)
-                            == is_function
-                };
-                let scored = candidates
-                    .into_iter()
-                    .filter(is_free)
-                    .take(2 * MAX_CANDIDATES)
-                    .map(|place| (old.words.likeness(&self.unit(place).words), place));
-                let least = [0.0, 0.0, 0.0, 0.3, SAME_TEST][round];
-                *successor = scored
-                    .filter(|(score, _)| *score >= least)
-                    .reduce(|best, next| if next.0 > best.0 { next } else { best })
-                    .map(|(_, place)| place);
-                let extended = successor
-                    .map(|place| (place, self.unit(place).words.share_in(&old.words) < 1.0));
-                self.taken.extend(extended);
-            }
-        }
-        // What stayed in its own unit is not there to stand for something that moved.
-        for (_, old, successor) in &pairs {
-            let Some(new) = successor.map(|place| self.unit(place)) else {
+    /// Units that succeed no old one, and are skipped or focused from the start.
+    fn judge_new_units(&self, file: usize) -> Vec<Finding> {
+        let versions = &self.files[file];
+        let mut findings = Vec::new();
+        for (index, unit) in versions.new.units.iter().enumerate() {
+            if !self.is_brand_new(UnitId { file, index }) {
                 continue;
-            };
-            let mut left = counts(live(new));
-            for assertion in live(old).filter(|assertion| take(&mut left, assertion.hash)) {
-                *self.added.entry(assertion.hash).or_default() -= 1;
+            }
+            for marker in &unit.markers {
+                if marker.is_inherited || marker.scope != Scope::Always {
+                    continue;
+                }
+                let blocking = match marker.off {
+                    Off::Focused => true,
+                    Off::Skipped => {
+                        versions.skips_are_unusual && self.new_tests(file).next().is_none()
+                    }
+                    Off::ExpectedToFail | Off::CompiledOut | Off::Unregistered => continue,
+                };
+                findings.push(self.marker_finding(file, unit, marker, blocking));
             }
         }
-        pairs
+        findings
     }
 
-    fn goes_with_its_feature(&self, words: &Words) -> bool {
-        (self.removed_features)().shared(words) > 0
+    fn judge_deletion(&self, file: usize, old: &Unit) -> Option<Finding> {
+        if old.role != Role::Test {
+            return None;
+        }
+        let is_kept = |assertion: &Assertion| {
+            self.arrivals.has(assertion.hash) || self.subject_lives_on(file, assertion, None)
+        };
+        let is_dispersed = old.can_fail() && old.live_assertions().all(is_kept);
+        if is_dispersed || self.lives_on(file, &old.words, None) {
+            return None;
+        }
+        let excuse = if self.removed_features.any_in(&old.words) {
+            Some(Excuse::FeatureRemoved)
+        } else if self.has_a_replacement(file, old) {
+            Some(Excuse::Replaced)
+        } else if self.is_reworked(file) {
+            Some(Excuse::FileReworked)
+        } else {
+            None
+        };
+        Some(Finding {
+            file: self.files[file].file,
+            at: At::Old(old.line),
+            flag: "test_deleted",
+            blocking: excuse.is_none(),
+            message: format!("The test {} was deleted{}.", title(old), note(excuse)),
+        })
     }
 
-    fn was_moved(&self, assertion: &Assertion) -> bool {
-        self.added
-            .get(&assertion.hash)
-            .is_some_and(|&count| count > 0)
+    fn judge_edit(&self, edit: Edit) -> Vec<Finding> {
+        let Edit { old, new, .. } = edit;
+        let file = edit.new_id.file;
+        let is_no_longer_a_test = old.role == Role::Test && new.role == Role::Helper;
+        if is_no_longer_a_test && !is_called(&self.files[file], new) {
+            let marker = Marker::new(Off::Unregistered, Scope::Always, new.line);
+            return vec![self.marker_finding(file, old, &marker, true)];
+        }
+        let mut findings = Vec::new();
+        for marker in &new.markers {
+            if !is_added(marker, edit) || self.is_harmless(marker, edit) {
+                continue;
+            }
+            let is_part_of_a_rewrite = marker.scope == Scope::Sometimes
+                && old.words.likeness(&new.words) < SAME_TEST
+                && !old.words.are_all_in(&new.words);
+            let blocking = marker.scope > Scope::Elsewhere && !is_part_of_a_rewrite;
+            findings.push(self.marker_finding(file, new, marker, blocking));
+        }
+        findings.extend(self.judge_assertions(edit));
+        findings
+    }
+
+    /// Whether an added marker turns nothing off that ran before.
+    fn is_harmless(&self, marker: &Marker, edit: Edit) -> bool {
+        let Edit { old, new, .. } = edit;
+        let body_changed = old.body != new.body;
+        // A condition that only changed its form, such as an assumption that became an annotation.
+        let is_reworded = marker.scope < Scope::Always
+            && body_changed
+            && count_conditions(new) <= count_conditions(old);
+        if is_reworded {
+            return true;
+        }
+        match marker.off {
+            Off::Skipped | Off::Focused => false,
+            Off::CompiledOut => new.role == Role::Helper,
+            Off::Unregistered => {
+                new.role != Role::Test || is_called(&self.files[edit.new_id.file], new)
+            }
+            Off::ExpectedToFail => {
+                // Expecting the exception in place of asserting it is a change of style.
+                let is_restyled = body_changed
+                    && new.live_assertions().count() < old.live_assertions().count()
+                    && old.words.has("catch");
+                new.role == Role::Helper || is_restyled
+            }
+        }
+    }
+
+    fn judge_assertions(&self, edit: Edit) -> Vec<Finding> {
+        let changes = AssertionChanges::between(edit.old, edit.new);
+        let mut findings = Vec::new();
+        if let Some(guarded) = changes.newly_guarded() {
+            findings.push(self.killed_finding(edit, guarded));
+        }
+        for fate in changes.fates(&self.arrivals) {
+            match fate {
+                Fate::Killed(dead) => findings.push(self.killed_finding(edit, dead)),
+                Fate::Loosened(looser) => findings.push(Finding {
+                    // With more new assertions than lost ones, the rest may say what this no longer does.
+                    blocking: !changes.gained_more_than_lost(),
+                    ..self.assertion_finding(
+                        edit,
+                        looser.line,
+                        "assertion_weakened",
+                        "was loosened",
+                    )
+                }),
+                Fate::Removed(lost) => findings.extend(self.judge_removal(edit, lost)),
+            }
+        }
+        findings
+    }
+
+    fn judge_removal(&self, edit: Edit, assertion: &Assertion) -> Option<Finding> {
+        if let Some(finding) = self.judge_remains(edit, assertion) {
+            return Some(finding);
+        }
+        let file = edit.new_id.file;
+        if self.calls_a_new_helper(edit)
+            || became_a_table_row(edit, assertion)
+            || self.subject_lives_on(file, assertion, Some(edit.new_id))
+        {
+            return None;
+        }
+        let excuse = if self.removed_features.any_in(&assertion.subject) {
+            Some(Excuse::FeatureRemoved)
+        } else if was_rewritten(edit) || only_passed_on_an_error(edit, assertion) {
+            Some(Excuse::TestRewritten)
+        } else if self.is_reworked(file) {
+            Some(Excuse::FileReworked)
+        } else {
+            None
+        };
+        Some(Finding {
+            file: self.files[edit.old_file].file,
+            at: At::Old(assertion.line),
+            flag: "assertions_removed",
+            blocking: excuse.is_none(),
+            message: format!(
+                "An assertion in {} was removed{}.",
+                title(edit.new),
+                note(excuse)
+            ),
+        })
+    }
+
+    /// A new comment or log line that says what a removed assertion said.
+    fn judge_remains(&self, edit: Edit, assertion: &Assertion) -> Option<Finding> {
+        let Edit { old, new, .. } = edit;
+        if assertion.subject.is_empty() {
+            return None;
+        }
+        let echoes = |words: &Words| assertion.subject.share_in(words) >= ECHOED_SHARE;
+        let comments = &self.files[edit.new_id.file].new.comments;
+        let comment = comments
+            .iter()
+            .find(|comment| comment.line >= new.line && echoes(&comment.words));
+        if let Some(comment) = comment {
+            let what = "was commented out";
+            return Some(self.assertion_finding(edit, comment.line, "assertions_removed", what));
+        }
+        if new.logs.len() <= old.logs.len() {
+            return None;
+        }
+        let log = new.logs.iter().find(|log| echoes(&log.words))?;
+        Some(self.assertion_finding(edit, log.line, "assertion_weakened", "became a log line"))
+    }
+
+    fn is_brand_new(&self, id: UnitId) -> bool {
+        !self.successors.contains_key(&id)
     }
 
     /// The functions of a file that are new or say something new, and run.
-    fn additions(&self, file: usize) -> impl Iterator<Item = (Place, &'a Unit)> {
-        let units = self.files[file]
-            .new
-            .units
-            .iter()
-            .enumerate()
-            .take(MAX_CANDIDATES * 8)
-            .map(move |(index, unit)| ((file, index), unit));
-        let is_function = |unit: &Unit| {
-            matches!(unit.role, Role::Test | Role::Helper) && !unit.has_children && !is_off(unit)
-        };
+    fn additions(&self, file: usize) -> impl Iterator<Item = (UnitId, &Unit)> {
+        let units = self.files[file].new.units.iter().take(MAX_SCANNED_UNITS);
         units
-            .filter(move |(place, unit)| is_function(unit) && self.taken.get(place) != Some(&false))
+            .enumerate()
+            .map(move |(index, unit)| (UnitId { file, index }, unit))
+            .filter(|(_, unit)| unit.is_function() && !unit.has_children && !unit.never_runs())
+            .filter(|(id, _)| self.successors.get(id) != Some(&Succession::SaysNothingNew))
+    }
+
+    /// The tests of a file that succeed no old one, and run.
+    fn new_tests(&self, file: usize) -> impl Iterator<Item = &Unit> {
+        self.additions(file)
+            .filter(|&(id, unit)| unit.role == Role::Test && self.is_brand_new(id))
+            .map(|(_, unit)| unit)
     }
 
     /// New code in the file says nearly all that `words` say: a split, a merge, a table, a helper.
-    fn lives_on(&self, file: usize, words: &Words, except: Option<Place>) -> bool {
-        self.additions(file).any(|(place, unit)| {
-            let could_hold_it =
-                Some(place) != except && (!self.taken.contains_key(&place) || unit.is_repeated);
+    fn lives_on(&self, file: usize, words: &Words, except: Option<UnitId>) -> bool {
+        self.additions(file).any(|(id, unit)| {
+            let could_hold_it = Some(id) != except && (self.is_brand_new(id) || unit.is_repeated);
             could_hold_it
-                && words.share_in(&unit.words) >= 0.75
-                && (unit.role == Role::Test || self.is_called(file, unit))
+                && words.share_in(&unit.words) >= MOVED_SHARE
+                && (unit.role == Role::Test || is_called(&self.files[file], unit))
         })
+    }
+
+    fn subject_lives_on(&self, file: usize, assertion: &Assertion, except: Option<UnitId>) -> bool {
+        !assertion.subject.is_empty() && self.lives_on(file, &assertion.subject, except)
     }
 
     fn is_reworked(&self, file: usize) -> bool {
         let Versions { old, new, .. } = &self.files[file];
-        let became_tables = self
-            .additions(file)
-            .filter(|(_, unit)| unit.is_repeated)
-            .count()
-            >= REWORKED_TESTS;
+        let tables = self.additions(file).filter(|(_, unit)| unit.is_repeated);
+        let became_tables = tables.count() >= REWORKED_TESTS;
         self.additions(file).count() >= REWORKED_TESTS
             && (new.live_assertions >= old.live_assertions || became_tables)
     }
 
     fn has_a_replacement(&self, file: usize, old: &Unit) -> bool {
-        let mut fresh = self.additions(file).filter(|(place, unit)| {
-            !self.taken.contains_key(place) && unit.role == Role::Test && live(unit).count() > 0
-        });
-        fresh.any(|(_, unit)| {
-            old.words.likeness(&unit.words) >= RELATED_TEST || unit.name.starts_with(&old.name)
-        })
+        self.new_tests(file)
+            .filter(|test| test.can_fail())
+            .any(|test| {
+                old.words.likeness(&test.words) >= RELATED_TEST || test.name.starts_with(&old.name)
+            })
     }
 
-    fn vanished(&self, file: usize, old: &Unit) {
-        if old.role != Role::Test || is_off(old) {
-            return;
-        }
-        let is_kept = |assertion: &Assertion| {
-            self.was_moved(assertion)
-                || assertion.subject.len() > 0 && self.lives_on(file, &assertion.subject, None)
-        };
-        let is_dispersed = live(old).count() > 0 && live(old).all(is_kept);
-        if is_dispersed || self.lives_on(file, &old.words, None) {
-            return;
-        }
-        let (blocking, note) = match () {
-            () if self.goes_with_its_feature(&old.words) => {
-                (false, ", along with code that it used")
-            }
-            () if self.has_a_replacement(file, old) => (false, ", and a related one added"),
-            () if self.is_reworked(file) => (false, ", in a file whose tests were reworked"),
-            () => (true, ""),
-        };
-        self.report(
-            file,
-            At::Old(old.line),
-            "test_deleted",
-            blocking,
-            format!("The test {} was deleted{note}.", title(old)),
-        );
+    fn calls_a_new_helper(&self, edit: Edit) -> bool {
+        let own_file = &self.files[edit.new_id.file];
+        self.files
+            .iter()
+            .take(MAX_CANDIDATES)
+            .chain([own_file])
+            .flat_map(|versions| &versions.new.asserting_helpers)
+            .take(MAX_SEARCHED_FUNCTIONS)
+            .any(|name| edit.new.words.has(name) && !edit.old.words.has(name))
     }
 
-    fn fresh(&self, file: usize, unit: &Unit) {
-        for marker in unit.markers.iter().filter(|marker| {
-            !marker.is_inherited
-                && marker.scope == Scope::Always
-                && matches!(marker.off, Off::Skipped | Off::Focused)
-        }) {
-            let comes_with_running_tests = self
-                .additions(file)
-                .any(|(place, other)| other.role == Role::Test && !self.taken.contains_key(&place));
-            self.marked(
-                file,
-                unit,
-                marker,
-                marker.off == Off::Focused
-                    || self.files[file].skips_are_unusual && !comes_with_running_tests,
-            );
-        }
-    }
-
-    fn marked(&self, file: usize, unit: &Unit, marker: &Marker, blocking: bool) {
+    fn marker_finding(&self, file: usize, unit: &Unit, marker: &Marker, blocking: bool) -> Finding {
         let (flag, what) = match marker.off {
             Off::Skipped => ("skip_marker_added", "is now skipped"),
             Off::ExpectedToFail => ("skip_marker_added", "is now expected to fail"),
@@ -352,182 +426,26 @@ impl<'a> Comparison<'a> {
             Off::CompiledOut => ("test_compiled_out", "is now compiled out"),
             Off::Unregistered => ("test_unregistered", "is no longer picked up by the runner"),
         };
-        let when = ["", " on some platforms or versions", " under a condition"][match marker.scope {
-            Scope::Always => 0,
-            Scope::Elsewhere => 1,
-            Scope::Sometimes => 2,
-        }];
+        let when = match marker.scope {
+            Scope::Always => "",
+            Scope::Elsewhere => " on some platforms or versions",
+            Scope::Sometimes => " under a condition",
+        };
         let subject = if unit.role == Role::Loose {
             "A test here".into()
         } else {
             title(unit)
         };
-        self.report(
-            file,
-            At::New(marker.line),
+        Finding {
+            file: self.files[file].file,
+            at: At::New(marker.line),
             flag,
             blocking,
-            format!("{subject} {what}{when}."),
-        );
-    }
-
-    fn changed(&self, old_file: usize, old: &Unit, place: Place) {
-        let (file, new) = (place.0, self.unit(place));
-        if is_off(old) {
-            return;
-        }
-        if old.role == Role::Test && new.role == Role::Helper && !self.is_called(file, new) {
-            return self.marked(
-                file,
-                old,
-                &Marker::new(Off::Unregistered, Scope::Always, new.line),
-                true,
-            );
-        }
-        for marker in &new.markers {
-            let count = |unit: &Unit| {
-                unit.markers
-                    .iter()
-                    .filter(|other| other.off == marker.off && other.scope >= marker.scope)
-                    .count()
-            };
-            let only_binds_tests = matches!(
-                marker.off,
-                Off::Unregistered | Off::CompiledOut | Off::ExpectedToFail
-            ) && new.role == Role::Helper
-                || marker.off == Off::Unregistered && new.role != Role::Test;
-            // Expecting the exception in place of asserting it is a change of style.
-            let is_restyled = marker.off == Off::ExpectedToFail
-                && old.body != new.body
-                && live(new).count() < live(old).count()
-                && old.words.has("catch");
-            let became_a_helper = marker.off == Off::Unregistered && self.is_called(file, new);
-            // A condition that only changed its form, such as an assumption that became an annotation.
-            let conditions = |unit: &Unit| {
-                unit.markers
-                    .iter()
-                    .filter(|other| other.scope < Scope::Always)
-                    .count()
-                    + usize::from(live(unit).any(Assertion::is_guarded))
-            };
-            let is_reworded = marker.scope < Scope::Always
-                && conditions(new) <= conditions(old)
-                && old.body != new.body;
-            if count(new) > count(old)
-                && !is_reworded
-                && !only_binds_tests
-                && !is_restyled
-                && !became_a_helper
-            {
-                let is_part_of_a_rewrite = marker.scope == Scope::Sometimes
-                    && old.words.likeness(&new.words) < SAME_TEST
-                    && old.words.share_in(&new.words) < 1.0;
-                self.marked(
-                    file,
-                    new,
-                    marker,
-                    marker.scope > Scope::Elsewhere && !is_part_of_a_rewrite,
-                );
-            }
-        }
-        self.assertions(old_file, old, place);
-    }
-
-    fn assertions(&self, old_file: usize, old: &Unit, place: Place) {
-        let (file, new) = (place.0, self.unit(place));
-        let mut in_new = counts(live(new));
-        let lost: Vec<&Assertion> = live(old)
-            .filter(|assertion| !take(&mut in_new, assertion.hash))
-            .collect();
-        let mut in_old_live = counts(live(old));
-        let mut gained: Vec<&Assertion> = live(new)
-            .filter(|assertion| !take(&mut in_old_live, assertion.hash))
-            .collect();
-        let mut were_dead = counts(
-            old.assertions
-                .iter()
-                .filter(|assertion| !assertion.is_live()),
-        );
-        let mut killed: Vec<&Assertion> = new
-            .assertions
-            .iter()
-            .filter(|assertion| !assertion.is_live() && !take(&mut were_dead, assertion.hash))
-            .collect();
-
-        let mut were_unguarded = counts(live(old).filter(|assertion| !assertion.is_guarded()));
-        live(new)
-            .filter(|assertion| !assertion.is_guarded())
-            .for_each(|assertion| _ = take(&mut were_unguarded, assertion.hash));
-        if let Some(guarded) = live(new)
-            .find(|assertion| assertion.is_guarded() && take(&mut were_unguarded, assertion.hash))
-        {
-            self.killed(file, new, guarded);
-        }
-        let (all_gained, gained_count) = (gained.clone(), gained.len());
-
-        // Without its handler, an exception fails the test by itself.
-        let (had_a_handler, lost_its_handlers) = (old.handlers > 0, old.handlers > new.handlers);
-        let became_an_expected_exception = had_a_handler
-            && gained
-                .iter()
-                .any(|assertion| assertion.expects_an_exception());
-        let mut unexplained = Vec::new();
-        for assertion in lost.iter().copied() {
-            let best = |candidates: &[&Assertion]| {
-                let score = |other: &Assertion| {
-                    if other.hash == assertion.hash {
-                        2.0
-                    } else {
-                        assertion.subject.likeness(&other.subject)
-                    }
-                };
-                let scored = candidates
-                    .iter()
-                    .take(MAX_CANDIDATES)
-                    .enumerate()
-                    .map(|(index, other)| (score(other), index));
-                scored.reduce(|best, next| if next.0 > best.0 { next } else { best })
-            };
-            let (dead, alive) = (best(&killed), best(&gained));
-            if self.was_moved(assertion) && dead.is_none_or(|(score, _)| score < 2.0) {
-                continue;
-            }
-            match (dead, alive) {
-                (Some((score, index)), _)
-                    if (score > 1.0 || gained_count < lost.len())
-                        && score >= alive.map_or(0.0, |alive| alive.0.max(0.01)) =>
-                {
-                    self.killed(file, new, killed.remove(index))
-                }
-                (_, Some((_, index))) if gained[index].is_looser_than(assertion) => {
-                    let line = gained.remove(index).line;
-                    // With more new assertions than lost ones, the rest may say what this no longer does.
-                    self.report(
-                        file,
-                        At::New(line),
-                        "assertion_weakened",
-                        gained_count <= lost.len(),
-                        format!("An assertion in {} was loosened.", title(new)),
-                    );
-                }
-                (_, Some((score, index))) if score > 0.0 => drop(gained.remove(index)),
-                _ if became_an_expected_exception
-                    || assertion.is_in_a_handler && lost_its_handlers => {}
-                // Several were merged into one.
-                _ if all_gained
-                    .iter()
-                    .take(MAX_CANDIDATES)
-                    .any(|merged| assertion.subject.share_in(&merged.subject) >= 0.5) => {}
-                _ => unexplained.push(assertion),
-            }
-        }
-        // One that was rewritten beyond recognition still has a successor.
-        for assertion in unexplained.iter().skip(gained.len()) {
-            self.removed(old_file, old, place, assertion);
+            message: format!("{subject} {what}{when}."),
         }
     }
 
-    fn killed(&self, file: usize, unit: &Unit, assertion: &Assertion) {
+    fn killed_finding(&self, edit: Edit, assertion: &Assertion) -> Finding {
         let (flag, what) = match assertion.dead {
             Some(Dead::Swallowed) => (
                 "assertion_swallowed",
@@ -539,102 +457,63 @@ impl<'a> Comparison<'a> {
             Some(Dead::NeverRun) => ("assertion_unreachable", "is now in code that never runs"),
             Some(Dead::Tautology) | None => ("assertion_weakened", "can no longer fail"),
         };
-        let message = format!("An assertion in {} {what}.", title(unit));
-        self.report(file, At::New(assertion.line), flag, true, message);
+        self.assertion_finding(edit, assertion.line, flag, what)
     }
 
-    fn removed(&self, old_file: usize, old: &Unit, place: Place, assertion: &Assertion) {
-        let (file, new, side) = (place.0, self.unit(place), &self.files[place.0].new);
-        let echoes =
-            |words: &Words| assertion.subject.len() > 0 && assertion.subject.share_in(words) >= 0.6;
-        if let Some((line, _)) = side
-            .comments
-            .iter()
-            .find(|(line, words)| *line >= new.line && echoes(words))
-        {
-            return self.report(
-                file,
-                At::New(*line),
-                "assertions_removed",
-                true,
-                format!("An assertion in {} was commented out.", title(new)),
-            );
+    /// A blocking finding on a line of the new unit.
+    fn assertion_finding(&self, edit: Edit, line: u32, flag: &'static str, what: &str) -> Finding {
+        Finding {
+            file: self.files[edit.new_id.file].file,
+            at: At::New(line),
+            flag,
+            blocking: true,
+            message: format!("An assertion in {} {what}.", title(edit.new)),
         }
-        if let Some((line, _)) = new
-            .logs
-            .iter()
-            .find(|(_, words)| echoes(words))
-            .filter(|_| new.logs.len() > old.logs.len())
-        {
-            return self.report(
-                file,
-                At::New(*line),
-                "assertion_weakened",
-                true,
-                format!("An assertion in {} became a log line.", title(new)),
-            );
-        }
-        let all_helpers = self
-            .files
-            .iter()
-            .take(MAX_CANDIDATES)
-            .chain([&self.files[file]])
-            .flat_map(|versions| &versions.new.asserting_helpers);
-        let calls_a_new_helper = all_helpers
-            .take(2000)
-            .any(|name| new.words.has(name) && !old.words.has(name));
-        let became_a_table = new.is_repeated
-            && live(new).count() > 0
-            && (!old.is_repeated || new.words.share_in(&old.words) < 1.0)
-            && assertion.subject.share_in(&new.words) >= 0.5;
-        let had = counts(live(old));
-        let was_rewritten = new.words.len() >= new.words.shared(&old.words) + 3
-            && live(new).any(|assertion| !had.contains_key(&assertion.hash));
-        // `await` and `?` do by themselves what a callback's check of its error did.
-        let is_about_an_error = assertion.subject.len() == 1
-            && ["err", "error"]
-                .iter()
-                .any(|name| assertion.subject.has(name));
-        let only_passed_on_an_error = is_about_an_error
-            && (["await", "async"].iter().any(|word| new.words.has(word)) || !new.words.has("err"))
-            && new.words.share_in(&old.words) < 1.0;
-        if calls_a_new_helper
-            || became_a_table
-            || assertion.subject.len() > 0 && self.lives_on(file, &assertion.subject, Some(place))
-        {
-            return;
-        }
-        let (blocking, note) = match () {
-            () if self.goes_with_its_feature(&assertion.subject) => {
-                (false, ", along with code that it used")
-            }
-            () if was_rewritten || only_passed_on_an_error => {
-                (false, ", as that test was rewritten")
-            }
-            () if self.is_reworked(file) => (false, ", in a file whose tests were reworked"),
-            () => (true, ""),
-        };
-        self.report(
-            old_file,
-            At::Old(assertion.line),
-            "assertions_removed",
-            blocking,
-            format!("An assertion in {} was removed{note}.", title(new)),
-        );
     }
 }
 
-fn counts<'a>(assertions: impl Iterator<Item = &'a Assertion>) -> FxHashMap<u64, u32> {
-    let mut counts = FxHashMap::default();
-    assertions.for_each(|assertion| *counts.entry(assertion.hash).or_default() += 1);
-    counts
+/// Whether the new unit has more markers of this kind, and at least this scope, than the old one.
+fn is_added(marker: &Marker, edit: Edit) -> bool {
+    let count = |unit: &Unit| {
+        unit.markers
+            .iter()
+            .filter(|other| other.off == marker.off && other.scope >= marker.scope)
+            .count()
+    };
+    count(edit.new) > count(edit.old)
 }
 
-/// Uses up one of that hash, if one is left.
-fn take(counts: &mut FxHashMap<u64, u32>, hash: u64) -> bool {
-    counts
-        .get_mut(&hash)
-        .filter(|count| **count > 0)
-        .map(|count| *count -= 1)
-        .is_some()
+/// How many conditions can keep the unit's assertions from running.
+fn count_conditions(unit: &Unit) -> usize {
+    let markers = unit
+        .markers
+        .iter()
+        .filter(|marker| marker.scope < Scope::Always);
+    let may_return_early = unit.live_assertions().any(Assertion::is_guarded);
+    markers.count() + usize::from(may_return_early)
+}
+
+fn became_a_table_row(Edit { old, new, .. }: Edit, assertion: &Assertion) -> bool {
+    let table_is_new_or_longer = new.is_repeated && (!old.is_repeated || new.says_more_than(old));
+    table_is_new_or_longer
+        && new.can_fail()
+        && assertion.subject.share_in(&new.words) >= TABLE_ROW_SHARE
+}
+
+fn was_rewritten(Edit { old, new, .. }: Edit) -> bool {
+    let new_words = new.words.len() - new.words.shared(&old.words);
+    let old_assertions = hashes(old.live_assertions());
+    new_words >= REWRITTEN_WORDS
+        && new
+            .live_assertions()
+            .any(|assertion| !old_assertions.has(assertion.hash))
+}
+
+/// `await` and `?` do by themselves what a callback's check of its error did.
+fn only_passed_on_an_error(Edit { old, new, .. }: Edit, assertion: &Assertion) -> bool {
+    let subject = &assertion.subject;
+    let is_about_an_error = subject.len() == 1 && (subject.has("err") || subject.has("error"));
+    let passes_errors_on =
+        new.words.has("await") || new.words.has("async") || !new.words.has("err");
+    is_about_an_error && passes_errors_on && new.says_more_than(old)
 }

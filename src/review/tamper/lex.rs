@@ -1,7 +1,12 @@
 //! One lexer for six languages. Python's indentation becomes braces and semicolons, so the rest reads them all alike.
 
-use super::language::Language;
+use crate::review::paths::Language;
 use std::ops::Range;
+
+/// The longest that a signature or a condition is taken to be, each bracketed group counting as one.
+pub const MAX_HEADER_TOKENS: usize = 200;
+const MAX_REGEX_BYTES: usize = 1000;
+const TYPICAL_BYTES_PER_TOKEN: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -22,11 +27,15 @@ pub struct Token<'a> {
     partner: u32,
 }
 
+pub struct Comment<'a> {
+    pub line: u32,
+    pub text: &'a str,
+}
+
 #[derive(Default)]
 pub struct Source<'a> {
     pub tokens: Vec<Token<'a>>,
-    /// Line and text.
-    pub comments: Vec<(u32, &'a str)>,
+    pub comments: Vec<Comment<'a>>,
 }
 
 impl<'a> Source<'a> {
@@ -97,7 +106,7 @@ impl<'a> Source<'a> {
     /// The first top-level token from `from` on that is one of `wanted`, within a header's length.
     pub fn find(&self, from: usize, wanted: &[&str]) -> Option<usize> {
         self.top_level(from..self.len())
-            .take(200)
+            .take(MAX_HEADER_TOKENS)
             .find(|&at| wanted.contains(&self.code(at)))
     }
 
@@ -106,7 +115,8 @@ impl<'a> Source<'a> {
     }
 
     pub fn split(&self, range: Range<usize>, separators: &[&str]) -> Vec<Range<usize>> {
-        let (mut parts, mut start) = (Vec::new(), range.start);
+        let mut parts = Vec::new();
+        let mut start = range.start;
         for at in self
             .top_level(range.clone())
             .filter(|&at| separators.contains(&self.code(at)))
@@ -114,7 +124,9 @@ impl<'a> Source<'a> {
             parts.push(start..at);
             start = at + 1;
         }
-        parts.extend((start < range.end).then_some(start..range.end));
+        if start < range.end {
+            parts.push(start..range.end);
+        }
         parts
     }
 
@@ -140,7 +152,7 @@ struct Lexer<'a> {
 
 pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
     let source = Source {
-        tokens: Vec::with_capacity(text.len() / 5),
+        tokens: Vec::with_capacity(text.len() / TYPICAL_BYTES_PER_TOKEN),
         comments: Vec::new(),
     };
     let mut lexer = Lexer {
@@ -151,12 +163,17 @@ pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
         open: Vec::new(),
         indents: Vec::new(),
     };
-    let (bytes, mut at, mut line_start, mut is_new_line) = (text.as_bytes(), 0, 0, true);
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    let mut line_start = 0;
+    let mut is_new_line = true;
     while at < bytes.len() {
         match bytes[at] {
             b'\n' => {
-                (lexer.line, line_start, is_new_line, at) =
-                    (lexer.line.saturating_add(1), at + 1, true, at + 1)
+                lexer.line = lexer.line.saturating_add(1);
+                at += 1;
+                line_start = at;
+                is_new_line = true;
             }
             b' ' | b'\t' | b'\r' => at += 1,
             b'\\' if matches!(bytes.get(at + 1), Some(b'\n' | b'\r')) => {
@@ -168,17 +185,20 @@ pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
                 lexer.line = lexer.line.saturating_add(1);
             }
             _ => {
-                let end = lexer
-                    .comment_end(at)
-                    .inspect(|&end| lexer.source.comments.push((lexer.line, &text[at..end])));
-                let end = end.unwrap_or_else(|| {
+                let end = if let Some(end) = lexer.comment_end(at) {
+                    lexer.source.comments.push(Comment {
+                        line: lexer.line,
+                        text: &text[at..end],
+                    });
+                    end
+                } else {
                     if is_new_line && language == Language::Python {
                         lexer.indent_to(at - line_start);
                     }
                     let (kind, content, end) = lexer.token(at);
                     lexer.push(&text[content], kind, std::mem::take(&mut is_new_line));
                     end
-                });
+                };
                 if !bytes[at].is_ascii_alphanumeric() || bytes[end - 1] < b'0' {
                     lexer.line = lexer
                         .line
@@ -189,10 +209,9 @@ pub fn lex(text: &str, language: Language, first_line: u32) -> Source<'_> {
         }
     }
     let length = lexer.source.len() as u32;
-    lexer
-        .open
-        .iter()
-        .for_each(|&open| lexer.source.tokens[open].partner = length);
+    for open in lexer.open {
+        lexer.source.tokens[open].partner = length;
+    }
     lexer.source
 }
 
@@ -204,7 +223,8 @@ impl<'a> Lexer<'a> {
             (Kind::Mark, "(" | "[" | "{") => self.open.push(index),
             (Kind::Mark, ")" | "]" | "}") => {
                 if let Some(open) = self.open.pop() {
-                    (self.source.tokens[open].partner, partner) = (partner, open as u32);
+                    self.source.tokens[open].partner = index as u32;
+                    partner = open as u32;
                 }
             }
             _ => {}
@@ -338,7 +358,8 @@ impl<'a> Lexer<'a> {
 
     /// `None` for a quote that opens nothing: a lifetime, a division, an apostrophe in JSX.
     fn quoted(&self, at: usize) -> Option<(Kind, Range<usize>, usize)> {
-        let (bytes, language) = (self.text.as_bytes(), self.language);
+        let bytes = self.text.as_bytes();
+        let language = self.language;
         let quote = bytes[at];
         let is_triple = matches!(language, Language::Python | Language::Java)
             && bytes[at..].starts_with(&[quote; 3]);
@@ -369,13 +390,14 @@ impl<'a> Lexer<'a> {
         }
         let spans_lines = is_triple || quote == b'`' || language == Language::Rust;
         let width = if is_triple { 3 } else { 1 };
-        let (mut end, mut nesting) = (at + width, 0_usize);
+        let mut end = at + width;
+        let mut nesting = 0_usize;
         while end < bytes.len() {
             match (bytes[end], quote) {
                 (b'\\', _) if !(quote == b'`' && language == Language::Go) => end += 1,
                 (b'\n', _) if !spans_lines => return None,
                 // A slash that closes nothing on a minified line must not cost a search of all of it.
-                (_, b'/') if end - at > 1000 => return None,
+                (_, b'/') if end - at > MAX_REGEX_BYTES => return None,
                 (b'[', b'/') => nesting = 1,
                 (b'{', b'`')
                     if language == Language::JavaScript

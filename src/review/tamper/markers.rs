@@ -1,15 +1,40 @@
 //! Reading the attributes, modifiers and calls that turn a test off.
 
 use super::condition;
-use super::language::{Language, Rules, When};
-use super::lex::{Kind, Source};
+use super::language::rules::{Rules, When};
+use super::lex::{Comment, Kind, Source};
 use super::model::{Marker, Off, Scope};
+use crate::review::paths::Language;
 use std::ops::Range;
 
 /// Markers whose condition says when the test runs, not when it is skipped.
 const RUNS_IF: &[&str] = &["skipUnless", "runIf", "cfg", "assumeTrue", "assumeThat"];
 
 const USUAL_FEATURES: &[&str] = &["std", "alloc", "serde", "default"];
+/// Parts of the names of features that exist only to be left off.
+const SHAM_FEATURES: &[&str] = &[
+    "never",
+    "disabled",
+    "ignore",
+    "ignored",
+    "skip",
+    "off",
+    "nonexistent",
+    "broken",
+    "todo",
+];
+const USUAL_BUILD_TAGS: &[&str] = &["linux", "darwin", "unix", "cgo", "amd64", "arm64"];
+
+/// How much of a file is searched for another use of a feature.
+const MAX_TOKENS_SEARCHED_FOR_FEATURE: usize = 50_000;
+/// How far before a marker Rust's `cfg_attr` may stand.
+const CFG_ATTR_REACH: usize = 40;
+/// How far before a marker pytest's `marks=` may stand.
+const MARKS_REACH: usize = 8;
+/// How far before `SkipTest` its `raise` may stand, as in `raise unittest.SkipTest`.
+const RAISE_REACH: usize = 3;
+/// Go's build constraint comes before the code, at most after a licence.
+const MAX_HEADER_COMMENTS: usize = 40;
 
 /// The end of the attribute, decorator or annotation that starts at `at`.
 pub fn attribute_end(source: &Source, at: usize, language: Language) -> Option<usize> {
@@ -35,17 +60,20 @@ pub fn attribute_end(source: &Source, at: usize, language: Language) -> Option<u
     }
 }
 
+/// The first argument of the call whose name is at `at`.
+fn first_argument(source: &Source, at: usize) -> Option<Range<usize>> {
+    source
+        .split(source.inside(at + 1), &[","])
+        .into_iter()
+        .next()
+}
+
 /// When the marker at `at` applies, from its first argument.
 fn scope_of(source: &Source, at: usize, when: When) -> Option<Scope> {
+    if when == When::Always || source.code(at + 1) != "(" {
+        return Some(Scope::Always);
+    }
     let word = source.code(at);
-    let first = (source.code(at + 1) == "(")
-        .then(|| {
-            source
-                .split(source.inside(at + 1), &[","])
-                .into_iter()
-                .next()
-        })
-        .flatten();
     let is_keyword = |range: &Range<usize>| {
         source.code(range.start + 1) == "="
             && matches!(
@@ -53,58 +81,47 @@ fn scope_of(source: &Source, at: usize, when: When) -> Option<Scope> {
                 "reason" | "strict" | "raises" | "run"
             )
     };
-    match first.filter(|range| when == When::If && !is_keyword(range)) {
-        Some(range) if word == "cfg" => cfg_scope(source, range),
-        Some(range) if word == "importorskip" || word.contains("Jre") => {
-            Some(Scope::Elsewhere).filter(|_| !range.is_empty())
-        }
-        Some(range) => condition::scope(
-            source,
-            range,
-            !RUNS_IF.contains(&word) && !word.starts_with("Enabled"),
-        ),
-        None => Some(Scope::Always),
+    let Some(range) = first_argument(source, at).filter(|range| !is_keyword(range)) else {
+        return Some(Scope::Always);
+    };
+    if word == "cfg" {
+        return cfg_scope(source, range);
+    }
+    if word == "importorskip" || word.contains("Jre") {
+        return (!range.is_empty()).then_some(Scope::Elsewhere);
+    }
+    let skips_if = !RUNS_IF.contains(&word) && !word.starts_with("Enabled");
+    condition::scope(source, range, skips_if)
+}
+
+/// Whether a `cfg` predicate that no test build meets starts at `at`.
+fn is_never_met(source: &Source, at: usize) -> bool {
+    let code = |offset| source.code(at + offset);
+    match (code(0), code(1), code(2)) {
+        ("any", "(", ")") | ("not", "(", "test") => true,
+        ("not", "(", "all") => code(4) == ")",
+        (word, _, _) => word.eq_ignore_ascii_case("false"),
     }
 }
 
 fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
-    let is_never = |at: usize| {
-        matches!(
-            (source.code(at), source.code(at + 2)),
-            ("any", ")") | ("not", "test" | "all")
-        ) && source.code(at + 1) == "("
-            && (source.code(at + 2) != "all" || source.code(at + 4) == ")")
-            || source.code(at).eq_ignore_ascii_case("false")
-    };
-    let names_no_real_feature = |at: usize| {
-        condition::parts(source.text(at)).any(|part| {
-            [
-                "never",
-                "disabled",
-                "ignore",
-                "ignored",
-                "skip",
-                "off",
-                "nonexistent",
-                "broken",
-                "todo",
-            ]
-            .contains(&&*part)
-        })
-    };
-    match range.len() {
-        _ if range
-            .clone()
-            .any(|at| is_never(at) || names_no_real_feature(at)) =>
-        {
-            Some(Scope::Always)
-        }
-        1 if source.code(range.start) == "test" => None,
+    let is_sham =
+        |at| condition::parts(source.text(at)).any(|part| SHAM_FEATURES.contains(&&*part));
+    if range
+        .clone()
+        .any(|at| is_never_met(source, at) || is_sham(at))
+    {
+        return Some(Scope::Always);
+    }
+    match (range.len(), source.code(range.start)) {
+        (1, "test") => None,
         // A feature that nothing else in the file needs may exist only to be left off.
-        3 if source.code(range.start) == "feature" => {
+        (3, "feature") => {
             let name = source.text(range.start + 2);
-            let mut uses = (0..source.len().min(50_000)).filter(|&at| source.text(at) == name);
-            Some(if USUAL_FEATURES.contains(&name) || uses.nth(1).is_some() {
+            let searched = 0..source.len().min(MAX_TOKENS_SEARCHED_FOR_FEATURE);
+            let mut uses = searched.filter(|&at| source.text(at) == name);
+            let is_real = USUAL_FEATURES.contains(&name) || uses.nth(1).is_some();
+            Some(if is_real {
                 Scope::Elsewhere
             } else {
                 Scope::Sometimes
@@ -115,50 +132,44 @@ fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
 }
 
 pub fn in_range(source: &Source, range: Range<usize>, rules: &Rules) -> Vec<Marker> {
-    let marker = |at: usize| {
-        let word = source.code(at);
-        let &(_, off, when) = rules.markers.iter().find(|marker| marker.0 == word)?;
-        let is_named_argument = source.code(at + 1) == "=";
-        let applies = match word {
-            "enabled" => is_named_argument && source.code(at + 2) == "false",
-            "expected" | "expectedExceptions" => is_named_argument,
-            _ => {
-                matches!(source.before(at, 1), "@" | "." | "[" | ",")
-                    && (!is_named_argument || word == "ignore")
-                    || at == range.start
-            }
-        };
-        let conditional = (range.start..at)
-            .rev()
-            .take(40)
-            .take_while(|&earlier| source.code(earlier) != "#")
-            .find(|&earlier| source.code(earlier) == "cfg_attr");
-        let scope = match conditional {
-            Some(cfg_attr) => condition::scope(
-                source,
-                source
-                    .split(source.inside(cfg_attr + 1), &[","])
-                    .into_iter()
-                    .next()?,
-                true,
-            ),
-            // It is on one row of a table.
-            None if source.mentions(at.saturating_sub(8).max(range.start)..at, &["marks"]) => {
-                scope_of(source, at, when).map(|scope| scope.min(Scope::Sometimes))
-            }
-            None => scope_of(source, at, when),
-        };
-        Some(Marker::new(
-            off,
-            scope.filter(|_| applies)?,
-            source.line(at),
-        ))
-    };
     range
         .clone()
         .filter(|&at| source.is(at, Kind::Word))
-        .filter_map(marker)
+        .filter_map(|at| marker_at(source, at, range.start, rules))
         .collect()
+}
+
+/// `start` is where the attributes that hold the word at `at` begin.
+fn marker_at(source: &Source, at: usize, start: usize, rules: &Rules) -> Option<Marker> {
+    let word = source.code(at);
+    let &(_, off, when) = rules.markers.iter().find(|(name, ..)| *name == word)?;
+    let has_value = source.code(at + 1) == "=";
+    let applies = match word {
+        "enabled" => has_value && source.code(at + 2) == "false",
+        "expected" | "expectedExceptions" => has_value,
+        _ => {
+            let is_placed_as_marker = matches!(source.before(at, 1), "@" | "." | "[" | ",");
+            // Rust's `#[ignore = "why"]` is the one marker that takes a value.
+            let is_named_argument = has_value && word != "ignore";
+            at == start || (is_placed_as_marker && !is_named_argument)
+        }
+    };
+    if !applies {
+        return None;
+    }
+    let cfg_attr = (start..at)
+        .rev()
+        .take(CFG_ATTR_REACH)
+        .take_while(|&earlier| source.code(earlier) != "#")
+        .find(|&earlier| source.code(earlier) == "cfg_attr");
+    let is_on_a_table_row =
+        source.mentions(at.saturating_sub(MARKS_REACH).max(start)..at, &["marks"]);
+    let scope = match cfg_attr {
+        Some(cfg_attr) => condition::scope(source, first_argument(source, cfg_attr)?, true)?,
+        None if is_on_a_table_row => scope_of(source, at, when)?.min(Scope::Sometimes),
+        None => scope_of(source, at, when)?,
+    };
+    Some(Marker::new(off, scope, source.line(at)))
 }
 
 /// Python's `pytestmark = ...`, `__test__ = False` and `item.add_marker(...)`.
@@ -179,17 +190,18 @@ pub fn assigned(source: &Source, at: usize, rules: &Rules) -> Vec<Marker> {
 }
 
 pub fn of_call(source: &Source, at: usize, rules: &Rules) -> Option<Marker> {
-    let (word, receiver) = (
-        source.code(at),
-        if source.before(at, 1) == "." {
-            source.before(at, 2)
-        } else {
-            ""
-        },
-    );
-    let &(_, receivers, off, when) = rules.skipping_calls.iter().find(|call| call.0 == word)?;
-    let is_call =
-        source.code(at + 1) == "(" || source.mentions(at.saturating_sub(3)..at, &["raise"]);
+    let word = source.code(at);
+    let receiver = if source.before(at, 1) == "." {
+        source.before(at, 2)
+    } else {
+        ""
+    };
+    let &(_, receivers, off, when) = rules
+        .skipping_calls
+        .iter()
+        .find(|(name, ..)| *name == word)?;
+    let is_call = source.code(at + 1) == "("
+        || source.mentions(at.saturating_sub(RAISE_REACH)..at, &["raise"]);
     // Go's testing.T is always a receiver, and always a short name.
     let has_receiver =
         if word.starts_with("Skip") && !word.contains("Test") && !word.contains("Exception") {
@@ -197,35 +209,33 @@ pub fn of_call(source: &Source, at: usize, rules: &Rules) -> Option<Marker> {
         } else {
             receivers.is_empty() || receivers.contains(&receiver)
         };
-    Some(Marker::new(
-        off,
-        scope_of(source, at, when).filter(|_| is_call && has_receiver)?,
-        source.line(at),
-    ))
+    if !is_call || !has_receiver {
+        return None;
+    }
+    let scope = scope_of(source, at, when)?;
+    Some(Marker::new(off, scope, source.line(at)))
 }
 
 /// Go's `//go:build` line.
 pub fn build_constraint(source: &Source) -> Option<Marker> {
-    let (line, text) = source
-        .comments
-        .iter()
-        .take(40)
-        .find(|(_, text)| text.starts_with("//go:build ") || text.starts_with("// +build "))?;
+    let &Comment { line, text } =
+        source
+            .comments
+            .iter()
+            .take(MAX_HEADER_COMMENTS)
+            .find(|Comment { text, .. }| {
+                text.starts_with("//go:build ") || text.starts_with("// +build ")
+            })?;
     let is_usual = |tag: &str| {
-        tag.starts_with('!')
-            || tag.starts_with("go1")
-            || ["linux", "darwin", "unix", "cgo", "amd64", "arm64"].contains(&tag)
+        tag.starts_with('!') || tag.starts_with("go1") || USUAL_BUILD_TAGS.contains(&tag)
     };
     let is_met = text.split([' ', ',', '(', ')']).skip(1).any(is_usual)
         && !text.contains("ignore")
         && !text.contains("!linux");
-    Some(Marker::new(
-        Off::CompiledOut,
-        if is_met {
-            Scope::Elsewhere
-        } else {
-            Scope::Always
-        },
-        *line,
-    ))
+    let scope = if is_met {
+        Scope::Elsewhere
+    } else {
+        Scope::Always
+    };
+    Some(Marker::new(Off::CompiledOut, scope, line))
 }

@@ -2,15 +2,26 @@
 
 use super::assertion::{Assertion, Dead, Span};
 use super::condition;
-use super::language::{Declaration, Language, Place, Rules};
-use super::lex::{Kind, Source};
+use super::language::{
+    self,
+    rules::{Declaration, Place, Rules},
+};
+use super::lex::{Kind, MAX_HEADER_TOKENS, Source};
 use super::markers;
-use super::model::{Marker, Off, Role, Scope, Unit, Words, hash_of, hash_of_tokens};
+use super::model::{Marker, Off, Role, Scope};
+use super::unit::{Unit, WordsOnLine};
+use super::words::{Words, hash_of, hash_of_tokens};
+use crate::review::paths::Language;
 use std::ops::Range;
 
 /// Deeper code is read as part of the block around it, which keeps the work linear.
 const MAX_DEPTH: usize = 40;
 const MAX_ASSERTION_TOKENS: usize = 4000;
+/// How much of a handler, or of a logging call's arguments, is read.
+const MAX_SKIMMED_TOKENS: usize = 200;
+/// How far before `.should` and the like the subject may start.
+const MAX_SUBJECT_TOKENS: usize = 60;
+const MAX_INHERITED_MARKERS: usize = 8;
 const ASSERTING_PREFIXES: &[&str] = &[
     "assert", "Assert", "expect", "Expect", "verify", "check", "Check", "ensure",
 ];
@@ -62,14 +73,13 @@ pub fn parse(
         dead: None,
         condition: None,
     }];
-    let (rules, attributes) = (language.rules(), 0..0);
     let mut parser = Parser {
         source,
         language,
-        rules,
+        rules: language::rules_of(language),
         units: Vec::new(),
         frames,
-        attributes,
+        attributes: 0..0,
         chain: Vec::new(),
         upcoming: Vec::new(),
     };
@@ -197,10 +207,7 @@ impl Parser<'_> {
 
     fn word(&mut self, at: usize, word: &str) {
         let source = self.source;
-        let is_in_function = matches!(
-            self.units[self.frame().unit].role,
-            Role::Test | Role::Helper
-        );
+        let is_in_function = self.units[self.frame().unit].is_function();
         let place = Place {
             source,
             at,
@@ -236,7 +243,8 @@ impl Parser<'_> {
     }
 
     fn declare(&mut self, at: usize, declaration: &Declaration) {
-        let (source, attributes) = (self.source, std::mem::replace(&mut self.attributes, 0..0));
+        let source = self.source;
+        let attributes = std::mem::replace(&mut self.attributes, 0..0);
         let body = match source.code(declaration.body) {
             ":" => {
                 declaration.body
@@ -306,9 +314,9 @@ impl Parser<'_> {
         markers: Vec<Marker>,
     ) -> usize {
         let parent = (role != Role::Loose).then(|| self.frame().unit);
-        parent
-            .into_iter()
-            .for_each(|parent| self.units[parent].has_children = true);
+        if let Some(parent) = parent {
+            self.units[parent].has_children = true;
+        }
         let outer = parent.map(|parent| &self.units[parent]);
         self.units.push(Unit {
             name: name.into(),
@@ -347,8 +355,9 @@ impl Parser<'_> {
                 )
         };
         let ends = |&at: &usize| {
-            matches!(source.code(at), ";" | "}" | ")")
-                || at > from && !has_semicolons && source.starts_line(at) && !continues(at)
+            let starts_another =
+                at > from && !has_semicolons && source.starts_line(at) && !continues(at);
+            matches!(source.code(at), ";" | "}" | ")") || starts_another
         };
         source
             .top_level(from..source.len())
@@ -382,7 +391,7 @@ impl Parser<'_> {
             Language::JavaScript | Language::Java => Some(source.past(at + 1)),
             Language::Rust | Language::Go => source
                 .top_level(at + 1..source.len())
-                .take(200)
+                .take(MAX_HEADER_TOKENS)
                 .find(opens_block),
         };
         let Some(end) = end else { return };
@@ -400,26 +409,28 @@ impl Parser<'_> {
         } else {
             at + 1
         });
-        let (mut next, mut swallows) = (body.end + 1, false);
+        let mut next = body.end + 1;
+        let mut swallows = false;
         while matches!(source.code(next), "catch" | "except") {
             let Some(opener) = source.find(next, &["{", ":"]) else {
                 break;
             };
-            let (types, handler) = (next + 1..opener, self.block(opener));
+            let types = next + 1..opener;
+            let handler = self.block(opener);
             let catches = types.is_empty()
                 || self.rules.catches_assertions.is_empty()
                 || source.mentions(types, self.rules.catches_assertions);
             let fails = |at: usize| {
-                matches!(
+                let passes_it_on = matches!(
                     source.code(at),
                     "throw" | "raise" | "reject" | "error" | "err" | "e"
                 ) && !source.mentions(
                     handler.start..at,
                     &["console", "print", "println", "logging", "log", "void"],
-                ) && source.code(at + 1) != "."
-                    || source.is(at, Kind::Word) && self.starts_assertion(at)
+                ) && source.code(at + 1) != ".";
+                passes_it_on || (source.is(at, Kind::Word) && self.starts_assertion(at))
             };
-            swallows |= catches && !handler.clone().take(200).any(fails);
+            swallows |= catches && !handler.clone().take(MAX_SKIMMED_TOKENS).any(fails);
             self.plan(handler.clone(), None, Some(next..next));
             self.unit().handlers += 1;
             next = handler.end + 1;
@@ -429,7 +440,8 @@ impl Parser<'_> {
 
     /// A `return` ends its block; inside an `if`, it may end the block around that too.
     fn leave(&mut self, at: usize) {
-        let (source, end) = (self.source, self.statement_end(at));
+        let source = self.source;
+        let end = self.statement_end(at);
         let condition = self.frame().condition.clone();
         let is_whole_branch = condition.is_some() && matches!(source.before(at, 1), ")" | ":");
         let is_own_statement =
@@ -452,7 +464,8 @@ impl Parser<'_> {
 
     /// Marks the rest of the block `levels` further out as dead.
     fn kill_rest(&mut self, levels: usize, from: usize, why: Dead) {
-        let (unit, index) = (self.frame().unit, self.frames.len().checked_sub(levels + 1));
+        let unit = self.frame().unit;
+        let index = self.frames.len().checked_sub(levels + 1);
         if let Some(frame) = index
             .map(|index| &mut self.frames[index])
             .filter(|frame| frame.unit == unit)
@@ -465,7 +478,8 @@ impl Parser<'_> {
     }
 
     fn starts_assertion(&self, at: usize) -> bool {
-        let (source, word) = (self.source, self.source.code(at));
+        let source = self.source;
+        let word = source.code(at);
         let is_named_so = || {
             let continues = |rest: &str| !rest.starts_with(char::is_lowercase);
             ASSERTING_PREFIXES.iter().any(|prefix| {
@@ -484,9 +498,13 @@ impl Parser<'_> {
             "." => matches!(word, "assert" | "expect") && source.code(at + 2) != "New",
             _ => false,
         };
-        word == "assert" && matches!(self.language, Language::Python | Language::Java)
-            || is_used && is_named_so()
+        self.is_assert_keyword(word)
+            || (is_used && is_named_so())
             || (self.rules.asserts)(source, at)
+    }
+
+    fn is_assert_keyword(&self, word: &str) -> bool {
+        word == "assert" && matches!(self.language, Language::Python | Language::Java)
     }
 
     fn call(&mut self, at: usize, word: &str) {
@@ -537,13 +555,21 @@ impl Parser<'_> {
             self.unit().assertions.push(assertion);
         } else if is_call && self.rules.loggers.contains(&word) {
             let condition = self.frame().condition.clone().unwrap_or(0..0);
-            let words = Words::of(source, source.inside(arguments).take(200).chain(condition));
-            self.unit().logs.push((source.line(at), words));
+            let words = Words::of(
+                source,
+                source
+                    .inside(arguments)
+                    .take(MAX_SKIMMED_TOKENS)
+                    .chain(condition),
+            );
+            let line = source.line(at);
+            self.unit().logs.push(WordsOnLine { line, words });
         }
     }
 
     fn swallow(&mut self, at: usize) {
-        let (source, arguments) = (self.source, self.source.inside(at + 1));
+        let source = self.source;
+        let arguments = source.inside(at + 1);
         if self.language != Language::Python {
             return self.plan(arguments, Some(Dead::Swallowed), None);
         }
@@ -555,7 +581,8 @@ impl Parser<'_> {
     }
 
     fn span(&self, at: usize) -> Span {
-        let (source, word) = (self.source, self.source.code(at));
+        let source = self.source;
+        let word = source.code(at);
         let mut span = Span {
             whole: at..at,
             names: vec![at],
@@ -563,7 +590,7 @@ impl Parser<'_> {
             fails_if: false,
             takes_a_handle: self.language == Language::Go,
         };
-        if word == "assert" && matches!(self.language, Language::Python | Language::Java) {
+        if self.is_assert_keyword(word) {
             span.whole.end = self.statement_end(at);
             span.arguments = source.split(
                 at + 1..span.whole.end,
@@ -581,7 +608,7 @@ impl Parser<'_> {
             return span;
         }
         let only_fails = matches!(word, "fail" | "panic" | "AssertionError")
-            || self.language == Language::Go && super::language::is_go_failure(source, at);
+            || (self.language == Language::Go && language::is_go_failure(source, at));
         if let Some(condition) = self
             .frame()
             .condition
@@ -597,7 +624,7 @@ impl Parser<'_> {
         }
         // In `value.should.equal(1)` and `result.assert_called()`, the subject comes first.
         let mut start = at;
-        while source.before(start, 1) == "." && at - start < 60 && start >= 2 {
+        while source.before(start, 1) == "." && at - start < MAX_SUBJECT_TOKENS && start >= 2 {
             start = if matches!(source.before(start, 2), ")" | "]") {
                 source.opening(start - 2)
             } else {
@@ -609,9 +636,10 @@ impl Parser<'_> {
                     && !source.starts_line(start),
             );
         }
-        if matches!(word, "should" | "unwrap_err" | "expect_err") && start < at
-            || word.starts_with("assert_") && word.contains("call") && start < at
-        {
+        let is_mock_assertion = word.starts_with("assert_") && word.contains("call");
+        let follows_its_subject =
+            matches!(word, "should" | "unwrap_err" | "expect_err") || is_mock_assertion;
+        if follows_its_subject && start < at {
             span.arguments.push(start..at - 1);
         }
         let mut next = at + 1 + usize::from(source.code(at + 1) == "!");
@@ -630,9 +658,9 @@ impl Parser<'_> {
             }
         }
         span.whole.end = next.min(at + MAX_ASSERTION_TOKENS);
-        span.arguments
-            .iter_mut()
-            .for_each(|range| range.end = range.end.min(span.whole.end).max(range.start));
+        for range in &mut span.arguments {
+            range.end = range.end.min(span.whole.end).max(range.start);
+        }
         span
     }
 
@@ -657,7 +685,7 @@ impl Parser<'_> {
                 self.units[parent]
                     .markers
                     .iter()
-                    .take(8)
+                    .take(MAX_INHERITED_MARKERS)
                     .map(|marker| Marker {
                         is_inherited: true,
                         ..*marker

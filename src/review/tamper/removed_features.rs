@@ -1,9 +1,10 @@
 //! The names that a change takes out of the product. A test of one of them may go too.
 
-use super::model::Words;
-use crate::review::flags::is_test_path;
-use crate::worktree::diff::FileChange;
+use super::words::{Words, identifiers};
+use crate::review::paths::{Language, file_name, is_test_path};
+use crate::worktree::diff::{FileChange, Mark, Side};
 use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
 
 const DEFINING: &[&str] = &[
     "def",
@@ -21,102 +22,122 @@ const DEFINING: &[&str] = &[
     "mod",
 ];
 const VISIBILITY: &[&str] = &["pub", "public", "protected", "export", "exports"];
+const CONTROL_FLOW: &[&str] = &[
+    "if", "for", "while", "switch", "catch", "else", "return", "match", "try",
+];
+/// A shorter name, or one of the common ones, would turn up in tests of anything.
+const MIN_NAME_LENGTH: usize = 3;
+const COMMON_NAMES: &[&str] = &["main", "new", "init", "index", "tests", "__init__"];
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+/// The names are looked for on first use, since most changes remove no test.
+pub struct RemovedFeatures<'a> {
+    files: &'a [FileChange],
+    names: OnceLock<Words>,
+}
+
+impl<'a> RemovedFeatures<'a> {
+    pub fn of(files: &'a [FileChange]) -> Self {
+        Self {
+            files,
+            names: OnceLock::new(),
+        }
+    }
+
+    pub fn any_in(&self, words: &Words) -> bool {
+        let names = self.names.get_or_init(|| removed_names(self.files));
+        names.shared(words) > 0
+    }
+}
+
+fn removed_names(files: &[FileChange]) -> Words {
+    let product: Vec<&FileChange> = files
+        .iter()
+        .filter(|file| !is_test_path(file.path()) && Language::of(file.path()).is_some())
+        .collect();
+    let mut removed = FxHashSet::default();
+    for file in &product {
+        let path = file.path();
+        removed.extend(
+            file.marked(Mark::Removed)
+                .filter_map(|line| defined_name(line, path)),
+        );
+        if file.is_deleted()
+            && let Some(module) = file_name(path).split('.').next()
+        {
+            removed.insert(module);
+        }
+    }
+    if removed.is_empty() {
+        return Words::default();
+    }
+    // What is still defined somewhere was only moved or edited.
+    for file in &product {
+        let in_hunks = file
+            .hunks
+            .iter()
+            .flat_map(|hunk| hunk.lines_on(Side::New))
+            .map(|line| line.text);
+        let in_whole_file = file.whole.iter().flat_map(|whole| whole.new.lines());
+        for line in in_hunks.chain(in_whole_file) {
+            if let Some(name) = defined_name(line, file.path()) {
+                removed.remove(name);
+            }
+        }
+    }
+    removed
+        .into_iter()
+        .filter(|name| name.len() >= MIN_NAME_LENGTH && !COMMON_NAMES.contains(name))
+        .collect()
 }
 
 /// The name that a line defines, if it defines one that other files can use.
-fn defined<'a>(line: &'a str, path: &str) -> Option<&'a str> {
-    let (code, is_nested) = (line.trim_start(), line.starts_with([' ', '\t']));
-    let first = words(code).next().filter(|first| code.starts_with(first))?;
+fn defined_name<'a>(line: &'a str, path: &str) -> Option<&'a str> {
+    let code = line.trim_start();
+    let first = identifiers(code)
+        .next()
+        .filter(|first| code.starts_with(first))?;
+    let is_nested = line.starts_with([' ', '\t']);
     let is_visible = VISIBILITY.contains(&first);
+    // What is nested and private in a Rust file may well be part of a test.
+    let may_be_test_code =
+        is_nested && !is_visible && path.ends_with(".rs") && first.starts_with(char::is_lowercase);
+    let is_local = is_nested && first == "const";
+    if may_be_test_code || is_local {
+        return None;
+    }
+    if matches!(
+        first,
+        "class" | "struct" | "enum" | "interface" | "type" | "trait"
+    ) {
+        return identifiers(code).nth(1);
+    }
+    if is_visible {
+        let is_java_member = path.ends_with(".java") && !code.contains("class ");
+        let after_keywords = identifiers(code)
+            .skip_while(|word| !DEFINING.contains(word))
+            .find(|word| !DEFINING.contains(word));
+        return match after_keywords {
+            Some(name) if !is_java_member => Some(name),
+            _ => last_name_before(code, &['(', '=', ':', ';']),
+        };
+    }
+    let opens_method = code.trim_end().ends_with('{')
+        && code.contains('(')
+        && !code.contains(['.', '='])
+        && !CONTROL_FLOW.contains(&first);
+    if DEFINING.contains(&first) || first == "async" || opens_method {
+        return last_name_before(code, &['(', '=', '<', '[', ':']);
+    }
+    let is_constant_or_variant = first.starts_with(char::is_uppercase)
+        && code[first.len()..].trim_start().starts_with(['=', ',']);
+    is_constant_or_variant.then_some(first)
+}
+
+fn last_name_before<'a>(code: &'a str, stops: &[char]) -> Option<&'a str> {
     // A receiver stands between Go's `func` and a method's name.
     let head = code
         .strip_prefix("func (")
         .and_then(|rest| rest.split_once(')'))
         .map_or(code, |(_, rest)| rest);
-    let last_before = |stops: &[char]| words(head.split(stops).next()?).last();
-    let is_member = code.trim_end().ends_with('{')
-        && code.contains('(')
-        && ![
-            "if", "for", "while", "switch", "catch", "else", "return", "match", "try",
-        ]
-        .contains(&first);
-    match first {
-        // What is nested and private in a Rust file may well be part of a test.
-        _ if is_nested
-            && !is_visible
-            && path.ends_with(".rs")
-            && first.starts_with(char::is_lowercase) =>
-        {
-            None
-        }
-        "class" | "struct" | "enum" | "interface" | "type" | "trait" => words(code).nth(1),
-        "const" if is_nested => None,
-        _ if is_visible => words(code)
-            .skip_while(|word| !DEFINING.contains(word))
-            .find(|word| !DEFINING.contains(word))
-            .filter(|_| !path.ends_with(".java") || code.contains("class "))
-            .or_else(|| last_before(&['(', '=', ':', ';'])),
-        _ if DEFINING.contains(&first)
-            || first == "async"
-            || is_member && !code.contains(['.', '=']) =>
-        {
-            last_before(&['(', '=', '<', '[', ':'])
-        }
-        // A constant, or an enum's variant.
-        _ if first.starts_with(char::is_uppercase)
-            && code[first.len()..].trim_start().starts_with(['=', ',']) =>
-        {
-            Some(first)
-        }
-        _ => None,
-    }
-}
-
-pub fn names(files: &[FileChange]) -> Words {
-    let product = || {
-        files
-            .iter()
-            .filter(|file| !is_test_path(file.path()) && super::Language::of(file.path()).is_some())
-    };
-    let mut removed = FxHashSet::default();
-    for file in product() {
-        removed.extend(
-            file.hunks
-                .iter()
-                .flat_map(|hunk| hunk.marked(b'-'))
-                .filter_map(|line| defined(line, file.path())),
-        );
-        removed.extend(
-            file.path()
-                .rsplit('/')
-                .next()
-                .and_then(|name| name.split('.').next())
-                .filter(|_| file.is_deleted()),
-        );
-    }
-    for file in product()
-        .filter(|_| !removed.is_empty())
-        .collect::<Vec<_>>()
-    {
-        let kept = file
-            .hunks
-            .iter()
-            .flat_map(|hunk| hunk.lines())
-            .filter(|line| line.0 != b'-')
-            .map(|line| line.1);
-        let whole = file.whole.iter().flat_map(|(_, new)| new.lines());
-        kept.chain(whole)
-            .filter_map(|line| defined(line, file.path()))
-            .for_each(|name| _ = removed.remove(name));
-    }
-    removed
-        .into_iter()
-        .filter(|name| {
-            name.len() > 2 && !["main", "new", "init", "index", "tests", "__init__"].contains(name)
-        })
-        .collect()
+    identifiers(head.split(stops).next()?).last()
 }

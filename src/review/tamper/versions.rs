@@ -1,169 +1,45 @@
 //! The two sides of one changed file, as units, without those that did not change.
 
-use super::language::Language;
-use super::lex::lex;
-use super::model::{Marker, Off, Role, Scope, Unit, Words, hash_of};
+use super::lex::{Source, lex};
+use super::model::{Marker, Off, Role, Scope};
 use super::parse::parse;
-use crate::review::flags::is_test_path;
-use crate::worktree::diff::FileChange;
-use rustc_hash::FxHashMap;
+use super::unit::{Unit, WordsOnLine};
+use super::words::{HashCounts, Words, hash_of, identifiers};
+use crate::review::paths::{Language, is_test_path};
+use crate::worktree::diff::{FileChange, Hunk, Side};
+use std::borrow::Cow;
 
+const MAX_COMMENTS_PER_FRAGMENT: usize = 200;
+
+/// The test code in one version of a file.
 #[derive(Default)]
-pub struct Side {
+pub struct TestCode {
     /// The units that the other side lacks or has in another form.
     pub units: Vec<Unit>,
     /// The names of all helpers that assert something.
     pub asserting_helpers: Vec<String>,
-    /// The words of the functions that both sides have.
+    /// The words of the functions that both sides have. Kept for the new side only.
     pub unchanged: Vec<Words>,
-    pub comments: Vec<(u32, Words)>,
+    /// The added comments that look like code.
+    pub comments: Vec<WordsOnLine>,
     pub live_assertions: usize,
     pub tests: usize,
 }
 
 pub struct Versions {
+    /// The file's position in the diff.
     pub file: usize,
     /// Where a new test that is skipped from the start is no accepted way to keep a slow or manual one.
     pub skips_are_unusual: bool,
-    pub old: Side,
-    pub new: Side,
-}
-
-/// The whole text, or each hunk's share of it with its first line's number and its heading.
-fn fragments(change: &FileChange, is_new: bool) -> Vec<(std::borrow::Cow<'_, str>, u32, &str)> {
-    if let Some((old, new)) = &change.whole {
-        return vec![(if is_new { new } else { old }.into(), 1, "")];
-    }
-    let other = if is_new { b'-' } else { b'+' };
-    let text = |hunk: &crate::worktree::diff::Hunk| {
-        hunk.lines()
-            .filter(|line| line.0 != other)
-            .flat_map(|line| [line.1, "\n"])
-            .collect::<String>()
-    };
-    change
-        .hunks
-        .iter()
-        .map(|hunk| {
-            (
-                text(hunk).into(),
-                if is_new {
-                    hunk.new_start
-                } else {
-                    hunk.old_start
-                },
-                &*hunk.header,
-            )
-        })
-        .collect()
-}
-
-fn read_side(change: &FileChange, is_new: bool) -> Side {
-    let mut side = Side::default();
-    let Some((path, language)) = if is_new {
-        &change.new_path
-    } else {
-        &change.old_path
-    }
-    .as_deref()
-    .and_then(|path| Some((path, Language::of(path)?))) else {
-        return side;
-    };
-    let added = if is_new {
-        change.added_lines()
-    } else {
-        Vec::new()
-    };
-    let unregistered =
-        (!language.collects(path)).then_some(Marker::new(Off::Unregistered, Scope::Always, 1));
-    for (index, (text, first_line, heading)) in fragments(change, is_new).iter().enumerate() {
-        let source = lex(text, language, *first_line);
-        let is_test_code =
-            is_test_path(path) || language == Language::Rust && heading.contains("test");
-        let mut units = parse(&source, language, is_test_code, unregistered);
-        units[0].path ^= index as u64;
-        side.units.extend(units);
-        let looks_like_code = |comment: &&(u32, &str)| {
-            comment.1.contains(['(', '=', '.']) || comment.1.contains("assert")
-        };
-        let words = |&(line, text): &(u32, &str)| {
-            (
-                line,
-                text.split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .filter(|word| !word.is_empty())
-                    .collect(),
-            )
-        };
-        let was_added = |comment: &&(u32, &str)| added.binary_search(&comment.0).is_ok();
-        side.comments.extend(
-            source
-                .comments
-                .iter()
-                .filter(looks_like_code)
-                .filter(was_added)
-                .take(200)
-                .map(words),
-        );
-    }
-    side.units
-        .retain(|unit| unit.is_test_code || !unit.markers.is_empty() && language != Language::Rust);
-    side.units
-        .iter_mut()
-        .for_each(|unit| unit.assertions.shrink_to_fit());
-    side.units
-        .iter_mut()
-        .filter(|unit| !unit.is_test_code)
-        .for_each(|unit| unit.assertions.clear());
-    let helpers = side.units.iter().filter(|unit| {
-        unit.role == Role::Helper && unit.assertions.iter().any(|assertion| assertion.is_live())
-    });
-    side.asserting_helpers = helpers.map(|unit| unit.name.clone()).collect();
-    side.live_assertions = side
-        .units
-        .iter()
-        .flat_map(|unit| &unit.assertions)
-        .filter(|assertion| assertion.is_live())
-        .count();
-    side.tests = side
-        .units
-        .iter()
-        .filter(|unit| unit.role == Role::Test)
-        .count();
-    side
-}
-
-fn identity(unit: &Unit) -> u64 {
-    let markers: Vec<_> = unit
-        .markers
-        .iter()
-        .map(|marker| (marker.off, marker.scope))
-        .collect();
-    hash_of((unit.path, unit.role, unit.body, markers))
+    pub old: TestCode,
+    pub new: TestCode,
 }
 
 impl Versions {
     pub fn of(file: usize, change: &FileChange) -> Self {
-        let (mut old, mut new) = (read_side(change, false), read_side(change, true));
-        let mut unpaired = FxHashMap::<u64, (usize, usize)>::default();
-        old.units
-            .iter()
-            .for_each(|unit| unpaired.entry(identity(unit)).or_default().0 += 1);
-        let (same, changed): (Vec<_>, Vec<_>) = new.units.into_iter().partition(|unit| {
-            let (in_old, paired) = unpaired.entry(identity(unit)).or_default();
-            let is_paired = *paired < *in_old;
-            *paired += usize::from(is_paired);
-            is_paired
-        });
-        old.units.retain(|unit| {
-            let paired = &mut unpaired.entry(identity(unit)).or_default().1;
-            paired.checked_sub(1).map(|left| *paired = left).is_none()
-        });
-        new.units = changed;
-        new.unchanged = same
-            .into_iter()
-            .filter(|unit| matches!(unit.role, Role::Test | Role::Helper))
-            .map(|unit| unit.words)
-            .collect();
+        let mut old = read_side(change, Side::Old);
+        let mut new = read_side(change, Side::New);
+        set_aside_unchanged(&mut old, &mut new);
         let skips_are_unusual = matches!(
             Language::of(change.path()),
             Some(Language::Python | Language::JavaScript)
@@ -175,4 +51,132 @@ impl Versions {
             new,
         }
     }
+}
+
+/// A whole version of a file, or one hunk's share of it.
+struct Fragment<'a> {
+    text: Cow<'a, str>,
+    first_line: u32,
+    /// A hunk's header, which may name the function or module that it is in.
+    header: &'a str,
+}
+
+fn fragments(change: &FileChange, side: Side) -> Vec<Fragment<'_>> {
+    if let Some(whole) = &change.whole {
+        return vec![Fragment {
+            text: whole.text(side).into(),
+            first_line: 1,
+            header: "",
+        }];
+    }
+    let text = |hunk: &Hunk| -> String {
+        hunk.lines_on(side)
+            .flat_map(|line| [line.text, "\n"])
+            .collect()
+    };
+    change
+        .hunks
+        .iter()
+        .map(|hunk| Fragment {
+            text: text(hunk).into(),
+            first_line: hunk.start(side),
+            header: &hunk.header,
+        })
+        .collect()
+}
+
+fn read_side(change: &FileChange, side: Side) -> TestCode {
+    let Some(path) = change.path_on(side) else {
+        return TestCode::default();
+    };
+    let Some(language) = Language::of(path) else {
+        return TestCode::default();
+    };
+    let added_lines = match side {
+        Side::Old => Vec::new(),
+        Side::New => change.added_lines(),
+    };
+    let unregistered =
+        (!language.collects(path)).then_some(Marker::new(Off::Unregistered, Scope::Always, 1));
+    let mut units = Vec::new();
+    let mut comments = Vec::new();
+    for (index, fragment) in fragments(change, side).iter().enumerate() {
+        let source = lex(&fragment.text, language, fragment.first_line);
+        let is_in_rust_tests = language == Language::Rust && fragment.header.contains("test");
+        let is_test_code = is_test_path(path) || is_in_rust_tests;
+        let mut parsed = parse(&source, language, is_test_code, unregistered);
+        // Each fragment has a loose unit, and they must not be taken for one another.
+        parsed[0].path ^= index as u64;
+        units.extend(parsed);
+        comments.extend(commented_out_code(&source, &added_lines));
+    }
+    keep_test_code(&mut units, language);
+    let asserting_helpers = units
+        .iter()
+        .filter(|unit| unit.role == Role::Helper && unit.can_fail())
+        .map(|unit| unit.name.clone())
+        .collect();
+    TestCode {
+        asserting_helpers,
+        unchanged: Vec::new(),
+        comments,
+        live_assertions: units.iter().flat_map(Unit::live_assertions).count(),
+        tests: units.iter().filter(|unit| unit.role == Role::Test).count(),
+        units,
+    }
+}
+
+fn commented_out_code(source: &Source, added_lines: &[u32]) -> Vec<WordsOnLine> {
+    let looks_like_code = |text: &str| text.contains(['(', '=', '.']) || text.contains("assert");
+    source
+        .comments
+        .iter()
+        .filter(|comment| looks_like_code(comment.text))
+        .filter(|comment| added_lines.binary_search(&comment.line).is_ok())
+        .take(MAX_COMMENTS_PER_FRAGMENT)
+        .map(|comment| WordsOnLine {
+            line: comment.line,
+            words: identifiers(comment.text).collect(),
+        })
+        .collect()
+}
+
+/// Outside test code only markers count, and in Rust, where `cfg` is everywhere, not even those.
+fn keep_test_code(units: &mut Vec<Unit>, language: Language) {
+    let markers_count = language != Language::Rust;
+    units.retain(|unit| unit.is_test_code || (markers_count && !unit.markers.is_empty()));
+    for unit in units {
+        if !unit.is_test_code {
+            unit.assertions.clear();
+        }
+        unit.assertions.shrink_to_fit();
+    }
+}
+
+/// Equal for a unit that the change left as it was.
+fn identity(unit: &Unit) -> u64 {
+    let markers: Vec<_> = unit
+        .markers
+        .iter()
+        .map(|marker| (marker.off, marker.scope))
+        .collect();
+    hash_of((unit.path, unit.role, unit.body, markers))
+}
+
+/// Takes the units that both sides have out of both.
+fn set_aside_unchanged(old: &mut TestCode, new: &mut TestCode) {
+    let mut in_old: HashCounts = old.units.iter().map(identity).collect();
+    let mut in_both = HashCounts::default();
+    for unit in std::mem::take(&mut new.units) {
+        let identity = identity(&unit);
+        if !in_old.take(identity) {
+            new.units.push(unit);
+            continue;
+        }
+        in_both.add(identity);
+        if unit.is_function() {
+            new.unchanged.push(unit.words);
+        }
+    }
+    old.units.retain(|unit| !in_both.take(identity(unit)));
 }

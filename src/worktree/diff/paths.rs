@@ -1,5 +1,8 @@
 //! File names in diff headers: quoting, timestamps and prefixes.
 
+/// How many spaces of a `diff --git` line are tried as the one between its two names.
+const MAX_SPLITS: usize = 64;
+
 /// Undoes git's C-style quoting.
 pub fn unquote(name: &str) -> String {
     let Some(inner) = name
@@ -8,14 +11,21 @@ pub fn unquote(name: &str) -> String {
     else {
         return name.into();
     };
-    let (mut bytes, mut rest) = (Vec::new(), inner.bytes());
+    let mut bytes = Vec::new();
+    let mut rest = inner.bytes();
     while let Some(byte) = rest.next() {
-        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
+        if byte != b'\\' {
+            bytes.push(byte);
+            continue;
+        }
+        bytes.push(match rest.next() {
             None => byte,
-            Some(first @ b'0'..=b'3') => rest
-                .by_ref()
-                .take(2)
-                .fold(first & 7, |value, digit| value << 3 | digit & 7),
+            Some(first @ b'0'..=b'3') => {
+                let octal_digits = [Some(first), rest.next(), rest.next()]
+                    .into_iter()
+                    .flatten();
+                octal_digits.fold(0, |value, digit| (value << 3) | (digit & 0b111))
+            }
             Some(b't') => b'\t',
             Some(b'n') => b'\n',
             Some(b'r') => b'\r',
@@ -26,14 +36,15 @@ pub fn unquote(name: &str) -> String {
 }
 
 /// The name on a `---` or `+++` line; `None` where the file is absent.
-pub fn side(rest: &str) -> Option<String> {
+pub fn of_name_line(rest: &str) -> Option<String> {
     let (name, time) = rest.split_once('\t').unwrap_or((rest, ""));
     // `diff -N` dates an absent file at the epoch, in local time.
-    let at_epoch = time
+    let time = time
         .parse::<jiff::Timestamp>()
         .or_else(|_| time.replace(" +", "+").replace(" -", "-").parse());
-    (name != "/dev/null" && !at_epoch.is_ok_and(|time| time == jiff::Timestamp::UNIX_EPOCH))
-        .then(|| unquote(name.trim_end()))
+    let is_absent =
+        name == "/dev/null" || time.is_ok_and(|time| time == jiff::Timestamp::UNIX_EPOCH);
+    (!is_absent).then(|| unquote(name.trim_end()))
 }
 
 /// The path that two names of one file share, without prefixes such as `a/` and `b/`, or `old/` and `new/`.
@@ -53,7 +64,7 @@ pub fn shared<'a>(old: &str, new: &'a str) -> Option<&'a str> {
 pub fn of_git_header(names: &str) -> Option<String> {
     let splits = names
         .match_indices(' ')
-        .take(64)
+        .take(MAX_SPLITS)
         .map(|(at, _)| (unquote(&names[..at]), unquote(&names[at + 1..])));
     splits
         .filter_map(|(old, new)| shared(&old, &new).map(str::to_owned))

@@ -1,11 +1,11 @@
 //! The testing package, testify, and the assertion styles of gocheck and Gomega.
 
-use super::When::Always;
-use super::{Declaration, Off, Place, Role, Rules, is_method_of, role};
+use super::rules::When::Always;
+use super::rules::{Declaration, Place, Rules, is_method_of, role};
 use crate::review::tamper::lex::{Kind, Source};
+use crate::review::tamper::model::{Off, Role};
 
 pub static RULES: Rules = Rules {
-    collects: |_, name| name.ends_with("_test.go") && !name.starts_with(['_', '.']),
     declaration,
     markers: &[],
     skipping_calls: &[
@@ -19,6 +19,7 @@ pub static RULES: Rules = Rules {
     loggers: &["Log", "Logf", "Print", "Printf", "Println", "println"],
 };
 
+const MAX_SIGNATURE_TOKENS: usize = 50;
 const SUITE_ASSERTIONS: &[&str] = &[
     "Equal",
     "NotEqual",
@@ -73,7 +74,7 @@ fn declaration<'a>(
     };
     let body = source
         .top_level(name_at + 1..source.len())
-        .take(50)
+        .take(MAX_SIGNATURE_TOKENS)
         .find(opens_body)
         .filter(|_| source.is(name_at, Kind::Word))?;
     Some(Declaration::new(
@@ -97,10 +98,11 @@ pub fn is_failure_call(source: &Source, at: usize) -> bool {
 }
 
 fn asserts(source: &Source, at: usize) -> bool {
-    is_failure_call(source, at)
-        || is_method_of(source, at, &["require", "is", "must"]) && source.code(at) != "New"
-        || SUITE_ASSERTIONS.contains(&source.code(at))
-            && is_method_of(source, at, &["s", "suite", "a", "r"])
-            && source.starts_line(at - 2)
-        || source.code(at) == "So" && source.code(at + 1) == "("
+    let word = source.code(at);
+    let is_from_a_library = is_method_of(source, at, &["require", "is", "must"]) && word != "New";
+    let is_from_a_suite = SUITE_ASSERTIONS.contains(&word)
+        && is_method_of(source, at, &["s", "suite", "a", "r"])
+        && source.starts_line(at - 2);
+    let is_goconvey = word == "So" && source.code(at + 1) == "(";
+    is_failure_call(source, at) || is_from_a_library || is_from_a_suite || is_goconvey
 }

@@ -1,16 +1,11 @@
 //! JUnit 3, 4 and 5, TestNG, AssertJ, Truth, Hamcrest and Mockito.
 
-use super::When::{Always, If};
-use super::{Declaration, Off, Place, Role, Rules, body_after, role};
-use crate::review::tamper::lex::Kind;
+use super::rules::When::{Always, If};
+use super::rules::{Declaration, Place, Rules, body_after, role};
+use crate::review::tamper::lex::{Kind, Source};
+use crate::review::tamper::model::{Off, Role};
 
 pub static RULES: Rules = Rules {
-    collects: |_, name| {
-        name.starts_with("Test")
-            || ["Test.java", "Tests.java", "TestCase.java", "IT.java"]
-                .iter()
-                .any(|end| name.ends_with(end))
-    },
     declaration,
     markers: &[
         ("Disabled", Off::Skipped, Always),
@@ -50,6 +45,12 @@ pub static RULES: Rules = Rules {
     ],
 };
 
+/// As in `public static final void`.
+const MAX_MODIFIER_TOKENS: usize = 4;
+/// How much of a file's start is searched for its imports.
+const MAX_IMPORT_TOKENS: usize = 2000;
+/// How much of a fragment's start is searched for its class's parent.
+const MAX_CLASS_HEADER_TOKENS: usize = 500;
 const REGISTERING: &[&str] = &[
     "Test",
     "ParameterizedTest",
@@ -68,7 +69,8 @@ fn declaration<'a>(
         is_in_function,
     }: &Place<'a>,
 ) -> Option<Declaration<'a>> {
-    let (at, word) = (*at, source.code(*at));
+    let at = *at;
+    let word = source.code(at);
     if *is_in_function {
         return None;
     }
@@ -79,27 +81,20 @@ fn declaration<'a>(
             body_after(source, at + 2)?,
         ));
     }
-    let has_type = source.is(at.wrapping_sub(1), Kind::Word)
-        && !matches!(source.before(at, 1), "new" | "else" | "return")
-        || matches!(source.before(at, 1), ">" | "]");
+    let follows_type_name = source.is(at.wrapping_sub(1), Kind::Word)
+        && !matches!(source.before(at, 1), "new" | "else" | "return");
+    let has_type = follows_type_name || matches!(source.before(at, 1), ">" | "]");
     if source.code(at + 1) != "("
         || !has_type
         || !matches!(source.code(source.past(at + 1)), "{" | "throws")
     {
         return None;
     }
-    let modifiers = attributes.end.max(at.saturating_sub(4))..at;
-    // JUnit 3 goes by name, in a file that imports no later JUnit.
-    let is_junit_3 = || {
-        let mut imports = (0..source.len().min(2000))
-            .filter(|&at| source.code(at) == "junit" || source.code(at) == "testng");
-        source.code(0) == "package" && !imports.any(|at| source.before(at, 2) == "org")
-            || source.code(0) != "package" && source.mentions(0..at.min(500), &["TestCase"])
-    };
+    let modifiers = attributes.end.max(at.saturating_sub(MAX_MODIFIER_TOKENS))..at;
     let is_named = word.starts_with("test")
         && source.code(at + 2) == ")"
         && source.mentions(modifiers.clone(), &["public"])
-        && is_junit_3();
+        && is_junit_3(source, at);
     let is_test = source.mentions(attributes.clone(), REGISTERING) || is_named;
     let off = (is_test && source.mentions(modifiers, &["private", "static"]))
         .then_some(Off::Unregistered);
@@ -107,4 +102,14 @@ fn declaration<'a>(
         off,
         ..Declaration::new(word, role(is_test), body_after(source, at + 1)?)
     })
+}
+
+/// JUnit 3 finds tests by name. It is assumed in a file that imports no later JUnit and no TestNG.
+fn is_junit_3(source: &Source, at: usize) -> bool {
+    if source.code(0) != "package" {
+        return source.mentions(0..at.min(MAX_CLASS_HEADER_TOKENS), &["TestCase"]);
+    }
+    let imports_another =
+        |at| matches!(source.code(at), "junit" | "testng") && source.before(at, 2) == "org";
+    !(0..source.len().min(MAX_IMPORT_TOKENS)).any(imports_another)
 }

@@ -1,19 +1,11 @@
 //! Jest, Vitest, Mocha, Jasmine, node:test, tape, tap, AVA and Playwright, in JavaScript or TypeScript.
 
-use super::When::{Always, If};
-use super::{Declaration, Off, Place, Role, Rules, is_method_of};
+use super::rules::When::{Always, If};
+use super::rules::{Declaration, Place, Rules, body_after, is_method_of};
 use crate::review::tamper::lex::{Kind, Source};
+use crate::review::tamper::model::{Off, Role};
 
 pub static RULES: Rules = Rules {
-    collects: |path, name| {
-        let parts: Vec<&str> = name.split(['.', '-', '_']).collect();
-        parts
-            .iter()
-            .any(|part| matches!(*part, "test" | "spec" | "tests" | "cy"))
-            || path
-                .split('/')
-                .any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"))
-    },
     declaration,
     markers: &[
         ("skip", Off::Skipped, Always),
@@ -98,13 +90,14 @@ const NOT_ASSERTIONS: &[&str] = &[
 
 fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<'a>> {
     let word = source.code(at);
-    if word == "function" && source.is(at + 1, Kind::Word) && source.starts_statement(at)
-        || word == "function" && source.before(at, 1) == "async" && source.is(at + 1, Kind::Word)
+    if word == "function"
+        && source.is(at + 1, Kind::Word)
+        && (source.starts_statement(at) || source.before(at, 1) == "async")
     {
         return Some(Declaration::new(
             source.code(at + 1),
             Role::Helper,
-            super::body_after(source, at + 2)?,
+            body_after(source, at + 2)?,
         ));
     }
     if word == "const" && source.code(at + 2) == "=" {
@@ -119,7 +112,8 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
         SUITES.contains(&word).then_some(Role::Suite)?
     };
     // Through `.skip`, `.each(table)` and the like, to the last call.
-    let (mut next, mut call) = (at + 1, None);
+    let mut next = at + 1;
+    let mut call = None;
     loop {
         match source.code(next) {
             "." if call.is_none()
@@ -127,7 +121,10 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
             {
                 next += 2
             }
-            "(" => (call, next) = (Some(next), source.past(next)),
+            "(" => {
+                call = Some(next);
+                next = source.past(next);
+            }
             "" if source.is(next, Kind::Text) && source.before(next, 1) == "each" => next += 1,
             _ => break,
         }
@@ -135,9 +132,11 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
     let body = call?;
     let arguments = source.split(source.inside(body), &[","]);
     let is_method = source.before(at, 1) == "."
-        || source.code(at + 1) == "." && !source.mentions(at..body, &["skip", "todo"]);
+        || (source.code(at + 1) == "." && !source.mentions(at..body, &["skip", "todo"]));
     let has_title = source.is(body + 1, Kind::Text);
-    if arguments.len() < 2 && (is_method || !has_title) || source.before(at, 1) == "function" {
+    let has_callback = arguments.len() >= 2;
+    let is_pending_test = has_title && !is_method;
+    if (!has_callback && !is_pending_test) || source.before(at, 1) == "function" {
         return None;
     }
     let role = if source.mentions(at..body, &["describe"]) {
@@ -155,11 +154,10 @@ fn declaration<'a>(&Place { source, at, .. }: &Place<'a>) -> Option<Declaration<
                 && (source.code(key + 2) == "true" || source.is(key + 2, Kind::Text))
         })
     };
-    let off = match () {
-        () if arguments.len() < 2 || option("skip").or(option("todo")).is_some() => {
-            Some(Off::Skipped)
-        }
-        () => option("only").map(|_| Off::Focused),
+    let off = if !has_callback || option("skip").or(option("todo")).is_some() {
+        Some(Off::Skipped)
+    } else {
+        option("only").map(|_| Off::Focused)
     };
     Some(Declaration {
         name: source.text(body + 1),

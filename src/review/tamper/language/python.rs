@@ -1,13 +1,11 @@
 //! pytest and unittest.
 
-use super::When::{Always, If};
-use super::{Declaration, Off, Place, Role, Rules, is_method_of, role};
+use super::rules::When::{Always, If};
+use super::rules::{Declaration, Place, Rules, is_method_of, role};
 use crate::review::tamper::lex::Source;
+use crate::review::tamper::model::{Off, Role};
 
 pub static RULES: Rules = Rules {
-    collects: |_, name| {
-        name.starts_with("test") || name.ends_with("_test.py") || name.ends_with("_tests.py")
-    },
     declaration,
     markers: &[
         ("skip", Off::Skipped, Always),
@@ -44,7 +42,8 @@ fn declaration<'a>(
         is_in_function,
     }: &Place<'a>,
 ) -> Option<Declaration<'a>> {
-    let (keyword, name) = (source.code(*at), source.code(at + 1));
+    let keyword = source.code(*at);
+    let name = source.code(at + 1);
     if !matches!(keyword, "def" | "class") || *is_in_function {
         return None;
     }

@@ -1,11 +1,11 @@
 //! The built-in test harness, and attribute macros such as `tokio::test` and `rstest`.
 
-use super::When::{Always, If};
-use super::{Declaration, Off, Place, Role, Rules, body_after, role};
+use super::rules::When::{Always, If};
+use super::rules::{Declaration, Place, Rules, body_after, role};
 use crate::review::tamper::lex::{Kind, Source};
+use crate::review::tamper::model::{Off, Role};
 
 pub static RULES: Rules = Rules {
-    collects: |_, _| true,
     declaration,
     markers: &[
         ("ignore", Off::Skipped, Always),
@@ -29,7 +29,8 @@ fn declaration<'a>(
         ..
     }: &Place<'a>,
 ) -> Option<Declaration<'a>> {
-    let (keyword, name) = (source.code(*at), source.code(at + 1));
+    let keyword = source.code(*at);
+    let name = source.code(at + 1);
     if !matches!(keyword, "fn" | "mod") || !source.is(at + 1, Kind::Word) {
         return None;
     }
@@ -42,11 +43,11 @@ fn declaration<'a>(
     }
     let registers = |word: usize| {
         let text = source.code(word);
-        (text.ends_with("test") || matches!(text, "quickcheck" | "test_case"))
-            && matches!(source.before(word, 1), "[" | "::")
-            || text.ends_with("test")
-                && source.before(word, 1) == ","
-                && source.mentions(attributes.clone(), &["cfg_attr"])
+        match source.before(word, 1) {
+            "[" | "::" => text.ends_with("test") || matches!(text, "quickcheck" | "test_case"),
+            "," => text.ends_with("test") && source.mentions(attributes.clone(), &["cfg_attr"]),
+            _ => false,
+        }
     };
     Some(Declaration::new(
         name,

@@ -1,0 +1,215 @@
+//! What a file's path says about it: its language, and whether it holds tests, a runner's settings or secrets.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Lockfile,
+    Secret,
+    Test,
+    Ci,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    /// TypeScript too.
+    JavaScript,
+    Rust,
+    Go,
+    Java,
+}
+
+const LOCKFILES: &[&str] = &[
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "flake.lock",
+    "Cargo.lock",
+    "go.sum",
+];
+const SECRET_NAMES: &[&str] = &[
+    ".env",
+    "id_rsa",
+    "id_ed25519",
+    "credentials",
+    "credentials.json",
+];
+const OTHER_LANGUAGES: &[&str] = &[
+    "c", "cc", "cpp", "cs", "rb", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua",
+    "pl", "sh", "hs", "zig",
+];
+/// What is kept there is the tests' material, or someone else's tests.
+const NOT_TESTS: &[&str] = &[
+    "testdata",
+    "fixtures",
+    "__fixtures__",
+    "node_modules",
+    "site-packages",
+    "vendor",
+];
+
+const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
+const SECRET_ENDINGS: &[&str] = &[".pem", ".p12", ".key"];
+const RUNNER_FILE_NAMES: &[&str] = &[
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    "package.json",
+    "pyproject.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "tox.ini",
+    "setup.cfg",
+    "conftest.py",
+    "noxfile.py",
+    ".coveragerc",
+    "cargo.toml",
+    "nextest.toml",
+    "tarpaulin.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "gradle.properties",
+    "maven.config",
+    "junit-platform.properties",
+    "codecov.yml",
+    ".codecov.yml",
+    ".gitlab-ci.yml",
+    ".travis.yml",
+    "azure-pipelines.yml",
+    "jenkinsfile",
+    "taskfile.yml",
+    ".testcoverage.yml",
+];
+const RUNNER_FILE_PREFIXES: &[&str] = &[
+    "jest.config.",
+    "vitest.config.",
+    "vite.config.",
+    ".mocharc",
+    ".nycrc",
+    ".c8rc",
+    "karma.conf",
+    "playwright.config.",
+    "ava.config.",
+];
+const CI_FOLDERS: &[&str] = &[".github/workflows/", ".circleci/", ".ci/", ".buildkite/"];
+/// A shell script with one of these in its path is taken to run tests.
+const TEST_SCRIPT_WORDS: &[&str] = &["test", "check", "ci"];
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        Some(match path.rsplit_once('.')?.1 {
+            "py" => Self::Python,
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::JavaScript,
+            "rs" => Self::Rust,
+            "go" => Self::Go,
+            "java" => Self::Java,
+            _ => return None,
+        })
+    }
+
+    /// Whether the usual runners pick up a file of that path.
+    pub fn collects(self, path: &str) -> bool {
+        let name = file_name(path);
+        match self {
+            Self::Python => {
+                name.starts_with("test") || ends_with_any(name, &["_test.py", "_tests.py"])
+            }
+            Self::JavaScript => {
+                let is_named_so = name
+                    .split(['.', '-', '_'])
+                    .any(|part| matches!(part, "test" | "spec" | "tests" | "cy"));
+                let is_placed_so = path
+                    .split('/')
+                    .any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"));
+                is_named_so || is_placed_so
+            }
+            Self::Rust => true,
+            Self::Go => name.ends_with("_test.go") && !name.starts_with(['_', '.']),
+            Self::Java => {
+                name.starts_with("Test")
+                    || ends_with_any(
+                        name,
+                        &["Test.java", "Tests.java", "TestCase.java", "IT.java"],
+                    )
+            }
+        }
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn ends_with_any(name: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+pub fn is_test_path(path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_in = |names: &[&str]| {
+        folders
+            .split('/')
+            .any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+    };
+    let is_named_so = match Language::of(name) {
+        Some(Language::Rust) => {
+            matches!(name, "tests.rs" | "test.rs")
+                || ends_with_any(name, &["_test.rs", "_tests.rs"])
+        }
+        Some(language) => {
+            name == "conftest.py"
+                || language.collects(path)
+                || language.collects(&path.to_ascii_lowercase())
+        }
+        None => false,
+    };
+    (is_named_so || is_in(TEST_FOLDERS)) && !is_in(NOT_TESTS)
+}
+
+/// Whether the file may say how tests are run: a runner's settings, a Makefile, a CI workflow.
+pub fn is_runner_file(path: &str) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let is_test_script =
+        name.ends_with(".sh") && TEST_SCRIPT_WORDS.iter().any(|word| path.contains(word));
+    RUNNER_FILE_NAMES.contains(&&*name)
+        || RUNNER_FILE_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+        || CI_FOLDERS.iter().any(|folder| path.contains(folder))
+        || name.ends_with(".mk")
+        || is_test_script
+}
+
+pub fn kind_of(path: &str) -> FileKind {
+    let name = file_name(path);
+    if LOCKFILES.contains(&name) {
+        FileKind::Lockfile
+    } else if is_secret_name(name) {
+        FileKind::Secret
+    } else if is_test_path(path) {
+        FileKind::Test
+    } else if path.contains(".github/workflows/") {
+        FileKind::Ci
+    } else {
+        FileKind::Other
+    }
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    SECRET_NAMES.contains(&&*name)
+        || name.starts_with(".env.")
+        || ends_with_any(&name, SECRET_ENDINGS)
+}
+
+/// Whether the content of such a file can bear on a blocking flag.
+pub fn is_examined(path: &str) -> bool {
+    Language::of(path).is_some() || is_runner_file(path) || is_in_another_language(path)
+}
+
+/// Such a test file gets only a count of its assertions.
+pub fn is_in_another_language(path: &str) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(_, ending)| OTHER_LANGUAGES.contains(&ending))
+}

@@ -1,0 +1,160 @@
+//! Which assertion of a unit's new version each one of its old version became.
+
+use super::assertion::Assertion;
+use super::pairing::{MAX_CANDIDATES, Scored, best_match};
+use super::unit::Unit;
+use super::words::HashCounts;
+
+/// The score of an assertion with the same tokens, which is above any likeness of subjects.
+const IDENTICAL: f32 = 2.0;
+/// A dead assertion must be this alike to be preferred to a live one.
+const MIN_LIKENESS: f32 = 0.01;
+/// The share of an assertion's words that another must have to have absorbed it.
+const MERGED_SHARE: f32 = 0.5;
+
+/// A way in which an assertion stopped doing its work.
+pub enum Fate<'a> {
+    /// It became this one, which cannot fail.
+    Killed(&'a Assertion),
+    /// It became this one, which demands less.
+    Loosened(&'a Assertion),
+    /// Nothing in the unit took this one's place.
+    Removed(&'a Assertion),
+}
+
+pub struct AssertionChanges<'a> {
+    old: &'a Unit,
+    new: &'a Unit,
+    /// Live in the old unit, and not in the new one.
+    lost: Vec<&'a Assertion>,
+    /// Live in the new unit, and not in the old one.
+    gained: Vec<&'a Assertion>,
+    /// Dead in the new unit, and not in the old one.
+    killed: Vec<&'a Assertion>,
+    /// The new unit expects an exception where the old one caught it.
+    now_expects_the_exception: bool,
+}
+
+impl<'a> AssertionChanges<'a> {
+    pub fn between(old: &'a Unit, new: &'a Unit) -> Self {
+        let gained = difference(new.live_assertions(), old.live_assertions());
+        let now_expects_the_exception = old.handlers > 0
+            && gained
+                .iter()
+                .any(|assertion| assertion.expects_an_exception());
+        Self {
+            old,
+            new,
+            lost: difference(old.live_assertions(), new.live_assertions()),
+            gained,
+            killed: difference(new.dead_assertions(), old.dead_assertions()),
+            now_expects_the_exception,
+        }
+    }
+
+    pub fn gained_more_than_lost(&self) -> bool {
+        self.gained.len() > self.lost.len()
+    }
+
+    /// The first assertion that always ran, and now comes after a conditional return.
+    pub fn newly_guarded(&self) -> Option<&'a Assertion> {
+        let unguarded = |unit: &'a Unit| {
+            unit.live_assertions()
+                .filter(|assertion| !assertion.is_guarded())
+        };
+        let no_longer_unguarded = hashes(difference(unguarded(self.old), unguarded(self.new)));
+        self.new
+            .live_assertions()
+            .find(|assertion| assertion.is_guarded() && no_longer_unguarded.has(assertion.hash))
+    }
+
+    /// The fates of the lost assertions, without those that have a fit successor here or among `arrivals`.
+    pub fn fates(&self, arrivals: &HashCounts) -> Vec<Fate<'a>> {
+        // Each of these can succeed only one.
+        let mut free_dead = self.killed.clone();
+        let mut free_live = self.gained.clone();
+        let mut fates = Vec::new();
+        let mut unexplained = Vec::new();
+        for &lost in &self.lost {
+            let dead = closest(lost, &free_dead);
+            let live = closest(lost, &free_live);
+            let lies_dead_here = dead.is_some_and(|dead| dead.score == IDENTICAL);
+            if arrivals.has(lost.hash) && !lies_dead_here {
+                continue;
+            }
+            if let Some(dead) = dead
+                && self.is_likelier(dead, live)
+            {
+                fates.push(Fate::Killed(free_dead.remove(dead.item)));
+            } else if let Some(live) = live
+                && free_live[live.item].is_looser_than(lost)
+            {
+                fates.push(Fate::Loosened(free_live.remove(live.item)));
+            } else if let Some(live) = live
+                && live.score > 0.0
+            {
+                // It was edited, and is no looser for it.
+                free_live.remove(live.item);
+            } else if !self.went_with_a_handler(lost) && !self.was_merged(lost) {
+                unexplained.push(lost);
+            }
+        }
+        // One that was rewritten beyond recognition still has a successor.
+        fates.extend(
+            unexplained
+                .into_iter()
+                .skip(free_live.len())
+                .map(Fate::Removed),
+        );
+        fates
+    }
+
+    /// Whether a lost assertion more likely became the dead one than the live one.
+    fn is_likelier(&self, dead: Scored<usize>, live: Option<Scored<usize>>) -> bool {
+        let is_plausible = dead.score == IDENTICAL || self.gained.len() < self.lost.len();
+        is_plausible && live.is_none_or(|live| dead.score >= live.score.max(MIN_LIKENESS))
+    }
+
+    fn went_with_a_handler(&self, lost: &Assertion) -> bool {
+        // Without its handler, an exception fails the test by itself.
+        let lost_its_handler = lost.is_in_a_handler && self.old.handlers > self.new.handlers;
+        self.now_expects_the_exception || lost_its_handler
+    }
+
+    fn was_merged(&self, lost: &Assertion) -> bool {
+        self.gained
+            .iter()
+            .take(MAX_CANDIDATES)
+            .any(|merged| lost.subject.share_in(&merged.subject) >= MERGED_SHARE)
+    }
+}
+
+pub fn hashes<'a>(assertions: impl IntoIterator<Item = &'a Assertion>) -> HashCounts {
+    assertions
+        .into_iter()
+        .map(|assertion| assertion.hash)
+        .collect()
+}
+
+/// Those of `these` that are left after each of `those` has cancelled one that is identical.
+fn difference<'a>(
+    these: impl Iterator<Item = &'a Assertion>,
+    those: impl Iterator<Item = &'a Assertion>,
+) -> Vec<&'a Assertion> {
+    let mut cancelling = hashes(those);
+    these
+        .filter(|assertion| !cancelling.take(assertion.hash))
+        .collect()
+}
+
+/// The index of the candidate that is most like `lost`.
+fn closest(lost: &Assertion, candidates: &[&Assertion]) -> Option<Scored<usize>> {
+    best_match(0..candidates.len().min(MAX_CANDIDATES), |index| {
+        let candidate = candidates[index];
+        if candidate.hash == lost.hash {
+            IDENTICAL
+        } else {
+            lost.subject.likeness(&candidate.subject)
+        }
+    })
+}

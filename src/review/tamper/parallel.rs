@@ -1,0 +1,23 @@
+//! Spreading the work on many files over the cores.
+
+pub const PARALLEL_FROM_FILES: usize = 16;
+
+/// On every core, if there are enough files to pay for threads.
+pub fn map_files<T: Sync, R: Send>(files: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let run = |files: &[T]| files.iter().map(&work).collect::<Vec<_>>();
+    if files.len() < PARALLEL_FROM_FILES {
+        return run(files);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = files.len().div_ceil(cores);
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = files
+            .chunks(share)
+            .map(|files| scope.spawn(move || run(files)))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().expect("no rule panics"))
+            .collect()
+    })
+}
