@@ -79,3 +79,83 @@ pub fn since(root: &Path, base: Option<&str>, staged: bool) -> Result<Vec<FileCh
     }
     changes_from(&changes::base_tree(root, base)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::Command;
+
+    fn sh(folder: &Path, script: &str) {
+        let output = Command::new("sh")
+            .args(["-ec", script])
+            .current_dir(folder)
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_AUTHOR_NAME", "Test")
+            .env("GIT_COMMITTER_NAME", "Test")
+            .env("EMAIL", "test@example.com")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{script}: {output:?}");
+    }
+
+    fn repository() -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        sh(
+            folder.path(),
+            "git init -q; echo pass > test_a.py; git add .; git commit -qm first",
+        );
+        folder
+    }
+
+    fn changed_paths(root: &Path, staged: bool) -> Vec<String> {
+        let files = since(root, None, staged).unwrap();
+        files.iter().map(|file| file.path().into()).collect()
+    }
+
+    #[test]
+    fn a_linked_worktree_is_no_change_whether_untracked_staged_or_committed() {
+        let folder = repository();
+        let root = folder.path();
+        for step in [
+            "git worktree add -q nested/lane",
+            "git add -A",
+            "git commit -qm lane; git -C nested/lane commit -qm more --allow-empty",
+        ] {
+            sh(root, step);
+            assert!(git::is_linked_worktree(&root.join("nested/lane")));
+            assert_eq!(changed_paths(root, false), [""; 0], "{step}");
+            assert_eq!(changed_paths(root, true), [""; 0], "{step}");
+        }
+    }
+
+    #[test]
+    fn submodules_and_nested_repositories_are_still_changes() {
+        let folder = repository();
+        let root = folder.path();
+        sh(
+            root,
+            "git clone -q . clone; git -c protocol.file.allow=always submodule -q add \"$PWD\" worktrees/library",
+        );
+        for path in [".", "clone", "worktrees", "worktrees/library", "missing"] {
+            assert!(!git::is_linked_worktree(&root.join(path)), "{path}");
+        }
+        assert_eq!(
+            changed_paths(root, false),
+            [".gitmodules", "clone/", "worktrees/library"]
+        );
+    }
+
+    #[test]
+    fn a_file_that_a_linked_worktree_replaced_is_deleted() {
+        let folder = repository();
+        let root = folder.path();
+        sh(root, "rm test_a.py; git worktree add -q --detach test_a.py");
+        let files = since(root, None, false).unwrap();
+        assert!(
+            matches!(&files[..], [file] if file.is_deleted()),
+            "{files:?}"
+        );
+    }
+}

@@ -1,4 +1,6 @@
 //! What differs between a base and the worktree, read file by file so that no diff setting or attribute has a say.
+//!
+//! A linked worktree inside this one is another checkout with its own changes, so it counts as absent.
 
 use super::diff::{FileChange, Unread};
 use super::git::{self, Entry};
@@ -54,7 +56,7 @@ impl Version {
             };
         }
         if metadata.is_dir() {
-            let is_submodule = path.join(".git").exists();
+            let is_submodule = path.join(".git").exists() && !git::is_linked_worktree(path);
             return if is_submodule {
                 Self::Unread(Unread::Submodule)
             } else {
@@ -157,9 +159,9 @@ pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<Versi
     let mut versions = VersionsByPath::new();
     for (path, old, new) in tracked {
         let on_disk = root.join(path);
-        let old = stored_version(old, &mut blobs);
+        let old = stored_version(old, &on_disk, &mut blobs);
         let new = match target {
-            Target::Index => stored_version(new, &mut blobs),
+            Target::Index => stored_version(new, &on_disk, &mut blobs),
             Target::Worktree => Version::read(&on_disk),
         };
         versions.insert(path.to_string_lossy().into(), VersionPair { old, new });
@@ -168,11 +170,19 @@ pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<Versi
 }
 
 /// Takes the next of `blobs` if the entry has one.
-fn stored_version(entry: Entry, blobs: &mut impl Iterator<Item = Option<Vec<u8>>>) -> Version {
+fn stored_version(
+    entry: Entry,
+    on_disk: &Path,
+    blobs: &mut impl Iterator<Item = Option<Vec<u8>>>,
+) -> Version {
     if !entry.exists() {
         return Version::Absent;
     }
     if entry.is_submodule() {
+        // `git add` records a linked worktree as it does a submodule.
+        if git::is_linked_worktree(on_disk) {
+            return Version::Absent;
+        }
         return Version::Unread(Unread::Submodule);
     }
     match blobs.next().flatten() {

@@ -1,10 +1,11 @@
 //! The user's `git`, run so that it writes nothing.
 
 use crate::system::child::Helper;
-use crate::text::input::MB;
+use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
 use std::borrow::Borrow;
-use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path, process::Command, time::Duration};
+use std::path::{Path, PathBuf};
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, process::Command, time::Duration};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_OUTPUT_BYTES: u64 = 256 * MB;
@@ -63,6 +64,31 @@ pub fn tree_of(folder: &Path, revision: &str) -> Result<String> {
 pub fn empty_tree(folder: &Path) -> Result<String> {
     let id = run(folder, &["hash-object", "-t", "tree", "--stdin"])?;
     Ok(as_line(&id))
+}
+
+/// Whether the folder is a checkout that `git worktree add` made. Runs no git process.
+pub fn is_linked_worktree(folder: &Path) -> bool {
+    let Some(git_dir) = linked_git_dir(folder) else {
+        return false;
+    };
+    let is_in_worktrees = git_dir
+        .parent()
+        .is_some_and(|parent| parent.ends_with("worktrees"));
+    // A submodule at `worktrees/x` points into a folder of that name too, but shares no repository.
+    is_in_worktrees && git_dir.join("commondir").is_file()
+}
+
+/// Where the folder's `.git` points, if that is a file.
+fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
+    let link = folder.join(".git");
+    if !link.is_file() {
+        return None;
+    }
+    let text = input::read(&link, MB).ok()?;
+    let target = text
+        .strip_prefix("gitdir: ")?
+        .trim_end_matches(['\n', '\r']);
+    Some(folder.join(target))
 }
 
 /// The records of `-z` output.
