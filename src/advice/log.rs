@@ -155,6 +155,10 @@ impl Layer {
             )),
             provider: Some(decision.receipt.provider.clone()),
             model_ms: Some(decision.receipt.latency_ms),
+            model_failed: decision
+                .fallback
+                .as_ref()
+                .is_some_and(|fallback| fallback.kind == "provider_error"),
             cost_usd: decision.receipt.cost_usd,
             body: record(
                 "routing_case",

@@ -1,6 +1,10 @@
-use crate::config::Env;
-use crate::gate::{approval, verdict::short_id};
+use crate::config::{Env, Settings, Variables};
+use crate::gate::{Gate, approval, approval::Approved};
+use crate::ledger::short_id;
+use crate::policy::{HoldEnd, Mode};
+use crate::text::terminal::single_line;
 use anyhow::Result;
+use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -12,16 +16,38 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    approval::refuse_inside_an_agent(Env, "approve")?;
-    let hold = approval::approve(&super::ledger(), &arguments.id)?;
-    match arguments.json {
-        true => super::print_json(
-            &serde_json::json!({ "ok": true, "id": hold.id, "reason": hold.reason }),
-        ),
-        false => super::print(format!(
-            "Approved {}: {}\nThe next launch goes through.",
-            short_id(&hold.id),
-            hold.detail
-        )),
+    let variables = Variables::read(Env);
+    approval::refuse_inside_an_agent(&variables, "approve")?;
+    // The mode has no bearing on an approval, so a misspelt one must not stop it.
+    let settings = Settings::load_leniently(None, Some(Mode::Guard))?;
+    let gate = Gate::new("jev", settings, variables, Mode::Guard);
+    let Approved { hold, still_open } = approval::approve(&gate, &arguments.id)?;
+    if arguments.json {
+        let still_open: Vec<&str> = still_open.iter().map(|hold| hold.id.as_str()).collect();
+        return super::print_json(
+            &json!({ "ok": true, "id": hold.id, "reason": hold.cause.reason(), "stillOpen": still_open }),
+        );
     }
+    super::print(format!(
+        "Approved {}: {}",
+        short_id(&hold.id),
+        single_line(&hold.detail)
+    ))?;
+    if !hold.cause.findings().is_empty() {
+        super::print("These changes are accepted, and are not held again in this session.")?;
+    }
+    let mut standing = still_open
+        .iter()
+        .filter(|hold| !hold.can_end_by(HoldEnd::NextLaunch))
+        .peekable();
+    if standing.peek().is_none() {
+        return super::print("The next launch goes through.");
+    }
+    standing.try_for_each(|hold| {
+        super::print(format!(
+            "Still held by {}: {}",
+            short_id(&hold.id),
+            single_line(&hold.detail)
+        ))
+    })
 }

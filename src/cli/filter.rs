@@ -66,7 +66,8 @@ impl Arguments {
             Clean::new(root.components().as_path().to_string_lossy()).to_string()
         });
         Ok(Filter {
-            after: self.since.map_or(0, |since| since * 1000 - 1),
+            after: 0,
+            since: self.since,
             until: self.until,
             session: self
                 .session

@@ -1,6 +1,7 @@
-use crate::gate::verdict::short_id;
+use crate::ledger::{OpenHold, short_id};
 use crate::policy::name_of;
 use crate::report::local_time;
+use crate::text::{counted, terminal::single_line};
 use anyhow::Result;
 
 #[derive(clap::Args)]
@@ -23,12 +24,34 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if holds.is_empty() {
         return super::print("No hold is open.");
     }
-    holds.iter().try_for_each(|(hold, session, worktree)| {
-        let (id, opened, choice, reason) = (short_id(&hold.id), local_time(hold.opened_at), name_of(hold.choice), name_of(hold.reason));
-        super::print(format!(
-            "{id}  {opened}  {choice} ({reason}), held {}\n  {}\n  session: {session}    in: {worktree}\n  look: jev show {id}    go on: jev approve {id}",
-            crate::text::counted(hold.count, "time"),
-            hold.detail,
-        ))
-    })
+    holds
+        .iter()
+        .try_for_each(|open| super::print(describe(open)))
+}
+
+fn describe(
+    OpenHold {
+        hold,
+        session,
+        worktree,
+        ..
+    }: &OpenHold,
+) -> String {
+    let id = short_id(&hold.id);
+    let cause = format!(
+        "{} ({})",
+        name_of(hold.cause.choice()),
+        name_of(hold.cause.reason())
+    );
+    let lines = [
+        format!(
+            "{id}  {}  {cause}, held {}",
+            local_time(hold.opened_at),
+            counted(hold.count, "time")
+        ),
+        single_line(&hold.detail),
+        format!("session: {session}    in: {}", single_line(worktree)),
+        format!("look: jev show {id}    go on: jev approve {id}"),
+    ];
+    lines.join("\n  ")
 }

@@ -1,9 +1,10 @@
 //! `jev hook AGENT`. Whatever goes wrong here, the agent gets no opinion: empty output and exit 0.
 
-use crate::agents::{self, Json};
-use crate::config::{Env, Settings};
+use crate::agents::{self, Json, hook::Moment};
+use crate::config::{Env, Settings, Variables};
 use crate::gate::{self, Gate, hook::fault};
 use crate::policy::Mode;
+use crate::system::tell;
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, anyhow, bail};
 use std::{ffi::OsString, io, io::IsTerminal, path::Path};
@@ -47,18 +48,20 @@ pub fn run(words: &[OsString]) {
         fault::record(Env, &panic.to_string());
         std::process::exit(0);
     }));
-    let is_typed = io::stdin().is_terminal();
-    let outcome = match Env.is_on("JEV_BYPASS") {
-        true => Ok(()),
-        false if is_typed => Err(anyhow!(
-            "it reads an agent's event on stdin; `jev add AGENT --hooks` installs it"
-        )),
-        false => parse(words).and_then(|arguments| answer(&arguments)),
-    };
-    match outcome {
-        Err(error) if is_typed => return crate::system::tell(format!("jev hook: {error:#}")),
-        Err(error) => drop(fault::record(Env, &format!("{error:#}"))),
-        Ok(()) => return,
+    let variables = Variables::read(Env);
+    if io::stdin().is_terminal() {
+        return tell(
+            "jev hook: it reads an agent's event on stdin; `jev add AGENT --hooks` installs it",
+        );
+    }
+    if !variables.bypass {
+        let Err(error) = parse(words).and_then(|arguments| answer(&arguments, variables)) else {
+            return;
+        };
+        // On a full disk, stderr is all that is left.
+        if fault::record(Env, &format!("{error:#}")).is_none() {
+            tell(format!("jev hook: {error:#}"));
+        }
     }
     // The agent may be still writing, and must not meet a closed pipe.
     let _ = io::copy(
@@ -67,7 +70,7 @@ pub fn run(words: &[OsString]) {
     );
 }
 
-fn answer(arguments: &Arguments) -> Result<()> {
+fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     let agent = agents::named(&arguments.agent)
         .with_context(|| format!("{} is no agent that has hooks", arguments.agent))?;
     let text = input::read_from(io::stdin(), MAX_PAYLOAD_BYTES).context("cannot read the event")?;
@@ -76,11 +79,14 @@ fn answer(arguments: &Arguments) -> Result<()> {
     let agent = agents::sender(&payload).unwrap_or(agent);
     let event = (agent.hooks.parse)(&payload);
     let folder = event.cwd.map(Path::new).filter(|folder| folder.is_dir());
-    let gate = Gate::new(
-        "jev",
-        Settings::load_leniently(folder, arguments.mode)?,
-        Mode::Shadow,
-    );
+    let mut settings = Settings::load_leniently(folder, arguments.mode)?;
+    // Once a turn is often enough, and `jev doctor` reads the config itself.
+    for problem in settings.problems.drain(..) {
+        if matches!(event.moment, Moment::Prompt(_) | Moment::Stop(_)) {
+            tell(format!("jev hook: {problem}"));
+        }
+    }
+    let gate = Gate::new("jev", settings, variables, Mode::Shadow);
     let reply = gate::hook::respond(&gate, agent, &event)?;
     if let Some(reply) = (agent.hooks.render)(&event, reply) {
         super::print_json(&reply)?;

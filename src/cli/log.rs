@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (latest, newest) = ledger.read(|tables| {
         Ok((
             tables.latest_receipts(&filter, arguments.limit)?,
-            tables.newest_at()?,
+            tables.newest_place()?,
         ))
     })?;
     if latest.is_empty() && !arguments.json && !arguments.follow {

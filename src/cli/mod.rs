@@ -27,10 +27,12 @@ mod shim;
 mod show;
 pub mod wrap;
 
+use crate::config::Variables;
+use crate::gate::own_output;
 use crate::system::{self, program::NotRunnable};
 use crate::text::input::{self, MB};
 use crate::text::{Clean, terminal};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use std::{io, io::Write, path::Path};
 
@@ -144,6 +146,22 @@ enum Command {
     Man(manuals::ManArguments),
 }
 
+impl Command {
+    fn reports_on_the_gate(&self) -> bool {
+        matches!(
+            self,
+            Self::Holds(_)
+                | Self::Approve(_)
+                | Self::Log(_)
+                | Self::Show(_)
+                | Self::Report(_)
+                | Self::Export(_)
+                | Self::Replay(_)
+                | Self::Doctor(_)
+        )
+    }
+}
+
 pub fn jev() -> Result<ExitCode> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words.first().is_some_and(|word| word == "hook")
@@ -152,7 +170,12 @@ pub fn jev() -> Result<ExitCode> {
         hook::run(&words[1..]);
         return Ok(0);
     }
-    match Jev::try_parse()?.command {
+    let command = Jev::try_parse()?.command;
+    if command.reports_on_the_gate() {
+        // At worst, the file that it is redirected to counts as work.
+        let _ = own_output::remember_redirects(&ledger());
+    }
+    match command {
         Command::Hook(_) => unreachable!("answered above"),
         Command::Init(arguments) => init::run(&arguments),
         Command::Providers(arguments) => return providers::run(&arguments),
@@ -236,13 +259,19 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 /// The user's digest: from the file, else the flag, else `JEV_STEP_DIGEST`.
-fn step_digest(text: Option<String>, file: Option<&Path>) -> Result<Clean> {
-    let text = file
-        .map(|file| input::read(file, 64 * MB))
-        .transpose()?
-        .or(text);
-    Ok(Clean::new(
-        text.or_else(|| crate::config::Env.text("JEV_STEP_DIGEST"))
-            .unwrap_or_default(),
-    ))
+fn step_digest(text: Option<String>, file: Option<&Path>, variables: &Variables) -> Result<Clean> {
+    let text = match file {
+        Some(file) => input::read(file, 64 * MB)?,
+        None => text.or(variables.step_digest.clone()).unwrap_or_default(),
+    };
+    Ok(Clean::new(text))
+}
+
+/// Writes a report to a file that the user named.
+fn write_report(path: &Path, content: &str) -> Result<()> {
+    system::files::replace(path, content.as_bytes(), 0o600)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    // At worst, the file counts as work.
+    let _ = own_output::remember_file(&ledger(), path);
+    Ok(())
 }

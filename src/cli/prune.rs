@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let is_held = |name: &str, worktree: &str| {
         holds
             .iter()
-            .any(|hold| (&*hold.1, &*hold.2) == (name, worktree))
+            .any(|hold| hold.session == name && hold.worktree == worktree)
     };
     let [receipts, steps] = ledger.prune(arguments.older_than)?;
     let sessions = archive.prune(arguments.older_than, is_held)?;

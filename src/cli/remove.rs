@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let settings = Settings::load_leniently(arguments.project.as_deref(), None)?;
-    approval::refuse_inside_an_agent(settings.env, "remove")?;
+    approval::refuse_inside_an_agent(&crate::config::Variables::read(settings.env), "remove")?;
     let harness = harness::named(&arguments.agent)?;
     let mut changes = Vec::new();
     if let Some(agent) = crate::agents::named(harness.name) {

@@ -1,6 +1,6 @@
 use crate::advice::Layer;
 use crate::config::{Settings, providers::Selection};
-use crate::gate::verdict::short_id;
+use crate::ledger::short_id;
 use crate::text::counted;
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -39,8 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         None => replay_cases(arguments, Settings::load(None)?)?,
     };
     if let Some(path) = &arguments.output {
-        crate::system::files::replace(path, format!("{report:#}\n").as_bytes(), 0o600)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        super::write_report(path, &format!("{report:#}\n"))?;
     }
     if arguments.json {
         super::print_json(&report)

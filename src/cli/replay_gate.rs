@@ -1,7 +1,7 @@
-use crate::gate::redecide::{Alternative, Change};
-use crate::gate::verdict::short_id;
-use crate::policy::{Mode, loop_stop::Decision, name_of};
-use crate::text::counted;
+use crate::gate::replay::{Alternative, Change};
+use crate::ledger::short_id;
+use crate::policy::{Decision, Mode, name_of};
+use crate::text::{counted, terminal::single_line};
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -64,11 +64,12 @@ pub fn run(arguments: &Arguments, filter: &super::filter::Arguments) -> Result<(
              ..
          }| {
             format!(
-                "{}  {} -> {}  {}: {why}\n",
+                "{}  {} -> {}  {}: {}\n",
                 short_id(id),
                 told(was),
                 told(now),
-                session.as_deref().unwrap_or("no session")
+                session.as_deref().unwrap_or("no session"),
+                single_line(why)
             )
         },
     );

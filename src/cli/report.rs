@@ -1,7 +1,7 @@
 use crate::config::Settings;
 use crate::report::{local_time, models, overview::Overview, page};
-use crate::system::{Millis, files};
-use anyhow::{Context, Result};
+use crate::system::Millis;
+use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -38,8 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
     match &arguments.html {
         Some(path) => {
-            let written = files::replace(path, page::render(&overview, &since).as_bytes(), 0o600);
-            written.with_context(|| format!("cannot write {}", path.display()))?;
+            super::write_report(path, &page::render(&overview, &since))?;
             super::print(format!("Wrote {}.", path.display()))
         }
         None if arguments.json => super::print_json(&overview),

@@ -1,10 +1,9 @@
 //! `jev-router`: one verdict, or one review of a diff, as a line of JSON.
 
 use super::{ExitCode, HELD};
-use crate::config::{Env, Settings};
+use crate::config::{Env, Settings, Variables};
 use crate::gate::facts::{DiffSource, Facts};
-use crate::gate::{Gate, check, launch, launch::Launch, verdict_json};
-use crate::ledger::Kind;
+use crate::gate::{Gate, check, launch::Launch, router};
 use crate::policy::Mode;
 use crate::text::{Clean, CleanJson};
 use anyhow::Result;
@@ -85,114 +84,82 @@ impl Arguments {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let (arguments, env) = (Arguments::try_parse()?, Env);
-    let given = [&arguments.intent, &arguments.positional_intent]
-        .into_iter()
-        .flatten()
-        .find(|text| !text.is_empty());
-    let intent = Clean::new(
-        given
-            .cloned()
-            .or_else(|| env.text("JEV_INTENT"))
-            .unwrap_or_default(),
-    );
-    let open_gate = || {
-        let settings = Settings::load_leniently(
-            arguments.repo.clone().or(env.path("JEV_REPO")).as_deref(),
-            arguments.mode,
-        );
-        settings.map(|settings| Gate::new("jev-router", settings, Mode::Shadow))
-    };
+    let arguments = Arguments::try_parse()?;
+    let variables = Variables::read(Env);
+    let intents = [
+        &arguments.intent,
+        &arguments.positional_intent,
+        &variables.intent,
+    ];
+    let intent = intents.into_iter().flatten().find(|text| !text.is_empty());
+    let intent = intent.map(Clean::new).unwrap_or_default();
     if arguments.check {
-        return review(&open_gate()?, &arguments, &intent);
+        return review(&open_gate(&arguments, variables)?, &arguments, &intent);
     }
     let digest = arguments
         .step_digest
         .clone()
         .filter(|text| !text.is_empty());
-    let digest = super::step_digest(digest, arguments.step_digest_file.as_deref())?;
-    let launch = Launch {
-        kind: Kind::Router,
+    let mut launch = Launch {
         intent,
-        digest,
+        digest: super::step_digest(digest, arguments.step_digest_file.as_deref(), &variables)?,
         can_be_idle: !arguments.read_only,
         ..Launch::default()
     };
-    if env.is_on("JEV_BYPASS") {
+    if variables.bypass {
         let mode = arguments
             .mode
-            .or(env.parsed("JEV_MODE").ok().flatten())
+            .or(Env.parsed("JEV_MODE").ok().flatten())
             .unwrap_or(Mode::Shadow);
-        return answer(
-            super::print_json(&verdict_json::bypass(mode, &launch.asked())),
-            false,
-        );
+        return super::print_json(&router::bypass(mode, &launch.asked())).map(|()| 0);
     }
-    decide(&open_gate()?, &arguments, launch)
-}
-
-/// A reader that has gone away must not turn a hold into exit 0.
-fn answer(printed: Result<()>, is_held: bool) -> Result<ExitCode> {
-    if is_held {
-        Ok(HELD)
-    } else {
-        printed.map(|()| 0)
-    }
-}
-
-fn decide(gate: &Gate, arguments: &Arguments, mut launch: Launch) -> Result<ExitCode> {
-    let source = arguments.diff_source(gate.settings.env);
-    if !matches!(source, DiffSource::Worktree) {
-        launch.facts = Some(Facts {
+    let gate = open_gate(&arguments, variables)?;
+    let facts = match arguments.diff_source(Env) {
+        DiffSource::Worktree => None,
+        source => Some(Facts {
             diff_present: !source.read(&gate.settings)?.is_empty(),
             diff_source: source.name(),
-        });
-    }
-    if let Some(name) = arguments
-        .session
-        .clone()
-        .or_else(|| gate.settings.env.text("JEV_SESSION"))
-    {
-        launch.session = gate.session_name(Some(&name), "");
-    }
-    let judged = launch::judge(gate, &launch);
-    let is_held = judged.verdict.decision.blocked;
-    gate.settle_faults(is_held)?;
-    let code = answer(
-        super::print_json(&CleanJson::new(verdict_json::of(
-            &judged.verdict,
-            &judged.facts,
-        ))),
-        is_held,
-    );
-    if is_held {
-        judged
-            .verdict
-            .announce_hold(gate, launch.kind, judged.session.is_some());
-    }
-    code
+        }),
+    };
+    launch.session = gate.named_session(arguments.session.as_deref());
+    let is_held = router::run(&gate, &launch, facts, super::print_json)?;
+    Ok(if is_held { HELD } else { 0 })
+}
+
+fn open_gate(arguments: &Arguments, variables: Variables) -> Result<Gate> {
+    let folder = arguments.repo.clone().or(Env.path("JEV_REPO"));
+    let settings = Settings::load_leniently(folder.as_deref(), arguments.mode)?;
+    Ok(Gate::new("jev-router", settings, variables, Mode::Shadow))
 }
 
 fn review(gate: &Gate, arguments: &Arguments, intent: &Clean) -> Result<ExitCode> {
     let as_text = arguments.format.as_deref() == Some("text");
-    let files = arguments.diff_source(gate.settings.env).read(&gate.settings).inspect_err(|error| {
-        if as_text {
-            return;
-        }
+    let files = arguments.diff_source(Env).read(&gate.settings);
+    if let Err(error) = &files
+        && !as_text
+    {
         let _ = super::print_json(&CleanJson::new(json!({
-            "ok": false, "mode": gate.mode, "workflow": "check", "approval": false, "emptyFindingsAreNotApproval": true,
-            "intent": intent, "error": format!("{error:#}"), "blocked": gate.mode == Mode::Active,
+            "ok": false,
+            "mode": gate.mode,
+            "workflow": "check",
+            "approval": false,
+            "emptyFindingsAreNotApproval": true,
+            "intent": intent,
+            "error": format!("{error:#}"),
+            "blocked": gate.mode == Mode::Active,
         })));
-    })?;
-    let report = check::run(gate, intent, &files, arguments.strict, arguments.offline);
-    let is_held = report.is_held || arguments.strict && report.has_blocking;
-    gate.settle_faults(is_held)?;
-    answer(
-        if as_text {
-            super::print(crate::report::check::to_text(&report.json))
-        } else {
-            super::print_json(&report.json)
-        },
-        is_held,
-    )
+    }
+    let report = check::run(gate, intent, &files?, arguments.strict, arguments.offline);
+    let print = || match as_text {
+        true => super::print(crate::report::check::to_text(&report.json)),
+        false => super::print_json(&report.json),
+    };
+    if report.is_held || (arguments.strict && report.has_blocking) {
+        gate.tell_faults();
+        // A reader that has gone away must not turn a hold into exit 0.
+        let _ = print();
+        return Ok(HELD);
+    }
+    gate.refuse_after_faults()?;
+    print().map(|()| 0)
 }

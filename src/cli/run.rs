@@ -1,14 +1,17 @@
 use super::ExitCode;
-use crate::config::{Env, Settings};
-use crate::gate::run::limits::{DEFAULT_LAUNCHES, DEFAULT_REPEAT_TIME, Limits};
-use crate::gate::{self, Gate, launch::Launch, run::Plan, verify::Verifier, wrap::Target};
-use crate::ledger::Kind;
-use crate::policy::Mode;
+use crate::config::{Env, Settings, Variables};
+use crate::gate::launch::{Launch, command_line};
+use crate::gate::{self, Gate, run::Plan, wrap::Target};
+use crate::policy::{Limits, Mode};
 use crate::system::{signals, tree::Exit};
 use crate::text::Clean;
+use crate::verify::command::Verifier;
 use anyhow::{Context, Result};
 use clap::value_parser;
 use std::{ffi::OsString, io::IsTerminal, path::PathBuf, time::Duration};
+
+const DEFAULT_REPEAT_TIME: Duration = Duration::from_secs(8 * 60 * 60);
+const DEFAULT_LAUNCHES: u32 = 25;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -96,85 +99,73 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
         .ok_or("use an amount above 0, such as 2.50")
 }
 
+impl LimitFlags {
+    fn limits(&self, repeats: bool) -> Limits {
+        Limits {
+            time: self.max_time.or(repeats.then_some(DEFAULT_REPEAT_TIME)),
+            steps: self.max_steps,
+            tokens: self.max_tokens,
+            cost_usd: self.max_cost,
+            launches: repeats.then_some(self.max_launches),
+            silence: self.max_silence,
+            silence_in_a_call: self.max_tool_silence,
+            first_wait: self.retry_wait,
+            total_wait: self.max_wait,
+        }
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments {
-        command,
-        limits,
-        repeat,
-        read_only,
-        ..
-    } = arguments;
-    let target = Target::find(&command, Env)?;
-    if Env.is_on("JEV_BYPASS") {
+    let command = arguments.command;
+    let variables = Variables::read(Env);
+    let target = Target::find(&command, &variables)?;
+    if variables.bypass {
         return Err(target.exec_ungated());
     }
     let mut settings = Settings::load_leniently(None, arguments.mode)?;
     settings.notify = arguments.notify.or(settings.notify);
     if let Some(revision) = &arguments.base {
-        crate::worktree::git::tree_of(
-            settings
-                .worktree
-                .as_deref()
-                .context("--base needs a git worktree")?,
-            revision,
-        )?;
+        let root = settings
+            .worktree
+            .as_deref()
+            .context("--base needs a git worktree")?;
+        crate::worktree::git::tree_of(root, revision)?;
     }
-    let gate = Gate::new("jev", settings, Mode::Guard);
-    let command_line = || {
-        command
-            .iter()
-            .map(|word| word.to_string_lossy())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
     let intent = arguments
         .intent
-        .or_else(|| Env.text("JEV_INTENT"))
-        .unwrap_or_else(command_line);
+        .or(variables.intent.clone())
+        .unwrap_or_else(|| command_line(&command));
+    let digest = super::step_digest(
+        arguments.step_digest,
+        arguments.step_digest_file.as_deref(),
+        &variables,
+    )?;
+    let gate = Gate::new("jev", settings, variables, Mode::Guard);
     let is_interactive = std::io::stdin().is_terminal()
         && !arguments.headless
         && !crate::agents::asks_for_headless(&command);
-    let launch = Launch {
-        kind: Kind::Run,
-        session: gate.session_name(arguments.session.as_deref(), &intent),
-        intent: Clean::new(intent),
-        digest: super::step_digest(arguments.step_digest, arguments.step_digest_file.as_deref())?,
-        can_be_idle: !is_interactive && !read_only,
-        pid: Some(std::process::id()),
-        outside_router: Env.path("JEV_ROUTER"),
-        command,
-        facts: None,
-    };
-    let limits = Limits {
-        time: limits.max_time.or(repeat.then_some(DEFAULT_REPEAT_TIME)),
-        steps: limits.max_steps,
-        tokens: limits.max_tokens,
-        cost_usd: limits.max_cost,
-        launches: limits.max_launches,
-        silence: limits.max_silence,
-        silence_in_a_call: limits.max_tool_silence,
-        linger: limits.linger,
-        first_wait: limits.retry_wait,
-        total_wait: limits.max_wait,
-    };
-    let verifier = arguments.verify.map(|command| Verifier {
-        command,
-        folder: gate.settings.cwd.clone().unwrap_or_default(),
-        timeout: arguments.verify_timeout,
-        base: arguments.base,
-    });
-    let exit = gate::run::run(
-        &gate,
-        &Plan {
-            launch,
-            target,
-            is_interactive,
-            read_only,
-            repeat,
-            verifier,
-            limits,
+    let plan = Plan {
+        launch: Launch {
+            session: gate.session(arguments.session.as_deref(), &intent),
+            intent: Clean::new(intent),
+            can_be_idle: !is_interactive && !arguments.read_only,
+            digest,
+            command,
         },
-    )?;
+        verifier: arguments.verify.map(|command| Verifier {
+            command,
+            folder: gate.settings.cwd.clone().unwrap_or_default(),
+            timeout: arguments.verify_timeout,
+            base: arguments.base,
+        }),
+        limits: arguments.limits.limits(arguments.repeat),
+        linger: arguments.limits.linger,
+        read_only: arguments.read_only,
+        repeat: arguments.repeat,
+        is_interactive,
+        target,
+    };
+    let exit = gate::run::run(&gate, &plan)?;
     if let Exit::Signal(signal) = exit {
         signals::die_by(signal);
     }

@@ -1,4 +1,4 @@
-use crate::gate::scan::{self, Outcome};
+use crate::gate::scan::{self, ScannedRun};
 use crate::text::{counted, terminal::one_line};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (mut runs, mut stopped, mut saved) = (0_u64, 0_u64, 0);
     for path in &arguments.files {
         let source = progress.wrap_read(crate::text::input::open(path)?);
-        let mut report = |outcome: Outcome| {
+        let mut report = |outcome: ScannedRun| {
             runs += 1;
             stopped += u64::from(outcome.stop_at.is_some());
             saved += outcome.stop_at.map_or(0, |at| outcome.steps - at);
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 }
             })
         };
-        scan::replay(&path.to_string_lossy(), source, &mut report)
+        scan::each_run(&path.to_string_lossy(), source, &mut report)
             .with_context(|| format!("cannot scan {}", path.display()))?;
     }
     progress.finish_and_clear();
@@ -45,13 +45,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn line(
-    Outcome {
+    ScannedRun {
         id,
         stop_at,
         reason,
         steps,
         warned_at,
-    }: &Outcome,
+    }: &ScannedRun,
 ) -> String {
     let id = one_line(id, 200);
     match (stop_at, warned_at) {

@@ -1,7 +1,7 @@
 //! `cursor-agent-jev INTENT -- ARGS`. Parsed by hand: an intent may look like a flag, and ARGS need not be UTF-8.
 
 use super::{ExitCode, HELD};
-use crate::config::{Env, Settings};
+use crate::config::{Env, Settings, Variables};
 use crate::gate::{self, Gate, launch::Launch, wrap::Target};
 use crate::policy::Mode;
 use crate::text::Clean;
@@ -73,7 +73,8 @@ fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Arguments> {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let (name, env) = (super::called_as(), Env);
+    let name = super::called_as();
+    let variables = Variables::read(Env);
     let agent = name.strip_suffix("-jev").unwrap_or("cursor-agent");
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
     match &words[..] {
@@ -91,13 +92,13 @@ pub fn run() -> Result<ExitCode> {
     let has_arguments = !words.is_empty();
     let arguments = parse(words.into_iter())?;
     let command = [&[agent.into()], &arguments.rest[..]].concat();
-    let target = Target::find(&command, env)?;
-    if env.is_on("JEV_BYPASS") {
+    let target = Target::find(&command, &variables)?;
+    if variables.bypass {
         return Err(target.exec_ungated());
     }
     // Another copy of the wrap that passed for the agent has run out of arguments to take as its intent.
     ensure!(
-        has_arguments || env.text("JEV_WRAP_DEPTH").is_some(),
+        has_arguments || variables.depth > 0,
         "usage: {name} INTENT -- ARGS (see --help)"
     );
     let reads_stdin = arguments
@@ -116,21 +117,23 @@ pub fn run() -> Result<ExitCode> {
         .map_err(|error| anyhow!(error))?;
     let mut settings = Settings::load_leniently(None, mode)?;
     settings.notify = arguments.notify.or(settings.notify);
-    let gate = Gate::new(&name, settings, Mode::Shadow);
     let intent = arguments
         .intent
-        .or_else(|| env.text("JEV_INTENT"))
+        .or(variables.intent.clone())
         .unwrap_or_default();
+    let digest = super::step_digest(
+        arguments.digest,
+        arguments.digest_file.as_deref(),
+        &variables,
+    )?;
+    let gate = Gate::new(&name, settings, variables, Mode::Shadow);
     let is_headless = crate::agents::asks_for_headless(&command) || !std::io::stdin().is_terminal();
     let launch = Launch {
-        session: gate.session_name(arguments.session.as_deref(), &intent),
+        session: gate.session(arguments.session.as_deref(), &intent),
         intent: Clean::new(intent),
-        digest: super::step_digest(arguments.digest, arguments.digest_file.as_deref())?,
         can_be_idle: is_headless && !arguments.read_only,
-        pid: Some(std::process::id()),
-        outside_router: env.path("JEV_ROUTER"),
+        digest,
         command,
-        ..Launch::default()
     };
-    gate::wrap::run(gate, &launch, &target).map(|()| HELD)
+    gate::wrap::run(&gate, &launch, &target).map(|()| HELD)
 }

@@ -9,10 +9,12 @@ mod project;
 pub mod providers;
 mod read;
 mod syntax;
+mod variables;
 
 pub use env::Env;
 pub use file::{File, FilterMode};
 pub use problem::Problem;
+pub use variables::{AgentVariables, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};
 use anyhow::{Context, Result, anyhow, ensure};

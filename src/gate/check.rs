@@ -134,7 +134,7 @@ pub fn run(
         body: CleanJson::new(body),
         ..NewReceipt::default()
     };
-    gate.write(|tables| tables.add_receipt(&receipt));
+    let _ = gate.write(|tables| tables.add_receipt(&receipt));
     if !is_held {
         json["findings"] = sections.findings.into();
     }

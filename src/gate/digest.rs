@@ -2,16 +2,16 @@
 
 use crate::stuck::Assessment;
 use crate::stuck::step::Step;
-use crate::text::{Clean, anchors, budget, clip, counted};
-use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use crate::text::{Clean, counted, ending::last_words, terminal::single_line};
+use crate::verify::command::CheckRun;
+use std::collections::{BTreeSet, VecDeque};
 
 const LATEST_STEPS: usize = 6;
 const LATEST_FAILURES: usize = 3;
 const NAMED_FILES: usize = 12;
 
 /// The steps of one run, in constant space.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Trail {
     pub steps: u64,
     pub failures: u64,
@@ -23,19 +23,6 @@ fn keep(list: &mut VecDeque<Clean>, entry: Clean, most: usize) {
     list.retain(|earlier| *earlier != entry);
     list.push_back(entry);
     list.drain(..list.len().saturating_sub(most));
-}
-
-/// The end of an output on one line. It is redacted whole, since a cut could hide what marks a secret.
-pub fn last_words(output: &str, units: usize) -> Clean {
-    let output = Clean::new(output);
-    let end = Clean::new(clip::tail(output.trim_end(), units)).one_line(units);
-    // A summary often follows the line that names the error.
-    match anchors::last_error(&output).filter(|_| !anchors::names_an_error(&end)) {
-        Some(error) => {
-            Clean::new(format!("{} ... {end}", budget::start(error, units / 2))).one_line(2 * units)
-        }
-        None => end,
-    }
 }
 
 impl Trail {
@@ -61,42 +48,66 @@ impl Digest {
         self
     }
 
-    pub fn trail(self, trail: &Trail) -> Self {
-        let steps = (trail.steps > 0)
-            .then(|| format!("{}, of which {} failed", trail.steps, trail.failures));
-        self.fact("Steps", steps.unwrap_or_default()).latest(trail)
+    pub fn list(
+        self,
+        name: &str,
+        entries: impl IntoIterator<Item = impl std::fmt::Display>,
+    ) -> Self {
+        let lines: String = entries
+            .into_iter()
+            .map(|entry| format!("\n- {entry}"))
+            .collect();
+        self.fact(name, lines)
+    }
+
+    pub fn trail(mut self, trail: &Trail) -> Self {
+        if trail.steps > 0 {
+            self = self.fact(
+                "Steps",
+                format!("{}, of which {} failed", trail.steps, trail.failures),
+            );
+        }
+        self.latest(trail)
     }
 
     pub fn latest(self, trail: &Trail) -> Self {
-        let list = |entries: &VecDeque<Clean>| {
-            entries
-                .iter()
-                .map(|entry| format!("\n- {entry}"))
-                .collect::<String>()
-        };
-        self.fact("Latest steps", list(&trail.latest))
-            .fact("Latest failures", list(&trail.latest_failures))
+        self.list("Latest steps", &trail.latest)
+            .list("Latest failures", &trail.latest_failures)
     }
 
     /// `None` where changes cannot be measured.
-    pub fn changes<'a>(self, paths: Option<impl ExactSizeIterator<Item = &'a str>>) -> Self {
+    pub fn changes(self, paths: Option<BTreeSet<&str>>) -> Self {
         let Some(paths) = paths else { return self };
-        let (count, named) = (
-            paths.len(),
-            paths.take(NAMED_FILES).collect::<Vec<_>>().join(", "),
-        );
-        let more = if count > NAMED_FILES { ", ..." } else { "" };
+        if paths.is_empty() {
+            return self.fact("Changed", "nothing");
+        }
+        let mut named: Vec<String> = paths
+            .iter()
+            .take(NAMED_FILES)
+            .map(|path| single_line(path))
+            .collect();
+        if paths.len() > NAMED_FILES {
+            named.push("...".into());
+        }
         self.fact(
             "Changed",
-            if count == 0 {
-                "nothing".into()
-            } else {
-                format!("{} ({named}{more})", counted(count as u64, "file"))
-            },
+            format!(
+                "{} ({})",
+                counted(paths.len() as u64, "file"),
+                named.join(", ")
+            ),
         )
     }
 
     pub fn finish(self) -> Clean {
         Clean::new(self.0.join("\n"))
     }
+}
+
+pub fn of_check(check: &CheckRun) -> Clean {
+    let output = if check.passed { "" } else { &check.output };
+    Digest::default()
+        .fact("Check", &*check.result)
+        .fact("Its output ends", output)
+        .finish()
 }

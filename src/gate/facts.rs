@@ -34,10 +34,9 @@ impl DiffSource {
             Self::File(path) => {
                 let mut files = diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
                     .with_context(|| format!("cannot use {}", path.display()))?;
-                settings
-                    .root()
-                    .into_iter()
-                    .for_each(|root| whole_files(&mut files, root, settings.worktree.is_some()));
+                if let Ok(root) = settings.root() {
+                    whole_files(&mut files, root, settings.worktree.is_some());
+                }
                 return Ok(files);
             }
             Self::Base(revision) => Some(revision.as_str()),

@@ -1,41 +1,46 @@
 //! Telling the person of a new hold.
 
-use super::Gate;
-use crate::ledger::NewReceipt;
+use super::{Gate, engine::Applied};
+use crate::policy::Hold;
 use crate::system::child::{Helper, shell};
-use crate::text::input::MB;
+use crate::text::{CleanJson, input::MB};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Runs the notify command, if there is one, with the receipt on stdin.
-pub fn send(gate: &Gate, receipt: &NewReceipt) -> Result<()> {
+/// Runs the notify command, if there is one, with the hold's receipt on stdin.
+pub fn send(gate: &Gate, hold: &Hold, applied: &Applied) -> Result<()> {
     let Some(command) = &gate.settings.notify else {
         return Ok(());
     };
-    let stored = gate
-        .ledger
-        .database()
-        .is_open()
-        .then(|| gate.ledger.read(|tables| tables.receipt(&receipt.id)).ok())
-        .flatten();
+    let stored = gate.read(|tables| tables.receipt(&hold.id)).ok().flatten();
     // A hold is worth telling even if its receipt could not be written.
-    let json = stored.flatten().map_or_else(
-        || {
-            json!({
-                "id": receipt.id, "kind": receipt.kind, "choice": receipt.choice, "reason": receipt.reason, "held": true,
-                "summary": receipt.summary, "body": receipt.body,
-            })
-        },
-        |stored| json!(stored),
-    );
-    let run = || {
-        let output = Helper::start(&mut shell(command), Some(format!("{json}\n").into()))?
-            .finish(TIMEOUT, MB)?;
-        ensure!(output.status.success(), "it ended with {}", output.status);
-        Ok(())
+    let receipt = match stored {
+        Some(stored) => CleanJson::of(&stored),
+        None => CleanJson::new(json!({
+            "id": hold.id,
+            "kind": applied.kind,
+            "choice": hold.cause.choice(),
+            "reason": hold.cause.reason(),
+            "held": true,
+            "summary": hold.detail,
+            "body": applied.record,
+        })),
     };
-    run().context("the notify command failed")
+    run(command, &receipt).context("the notify command failed")
+}
+
+pub fn send_or_complain(gate: &Gate, hold: &Hold, applied: &Applied) {
+    if let Err(error) = send(gate, hold, applied) {
+        gate.tell(&format!("{error:#}"));
+    }
+}
+
+fn run(command: &str, receipt: &serde_json::Value) -> Result<()> {
+    let output = Helper::start(&mut shell(command), Some(format!("{receipt}\n").into()))?
+        .finish(TIMEOUT, MB)?;
+    ensure!(output.status.success(), "it ended with {}", output.status);
+    Ok(())
 }

@@ -1,7 +1,8 @@
 //! Asking an outside router (`JEV_ROUTER`).
 
-use super::{Gate, verdict::Asked};
-use crate::policy::{self, Mode, outside::Said};
+use super::Gate;
+use crate::ledger::Asked;
+use crate::policy::{self, Mode, outside::RouterReply};
 use crate::system::child::Helper;
 use crate::text::input::MB;
 use serde_json::Value;
@@ -9,7 +10,7 @@ use std::{path::Path, process::Command, time::Duration};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> Said {
+pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> RouterReply {
     let mut command = Command::new(router);
     // Outside routers know two modes.
     command.env(
@@ -34,9 +35,9 @@ pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> Said {
         match Helper::start(&mut command, None).and_then(|helper| helper.finish(timeout, MB)) {
             Ok(output) => output,
             Err(error) => {
-                return Said {
+                return RouterReply {
                     failure: Some(format!("{error:#}")),
-                    ..Said::default()
+                    ..RouterReply::default()
                 };
             }
         };
@@ -51,7 +52,7 @@ pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> Said {
         Some(_) => None,
     };
     let verdict = verdict.unwrap_or_default();
-    Said {
+    RouterReply {
         choice: verdict["choice"]
             .as_str()
             .and_then(|choice| policy::named(choice).ok()),

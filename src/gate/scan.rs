@@ -1,12 +1,15 @@
-//! What the gate would have done on recorded runs.
+//! What the gate would have done on recorded runs. Nothing is stored, and no model is asked.
 
+use super::feed::{self, Feed};
 use crate::agents::{event::Event, file};
-use crate::stuck::{Lanes, Level};
+use crate::policy::{
+    self, Action, Capabilities, Gathered, Input, Mode, Remedy, Rules, SessionState, Thresholds,
+};
 use crate::text::Clean;
 use anyhow::Result;
 
 #[derive(Default, serde::Serialize)]
-pub struct Outcome {
+pub struct ScannedRun {
     pub id: Clean,
     /// How many steps had been seen when the run was found stuck.
     pub stop_at: Option<u64>,
@@ -17,49 +20,82 @@ pub struct Outcome {
     pub steps: u64,
 }
 
+#[derive(Default)]
+struct Scan {
+    run: ScannedRun,
+    feed: Feed,
+    state: SessionState,
+}
+
+impl Scan {
+    fn named(id: &str) -> Self {
+        let mut scan = Self::default();
+        scan.run.id = Clean::new(id);
+        scan
+    }
+
+    fn read(&mut self, event: &Event) {
+        if matches!(event, Event::Step(_)) {
+            self.run.steps += 1;
+        }
+        if self.run.stop_at.is_some() {
+            return;
+        }
+        let Some(event) = self
+            .feed
+            .read(event, None)
+            .and_then(|assessment| feed::alarm(&assessment, None))
+        else {
+            return;
+        };
+        let input = Input {
+            id: String::new(),
+            at: 0,
+            launch: None,
+            event,
+            gathered: Gathered::default(),
+        };
+        let rules = Rules {
+            mode: Mode::Guard,
+            thresholds: Thresholds::default(),
+            idle_launches: 0,
+            limits: None,
+            can: Capabilities::of_scan(),
+        };
+        match policy::step(&mut self.state, &input, &rules).action {
+            Action::Hold { hold, .. } => {
+                self.run.stop_at = Some(self.run.steps);
+                self.run.reason = Some(Clean::new(hold.detail));
+            }
+            Action::Recover(Remedy::Warn(_)) => {
+                self.run.warned_at.get_or_insert(self.run.steps);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// Reports each run in `source`. One that has no id of its own is known by `name`.
-pub fn replay(
+pub fn each_run(
     name: &str,
     source: impl std::io::Read,
-    report: &mut dyn FnMut(Outcome) -> Result<()>,
+    report: &mut dyn FnMut(ScannedRun) -> Result<()>,
 ) -> Result<()> {
-    let (mut lanes, mut runs, mut reported) = (Lanes::default(), 0, Ok(()));
-    let mut outcome = Outcome {
-        id: Clean::new(name),
-        ..Outcome::default()
-    };
-    file::read(source, &mut |event| match event {
-        Event::Run { id } => {
-            let id = Clean::new(id.map_or_else(|| format!("{name}#{}", runs + 1), str::to_owned));
-            let finished = std::mem::replace(
-                &mut outcome,
-                Outcome {
-                    id,
-                    ..Outcome::default()
-                },
-            );
-            if (runs > 0 || finished.steps > 0) && reported.is_ok() {
-                reported = report(finished);
-            }
-            (lanes, runs) = (Lanes::default(), runs + 1);
+    let mut scan = Scan::named(name);
+    let mut runs = 0;
+    let mut reported = Ok(());
+    file::read(source, &mut |event| {
+        let Event::Run { id } = event else {
+            return scan.read(&event);
+        };
+        let id = id.map_or_else(|| format!("{name}#{}", runs + 1), str::to_owned);
+        let finished = std::mem::replace(&mut scan, Scan::named(&id)).run;
+        let is_a_run = runs > 0 || finished.steps > 0;
+        if is_a_run && reported.is_ok() {
+            reported = report(finished);
         }
-        // As in a hook, a person's new prompt starts the count again.
-        Event::Prompt(_) => lanes = Lanes::default(),
-        Event::Step(step) => {
-            outcome.steps += 1;
-            if outcome.stop_at.is_none() {
-                let assessment = lanes.observe(step);
-                match assessment.level {
-                    Level::Stuck => {
-                        (outcome.stop_at, outcome.reason) =
-                            (Some(outcome.steps), Some(assessment.why))
-                    }
-                    Level::Warning => outcome.warned_at = outcome.warned_at.or(Some(outcome.steps)),
-                    Level::Ok => {}
-                }
-            }
-        }
-        _ => {}
+        runs += 1;
     })?;
-    reported.and_then(|()| report(outcome))
+    reported?;
+    report(scan.run)
 }

@@ -1,8 +1,9 @@
 //! The one line of JSON that `jev-router` prints.
 
-use super::{facts::Facts, verdict::Asked, verdict::Verdict};
-use crate::policy::loop_stop::{self, Decision, Opinion};
-use crate::policy::{Choice, Evidence, Mode, Pick, Reason, workflow};
+use super::facts::Facts;
+use crate::ledger::{Asked, DecisionRecord};
+use crate::policy::loop_stop::{self, Opinion};
+use crate::policy::{Choice, Decision, Evidence, Mode, Pick, Reason, workflow};
 use serde_json::{Value, json};
 
 pub(super) fn merged(mut object: Value, more: Value) -> Value {
@@ -61,8 +62,8 @@ pub fn bypass(mode: Mode, asked: &Asked) -> Value {
     )
 }
 
-pub fn of(verdict: &Verdict, facts: &Facts) -> Value {
-    let Verdict {
+pub fn of(verdict: &DecisionRecord, id: &str, facts: &Facts) -> Value {
+    let DecisionRecord {
         mode,
         model,
         decision,
@@ -73,7 +74,7 @@ pub fn of(verdict: &Verdict, facts: &Facts) -> Value {
     let unclassified = |key: &str| json!({ key: "unclassified", "shadow": true, "blocked": false });
     let (fields, loop_fields) = match &model.opinion {
         Opinion::Answered(pick) => {
-            let [route, gate] = model.lane.clone().unwrap_or_default();
+            let [route, gate] = model.route_and_gate.clone().unwrap_or_default();
             let confidence = json!({ "route": route.confidence, "gate": gate.confidence, "loop": pick.confidence });
             let lane = json!({ "choice": route.label, "gate": gate.label });
             let fields =
@@ -118,7 +119,7 @@ pub fn of(verdict: &Verdict, facts: &Facts) -> Value {
             &verdict.asked,
             *decision,
             &verdict.evidence,
-            Some(&verdict.id),
+            Some(id),
         ),
         fields,
     );

@@ -1,14 +1,14 @@
 //! Decide, then become the agent.
 
-use super::{Gate, launch, launch::Launch, verdict::Permit};
-use crate::config::Env;
-use crate::system::{program::NotRunnable, signals};
+use super::{Gate, engine::Engine, launch::Launch};
+use crate::config::{AgentVariables, Variables};
+use crate::ledger::Kind;
+use crate::policy::{Capabilities, Permit};
+use crate::system::{program, program::NotRunnable, signals};
 use anyhow::{Result, ensure};
-use std::{
-    ffi::OsString, os::unix::process::CommandExt, path::Path, path::PathBuf, process::Command,
-};
+use std::os::unix::process::CommandExt;
+use std::{ffi::OsString, path::PathBuf, process::Command};
 
-const DEPTH_VARIABLE: &str = "JEV_WRAP_DEPTH";
 const MAX_DEPTH: u32 = 8;
 
 /// An agent that was found on PATH.
@@ -20,67 +20,55 @@ pub struct Target {
 
 impl Target {
     /// `command` is the agent's name and its arguments.
-    pub fn find(command: &[OsString], env: Env) -> Result<Self> {
-        let depth = env
-            .parsed::<u32>(DEPTH_VARIABLE)
-            .ok()
-            .flatten()
-            .unwrap_or(0);
-        let path = crate::system::program::find(&command[0], env.os("PATH").as_deref())?;
+    pub fn find(command: &[OsString], variables: &Variables) -> Result<Self> {
+        let path = program::find(&command[0], variables.path.as_deref())?;
         ensure!(
-            depth < MAX_DEPTH,
+            variables.depth < MAX_DEPTH,
             "the gate is nested {MAX_DEPTH} deep: {} seems to be the wrap again; put the real agent first on PATH",
             path.display()
         );
         Ok(Self {
             path,
             command: command.into(),
-            depth,
+            depth: variables.depth,
         })
     }
 
-    fn command(&self) -> Command {
+    fn command(&self, variables: AgentVariables) -> Command {
         let mut command = Command::new(&self.path);
-        command
-            .arg0(&self.command[0])
-            .args(&self.command[1..])
-            .env(DEPTH_VARIABLE, (self.depth + 1).to_string());
-        // A nested launch has a session of its own.
-        command
-            .env_remove("JEV_RUN_SESSION")
-            .env_remove("JEV_RUN_READS_STEPS")
-            .env_remove("JEV_DIGEST_FILE");
+        command.arg0(&self.command[0]).args(&self.command[1..]);
+        AgentVariables {
+            depth: self.depth + 1,
+            ..variables
+        }
+        .set(&mut command);
         signals::hand_back(&mut command);
         command
     }
 
-    pub fn permitted(&self, permit: &Permit) -> Command {
-        let mut command = self.command();
-        command.env("JEV_CORRELATION_ID", permit.correlation_id());
-        command
+    pub(super) fn permitted(&self, permit: &Permit, variables: AgentVariables) -> Command {
+        self.command(AgentVariables {
+            launch: Some(permit.receipt()),
+            ..variables
+        })
     }
 
     /// Returns only if the agent cannot be started.
     pub fn exec_ungated(&self) -> anyhow::Error {
-        exec(self.command(), &self.path)
+        self.exec(self.command(AgentVariables::default()))
+    }
+
+    fn exec(&self, mut command: Command) -> anyhow::Error {
+        NotRunnable::from_start(&self.path, &command.exec()).into()
     }
 }
 
-fn exec(mut command: Command, path: &Path) -> anyhow::Error {
-    NotRunnable::from_start(path, &command.exec()).into()
-}
-
-/// Returns only if the launch is held.
-pub fn run(gate: Gate, launch: &Launch, target: &Target) -> Result<()> {
-    let judged = launch::judge(&gate, launch);
-    let permit = judged.verdict.permit();
-    gate.settle_faults(permit.is_none())?;
-    let Some(permit) = permit else {
-        judged
-            .verdict
-            .announce_hold(&gate, launch.kind, judged.session.is_some());
-        return Ok(());
-    };
-    judged.verdict.announce_pass(&gate);
-    Err(exec(target.permitted(&permit), &target.path))
+/// Returns `Ok` only if the launch is held.
+pub fn run(gate: &Gate, launch: &Launch, target: &Target) -> Result<()> {
+    let rules = gate.rules(Capabilities::of_wrap());
+    let mut engine = Engine::new(gate, Kind::Launch, launch.session.clone(), rules);
+    match launch.request(gate, &mut engine, &launch.digest)? {
+        Some(permit) => Err(target.exec(target.permitted(&permit, AgentVariables::default()))),
+        None => Ok(()),
+    }
 }

@@ -25,10 +25,10 @@ pub struct Activity {
 impl Tables<'_> {
     /// Oldest first.
     pub fn each_activity(&self, since: Millis, mut visit: impl FnMut(Activity)) -> Result<()> {
-        let sql = r#"SELECT at / 1000, id, kind, session, choice, reason, held, summary, provider, model_ms, cost_usd,
-            provider NOT NULL AND (reason IN ('judge_failed', 'provider_error') OR instr(body, '"opinion":"failed"')),
+        let sql = "SELECT (at - clock_behind) / 1000, id, kind, session, choice, reason, held, summary,
+            provider, model_ms, cost_usd, model_failed,
             iif(kind = 'execution', body ->> 'durationMs', NULL), iif(kind = 'execution', body ->> 'costUsd', NULL)
-            FROM receipts WHERE at >= ? * 1000"#;
+            FROM receipts WHERE at >= ?1 * 1000 AND at - clock_behind >= ?1 * 1000";
         let mut statement = self.0.prepare(sql)?;
         let mut rows = statement.query([since])?;
         while let Some(row) = rows.next()? {

@@ -9,7 +9,12 @@ use std::{fs, path::Path, path::PathBuf, sync::Mutex, time::Duration};
 pub struct Schema {
     pub page_size: u32,
     pub max_wal_bytes: u64,
-    pub migrations: &'static [&'static str],
+    pub migrations: &'static [Migration],
+}
+
+pub enum Migration {
+    Sql(&'static str),
+    Code(fn(&Connection) -> Result<()>),
 }
 
 pub struct Database {
@@ -207,7 +212,10 @@ fn migrate(connection: &mut Connection, schema: &Schema) -> Result<()> {
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for migration in &schema.migrations[version(&transaction, schema)?..] {
-        transaction.execute_batch(migration)?;
+        match migration {
+            Migration::Sql(statements) => transaction.execute_batch(statements)?,
+            Migration::Code(migrate) => migrate(&transaction)?,
+        }
     }
     transaction.pragma_update(None, "user_version", schema.migrations.len() as u32)?;
     Ok(transaction.commit()?)

@@ -1,23 +1,33 @@
-//! `ledger.sqlite`: receipts, sessions and holds.
+//! `ledger.sqlite`: receipts, sessions and their launches.
 
 mod activity;
 pub mod database;
+mod decision;
 mod holds;
+mod lanes;
+mod launches;
 mod notes;
+mod outputs;
 mod prune;
 mod receipts;
+mod records;
+mod session_migration;
 mod sessions;
 mod steps;
+mod trees;
 
 pub use activity::Activity;
-pub use holds::Hold;
-pub use receipts::{Filter, Kind, NewReceipt, Receipt};
-pub use sessions::{Session, SessionName};
-
+pub use decision::{Asked, Call, Consultation, DecisionRecord, RecordedStep};
+pub use holds::OpenHold;
+pub use launches::Phase;
+pub use receipts::{Filter, Kind, NewReceipt, Receipt, short_id};
+pub use records::{Execution, ExecutionStatus};
+pub use sessions::{Session, SessionName, Text};
 pub use steps::StepRow;
+pub use trees::TreeRole;
 
 use anyhow::Result;
-use database::{Database, Schema};
+use database::{Database, Migration, Schema};
 use std::path::PathBuf;
 
 const SCHEMA: Schema = Schema {
@@ -25,8 +35,9 @@ const SCHEMA: Schema = Schema {
     page_size: 1024,
     max_wal_bytes: 128 * 1024,
     migrations: &[
-        include_str!("migrations/0001_receipts.sql"),
-        include_str!("migrations/0002_steps.sql"),
+        Migration::Sql(include_str!("migrations/0001_receipts.sql")),
+        Migration::Sql(include_str!("migrations/0002_steps.sql")),
+        Migration::Code(session_migration::run),
     ],
 };
 
@@ -48,6 +59,7 @@ impl Ledger {
         &self.0
     }
 
+    /// Takes no write lock.
     pub fn read<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
         self.0.read(|connection| work(&Tables(connection)))
     }
@@ -63,10 +75,10 @@ impl Ledger {
             let (batch, newest) = self.read(|tables| {
                 Ok((
                     tables.earliest_receipts(filter, BATCH)?,
-                    tables.newest_at()?,
+                    tables.newest_place()?,
                 ))
             })?;
-            let more_after = batch.get(BATCH as usize - 1).map(|last| last.at);
+            let more_after = batch.get(BATCH as usize - 1).map(|last| last.place);
             filter.after = more_after.unwrap_or(newest.max(filter.after));
             batch.into_iter().try_for_each(&mut visit)?;
             if more_after.is_none() {

@@ -1,10 +1,10 @@
 //! One receipt per decision, and one for each thing that followed from it.
 
-use super::{Tables, variant};
+use super::{DecisionRecord, Tables, variant};
 use crate::policy::name_of;
 use crate::system::{self, Millis};
 use crate::text::{Clean, CleanJson};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Row, ToSql, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,8 +27,25 @@ pub enum Kind {
     Outcome,
     Check,
     Approval,
+    /// A hold ended without an approval.
+    Release,
 }
 
+impl Kind {
+    /// Whether its body is a [`DecisionRecord`].
+    pub fn is_decision(self) -> bool {
+        matches!(
+            self,
+            Self::Launch | Self::Router | Self::Run | Self::Watch | Self::Hook
+        )
+    }
+}
+
+pub fn short_id(id: &str) -> &str {
+    id.get(..8).unwrap_or(id)
+}
+
+/// A row to add. The gate's are made from typed records.
 #[derive(Default)]
 pub struct NewReceipt {
     pub id: String,
@@ -42,6 +59,7 @@ pub struct NewReceipt {
     pub summary: Clean,
     pub provider: Option<String>,
     pub model_ms: Option<f64>,
+    pub model_failed: bool,
     pub cost_usd: Option<f64>,
     pub body: CleanJson,
 }
@@ -49,9 +67,11 @@ pub struct NewReceipt {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
-    /// Microseconds since 1970; unique, and rising in the order of writing.
+    /// Unique, and rising in the order of writing, whatever the clock does.
+    #[serde(skip)]
+    pub place: i64,
     #[serde(rename = "time", serialize_with = "as_iso_time")]
-    pub at: i64,
+    pub at: Millis,
     pub id: String,
     pub correlation_id: String,
     pub kind: Kind,
@@ -69,14 +89,28 @@ pub struct Receipt {
     pub body: Value,
 }
 
+impl Receipt {
+    /// `None` for a receipt of another kind.
+    pub fn decision(&self) -> Result<Option<DecisionRecord>> {
+        if !self.kind.is_decision() {
+            return Ok(None);
+        }
+        let record = DecisionRecord::deserialize(&self.body);
+        Ok(Some(record.with_context(|| {
+            format!("cannot read receipt {}", self.id)
+        })?))
+    }
+}
+
 fn as_iso_time<S: serde::Serializer>(at: &i64, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&system::iso_time(at / 1000))
+    serializer.serialize_str(&system::iso_time(*at))
 }
 
 #[derive(Clone, Default)]
 pub struct Filter {
-    /// Receipts whose `at` is greater.
+    /// Receipts whose `place` is greater.
     pub after: i64,
+    pub since: Option<Millis>,
     pub until: Option<Millis>,
     pub session: Option<String>,
     pub worktree: Option<String>,
@@ -88,8 +122,10 @@ const SELECT: &str =
 
 fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
     let id: String = row.get("id")?;
+    let place: i64 = row.get("at")?;
     Ok(Receipt {
-        at: row.get("at")?,
+        place,
+        at: (place - row.get::<_, i64>("clock_behind")?) / 1000,
         correlation_id: row
             .get::<_, Option<String>>("parent")?
             .unwrap_or_else(|| id.clone()),
@@ -111,9 +147,11 @@ fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
 
 impl Tables<'_> {
     pub fn add_receipt(&self, receipt: &NewReceipt) -> Result<()> {
-        let sql = "INSERT INTO receipts VALUES (max(?, ifnull((SELECT max(at) FROM receipts), 0) + 1), ?,?,?,?,?,?,?,?,?,?,?,?)";
+        let sql = "INSERT INTO receipts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        let now = system::now() * 1000;
+        let place = now.max(self.newest_place()? + 1);
         self.0.prepare_cached(sql)?.execute(params![
-            system::now() * 1000,
+            place,
             receipt.id,
             receipt.parent,
             name_of(receipt.kind),
@@ -126,6 +164,8 @@ impl Tables<'_> {
             receipt.model_ms,
             receipt.cost_usd,
             *receipt.body,
+            place - now,
+            receipt.model_failed,
         ])?;
         Ok(())
     }
@@ -167,7 +207,7 @@ impl Tables<'_> {
         self.select_receipts("r.parent = ? ORDER BY r.at", &[&parent])
     }
 
-    pub fn newest_at(&self) -> Result<i64> {
+    pub fn newest_place(&self) -> Result<i64> {
         Ok(self
             .0
             .query_row("SELECT ifnull(max(at), 0) FROM receipts", [], |row| {
@@ -191,10 +231,11 @@ impl Tables<'_> {
         let until = filter
             .until
             .map_or(i64::MAX, |until| until.saturating_mul(1000));
-        let (mut clause, mut values) = (
-            String::from("r.at > ? AND r.at <= ?"),
-            vec![&filter.after as &dyn ToSql, &until],
-        );
+        let since = filter.since.map_or(0, |since| since.saturating_mul(1000));
+        // A receipt's place is never before its time, so this bound lets the search skip what is older.
+        let after = filter.after.max(since - 1);
+        let mut clause = String::from("r.at > ? AND r.at - r.clock_behind BETWEEN ? AND ?");
+        let mut values: Vec<&dyn ToSql> = vec![&after, &since, &until];
         for (test, value) in [
             (
                 "r.session IN (SELECT id FROM sessions WHERE name = ?)",

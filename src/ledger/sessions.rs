@@ -1,39 +1,56 @@
-//! Sessions, and what the gate remembers of each.
+//! Sessions: finding one by its name, and its state.
 
 use super::Tables;
+use crate::policy::SessionState;
 use crate::system::{self, Millis};
 use crate::text::{self, Clean, CleanJson};
-use anyhow::Result;
-use rusqlite::{OptionalExtension, params};
-use serde::{Serialize, de::DeserializeOwned};
+use anyhow::{Context, Result, ensure};
+use rusqlite::{OptionalExtension, Row, params};
 use std::path::Path;
 
+/// A session with no hold ends after this long without an event.
 pub(super) const QUIET_MS: Millis = 12 * 60 * 60 * 1000;
+/// Activity is kept to the minute, which spares most events a write.
+const ACTIVITY_STEP_MS: u64 = 60_000;
+/// How many of the latest sessions are searched for a job's previous round.
+const RECENT_SESSIONS: u32 = 200;
 
 #[derive(Clone)]
 pub struct SessionName {
     key: i64,
+    /// Equal for names that differ only in numbers. `None` for a name that was given, or has none.
+    job: Option<i64>,
     pub worktree: Clean,
     pub name: Clean,
+}
+
+fn key_of(worktree: &Path, folder: &Path, name: &[u8]) -> i64 {
+    let parts = [
+        worktree.as_os_str().as_encoded_bytes(),
+        folder.as_os_str().as_encoded_bytes(),
+        name,
+    ];
+    text::hash(parts.join(&0)).cast_signed()
 }
 
 impl SessionName {
     /// A name that the user or the agent gave.
     pub fn given(worktree: &Path, name: &str) -> Self {
-        Self::new(worktree, Path::new(""), name)
+        Self {
+            job: None,
+            ..Self::of_intent(worktree, Path::new(""), name)
+        }
     }
 
     /// The working directory and the intent stand in for a name.
-    pub fn new(worktree: &Path, folder: &Path, name: &str) -> Self {
-        let parts = [
-            worktree.as_os_str().as_encoded_bytes(),
-            folder.as_os_str().as_encoded_bytes(),
-            name.as_bytes(),
-        ];
+    pub fn of_intent(worktree: &Path, folder: &Path, intent: &str) -> Self {
+        let key = key_of(worktree, folder, intent.as_bytes());
+        let job = key_of(worktree, folder, &text::without_digits(intent.as_bytes()));
         Self {
-            key: text::hash(parts.join(&0)) as i64,
+            key,
+            job: (job != key).then_some(job),
             worktree: Clean::new(worktree.to_string_lossy()),
-            name: Clean::new(name).one_line(200),
+            name: Clean::new(intent).one_line(200),
         }
     }
 }
@@ -41,119 +58,158 @@ impl SessionName {
 #[derive(Clone, Copy, Debug)]
 pub struct Session {
     pub id: i64,
-    /// A person approved a hold, and no launch has used that yet.
-    pub approved: bool,
+    pub is_held: bool,
+    last_at: Millis,
+}
+
+/// The texts that a session keeps for its receipts and for the model.
+#[derive(Clone, Copy)]
+pub enum Text {
+    /// A person's latest, as a hook saw it.
+    Prompt,
+    /// Of the latest launch.
+    Digest,
+}
+
+impl Text {
+    fn column(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::Digest => "digest",
+        }
+    }
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<Session> {
+    Ok(Session {
+        id: row.get(0)?,
+        is_held: row.get(1)?,
+        last_at: row.get(2)?,
+    })
+}
+
+impl Session {
+    fn is_live(&self) -> bool {
+        self.is_held || system::now() - self.last_at < QUIET_MS
+    }
+}
+
+pub(super) fn decode_state(session: i64, json: &str) -> Result<SessionState> {
+    let state: SessionState = serde_json::from_str(json)
+        .with_context(|| format!("the state of session {session} is damaged"))?;
+    ensure!(
+        state.version <= SessionState::VERSION,
+        "a newer jev wrote the state of session {session}; upgrade jev"
+    );
+    Ok(state)
 }
 
 impl Tables<'_> {
-    /// The live session of that name, begun now if there is none.
-    pub fn session(&self, name: &SessionName) -> Result<Session> {
-        let now = system::now();
-        let found = self
-            .0
-            .query_row(
-                "SELECT id, approved, last_at FROM sessions WHERE key = ?",
-                [name.key],
-                |row| {
-                    Ok((
-                        Session {
-                            id: row.get(0)?,
-                            approved: row.get(1)?,
-                        },
-                        now - row.get::<_, Millis>(2)?,
-                    ))
-                },
-            )
-            .optional()?;
-        match found {
-            Some((session, quiet)) if quiet < QUIET_MS || self.hold(session.id)?.is_some() => {
-                // Kept to the minute, which spares most events a write.
-                if quiet > 60_000 {
-                    self.0.execute(
-                        "UPDATE sessions SET last_at = ? WHERE id = ?",
-                        [now, session.id],
-                    )?;
-                }
-                return Ok(session);
-            }
-            Some((stale, _)) => self.end_session(stale.id)?,
-            None => {}
-        }
-        let sql = "INSERT INTO sessions (key, worktree, name, started_at, last_at) VALUES (?1, ?2, ?3, ?4, ?4)";
-        self.0
-            .execute(sql, params![name.key, name.worktree, name.name, now])?;
-        Ok(Session {
-            id: self.0.last_insert_rowid(),
-            approved: false,
-        })
-    }
-
-    pub fn end_session(&self, session: i64) -> Result<()> {
-        self.0
-            .execute("UPDATE sessions SET key = NULL WHERE id = ?", [session])?;
-        self.0
-            .execute("DELETE FROM memories WHERE session = ?", [session])?;
-        self.close_hold(session)
-    }
-
-    pub fn set_approved(&self, session: i64, approved: bool) -> Result<()> {
-        let sql = "UPDATE sessions SET approved = ?, last_at = ? WHERE id = ?";
-        self.0
-            .execute(sql, params![approved, system::now(), session])?;
-        Ok(())
-    }
-
-    pub fn recall<T: DeserializeOwned>(&self, session: i64, topic: &str) -> Result<Option<T>> {
-        // Working memory, not a record: what another release wrote in another shape starts afresh.
+    fn find_session(&self, sql: &str, value: i64) -> Result<Option<Session>> {
         Ok(self
-            .recall_bytes(session, topic)?
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok()))
-    }
-
-    pub fn remember(&self, session: i64, topic: &str, value: &impl Serialize) -> Result<()> {
-        self.remember_bytes(session, topic, &serde_json::to_vec(&CleanJson::of(value))?)
-    }
-
-    pub fn recall_hashes<T: DeserializeOwned>(
-        &self,
-        session: i64,
-        topic: &str,
-    ) -> Result<Option<T>> {
-        Ok(self
-            .recall_bytes(session, topic)?
-            .and_then(|bytes| postcard::from_bytes(&bytes).ok()))
-    }
-
-    /// For state that holds no text, and so is not redacted.
-    pub fn remember_hashes(&self, session: i64, topic: &str, value: &impl Serialize) -> Result<()> {
-        let mut bytes = postcard::to_stdvec(value)?;
-        // While a row keeps its size, SQLite writes only the pages that differ.
-        bytes.resize(bytes.len().next_multiple_of(1024), 0);
-        self.remember_bytes(session, topic, &bytes)
-    }
-
-    pub fn forget(&self, session: i64, topic_prefix: &str) -> Result<()> {
-        self.0.execute(
-            "DELETE FROM memories WHERE session = ? AND topic LIKE ? || '%'",
-            params![session, topic_prefix],
-        )?;
-        Ok(())
-    }
-
-    fn recall_bytes(&self, session: i64, topic: &str) -> Result<Option<Vec<u8>>> {
-        let mut statement = self
             .0
-            .prepare_cached("SELECT value FROM memories WHERE session = ? AND topic = ?")?;
-        Ok(statement
-            .query_row(params![session, topic], |row| row.get(0))
+            .prepare_cached(sql)?
+            .query_row([value], from_row)
             .optional()?)
     }
 
-    fn remember_bytes(&self, session: i64, topic: &str, bytes: &[u8]) -> Result<()> {
-        let sql = "INSERT INTO memories VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value";
+    fn session_with_key(&self, name: &SessionName) -> Result<Option<Session>> {
+        self.find_session(
+            "SELECT id, held, last_at FROM sessions WHERE key = ?",
+            name.key,
+        )
+    }
+
+    pub fn session_named(&self, name: &SessionName) -> Result<Option<Session>> {
+        Ok(self.session_with_key(name)?.filter(Session::is_live))
+    }
+
+    /// However long it has been quiet, unless it has ended.
+    pub fn session_numbered(&self, id: i64) -> Result<Option<Session>> {
+        self.find_session(
+            "SELECT id, held, last_at FROM sessions WHERE id = ? AND (key NOT NULL OR held)",
+            id,
+        )
+    }
+
+    /// The latest session whose intent differs from this one only in numbers.
+    pub fn previous_round(&self, name: &SessionName) -> Result<Option<Session>> {
+        let Some(job) = name.job else { return Ok(None) };
+        let sql = format!(
+            "SELECT id, held, last_at FROM sessions
+            WHERE id > (SELECT max(id) FROM sessions) - {RECENT_SESSIONS} AND job = ? AND key NOT NULL ORDER BY id DESC LIMIT 1"
+        );
+        Ok(self.find_session(&sql, job)?.filter(Session::is_live))
+    }
+
+    /// Ends the one that had the name, if that has gone quiet.
+    pub fn begin_session(&self, name: &SessionName) -> Result<Session> {
+        if let Some(quiet) = self.session_with_key(name)? {
+            self.end_session(quiet.id)?;
+        }
+        let now = system::now();
+        let sql = "INSERT INTO sessions (key, job, worktree, name, started_at, last_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)";
+        self.0.execute(
+            sql,
+            params![name.key, name.job, name.worktree, name.name, now],
+        )?;
+        Ok(Session {
+            id: self.0.last_insert_rowid(),
+            is_held: false,
+            last_at: now,
+        })
+    }
+
+    pub fn note_activity(&self, session: Session) -> Result<()> {
+        let now = system::now();
+        if now.abs_diff(session.last_at) > ACTIVITY_STEP_MS {
+            self.0.execute(
+                "UPDATE sessions SET last_at = ? WHERE id = ?",
+                [now, session.id],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Its receipts, steps and launches stay.
+    pub fn end_session(&self, session: i64) -> Result<()> {
+        let sql = "UPDATE sessions SET key = NULL, state = NULL, prompt = NULL, digest = NULL WHERE id = ?";
+        self.0.execute(sql, [session])?;
         self.0
-            .prepare_cached(sql)?
-            .execute(params![session, topic, bytes])?;
+            .execute("DELETE FROM trees WHERE session = ?", [session])?;
+        self.clear_lanes(session)
+    }
+
+    pub fn state(&self, session: i64) -> Result<SessionState> {
+        let mut statement = self
+            .0
+            .prepare_cached("SELECT state FROM sessions WHERE id = ?")?;
+        match statement.query_row([session], |row| row.get::<_, Option<String>>(0))? {
+            Some(json) => decode_state(session, &json),
+            None => Ok(SessionState::default()),
+        }
+    }
+
+    pub fn store_state(&self, session: i64, state: &SessionState) -> Result<()> {
+        let mut statement = self
+            .0
+            .prepare_cached("UPDATE sessions SET state = ?, held = ? WHERE id = ?")?;
+        statement.execute(params![
+            *CleanJson::of(state),
+            !state.holds.is_empty(),
+            session
+        ])?;
+        Ok(())
+    }
+
+    pub fn text(&self, session: i64, text: Text) -> Result<Option<Clean>> {
+        let sql = format!("SELECT {} FROM sessions WHERE id = ?", text.column());
+        Ok(self.0.query_row(&sql, [session], |row| row.get(0))?)
+    }
+
+    pub fn store_text(&self, session: i64, text: Text, value: &Clean) -> Result<()> {
+        let sql = format!("UPDATE sessions SET {} = ? WHERE id = ?", text.column());
+        self.0.execute(&sql, params![value, session])?;
         Ok(())
     }
 }

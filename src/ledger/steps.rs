@@ -19,7 +19,8 @@ impl Tables<'_> {
     /// Oldest first, each with its session.
     pub fn each_step(&self, since: Millis, mut visit: impl FnMut(i64, StepRow)) -> Result<()> {
         let mut statement = self.0.prepare(
-            "SELECT at / 1000, session, label, failed, level FROM steps WHERE at >= ? * 1000",
+            "SELECT (at - clock_behind) / 1000, session, label, failed, level FROM steps
+            WHERE at >= ?1 * 1000 AND at - clock_behind >= ?1 * 1000",
         )?;
         let mut rows = statement.query([since])?;
         while let Some(row) = rows.next()? {
@@ -37,7 +38,7 @@ impl Tables<'_> {
     }
 
     pub fn add_step(&self, session: i64, step: &StepRow) -> Result<()> {
-        let sql = "INSERT INTO steps VALUES (max(?, ifnull((SELECT max(at) FROM steps), 0) + 1), ?, ?, ?, ?)";
+        let sql = "INSERT INTO steps SELECT max(?1, ifnull(max(at), 0) + 1), ?2, ?3, ?4, ?5, max(0, ifnull(max(at), 0) + 1 - ?1) FROM steps";
         self.0.prepare_cached(sql)?.execute(params![
             step.at * 1000,
             session,

@@ -1,144 +1,135 @@
 //! Counting launches that made no progress.
 
-use super::{Evidence, Reason};
+use crate::system::Millis;
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_LIMIT: u32 = 3;
-const APPEND_LIMIT: u32 = 10;
-const MAX_GAP_MS: i64 = 60 * 60 * 1000;
-const REMEMBERED_CONTENTS: usize = 64;
+/// More files than this are not "a few notes".
+pub const MAX_NOTES: usize = 4;
+const NOTES_ONLY_LIMIT: u32 = 10;
+const MAX_GAP_MS: u64 = 60 * 60 * 1000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// The worktree is as it was before, at some time.
+    #[default]
+    Nothing,
+    Notes(Vec<Note>),
+    Work,
+}
+
+/// A file of notes, or a log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    /// Equal for as long as it is the same note.
+    pub id: u64,
+    pub path: String,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Launch {
-    pub at: i64,
-    pub arguments: u64,
-    /// Headless, and meant to change something.
-    pub counts: bool,
+    pub at: Millis,
+    pub job: u64,
+    pub can_be_idle: bool,
 }
 
-/// The worktree as the previous launch left it.
-pub struct Aftermath {
-    /// `None` where nothing can be measured.
-    pub content: Option<u64>,
-    pub only_appended_to: Option<String>,
-    pub finished: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct History {
-    last: Option<Launch>,
-    seen: Vec<u64>,
-    idle: u32,
-    appends: Option<(String, u32)>,
+    /// The launch that is still to be counted.
+    pub last: Option<Launch>,
+    /// It met a quota or an outage, so having done nothing is not held against it.
+    pub is_excused: bool,
+    pub change_since_last: Change,
+    /// Launches in a row that changed nothing.
+    pub idle_launches: u32,
+    /// Launches in a row that changed nothing but `notes`.
+    pub notes_launches: u32,
+    pub notes: Vec<Note>,
+}
+
+/// Both lists together, if they are still a few.
+fn together(earlier: &[Note], later: &[Note]) -> Option<Vec<Note>> {
+    let is_kept = |note: &&Note| later.iter().all(|other| other.id != note.id);
+    let all: Vec<Note> = earlier
+        .iter()
+        .filter(is_kept)
+        .chain(later)
+        .cloned()
+        .collect();
+    (all.len() <= MAX_NOTES).then_some(all)
 }
 
 impl History {
-    /// Accounts for the previous launch, given what it left and the launch that follows it.
-    pub fn account(&mut self, aftermath: Aftermath, next: &Launch) {
-        let is_new = aftermath.content.is_none_or(|content| self.note(content));
-        let in_a_row = self.last.take().is_some_and(|last| {
-            last.counts
-                && next.counts
-                && last.arguments == next.arguments
-                && next.at - last.at < MAX_GAP_MS
-        });
-        match aftermath.only_appended_to {
-            _ if !in_a_row => self.forgive(),
-            _ if !is_new => self.idle += u32::from(aftermath.finished),
-            Some(path) => {
-                let before = self
-                    .appends
-                    .take()
-                    .filter(|(earlier, _)| *earlier == path)
-                    .map_or(0, |(_, count)| count);
-                (self.idle, self.appends) = (0, Some((path, before + 1)));
+    pub(super) fn observe(&mut self, change: &Change) {
+        self.change_since_last = match (&self.change_since_last, change) {
+            (Change::Work, _) | (_, Change::Work) => Change::Work,
+            (only, Change::Nothing) | (Change::Nothing, only) => only.clone(),
+            (Change::Notes(earlier), Change::Notes(later)) => {
+                together(earlier, later).map_or(Change::Work, Change::Notes)
             }
-            None => self.forgive(),
-        }
-    }
-
-    /// Remembers a content, and says whether it is new.
-    pub fn note(&mut self, content: u64) -> bool {
-        let is_new = !self.seen.contains(&content);
-        if is_new {
-            self.seen.push(content);
-            self.seen
-                .drain(..self.seen.len().saturating_sub(REMEMBERED_CONTENTS));
-        }
-        is_new
-    }
-
-    pub fn started(&mut self, launch: Launch) {
-        self.last = Some(launch);
-    }
-
-    /// The launch was held, so the next one has nothing to account for.
-    pub fn did_not_start(&mut self) {
-        self.last = None;
-    }
-
-    pub fn forgive(&mut self) {
-        (self.idle, self.appends) = (0, None);
-    }
-
-    /// A `limit` of 0 turns the rule off.
-    pub fn evidence(&self, limit: u32) -> Option<Evidence> {
-        let what = match &self.appends {
-            _ if limit == 0 => return None,
-            _ if self.idle == 1 && limit == 1 => {
-                "the last launch changed nothing in the worktree".into()
-            }
-            _ if self.idle >= limit => format!(
-                "the last {} launches changed nothing in the worktree",
-                self.idle
-            ),
-            Some((path, count)) if *count >= APPEND_LIMIT.max(limit) => {
-                format!("the last {count} launches only appended to {path}")
-            }
-            _ => return None,
         };
-        Some(Evidence::escalate(
-            Reason::IdleLaunches,
-            format!("{what} (if that is intended, pass --read-only)"),
-        ))
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Whether the fourth of four launches over one content is held, after `alter` has changed the third.
-    fn held(alter: impl Fn(&mut Launch, &mut Aftermath)) -> bool {
-        let mut history = History::default();
-        for number in 0..4 {
-            let mut launch = Launch {
-                at: number * 1000,
-                arguments: 1,
-                counts: true,
-            };
-            let mut aftermath = Aftermath {
-                content: Some(7),
-                only_appended_to: None,
-                finished: true,
-            };
-            if number == 2 {
-                alter(&mut launch, &mut aftermath);
+    /// Counts the previous launch, now that `next` is asked for.
+    pub(super) fn count_last_launch(&mut self, next: &Launch, is_still_running: bool) {
+        let is_in_a_row = self.last.take().is_some_and(|last| {
+            let is_same_job = last.can_be_idle && next.can_be_idle && last.job == next.job;
+            is_same_job && next.at.abs_diff(last.at) < MAX_GAP_MS
+        });
+        let is_excused = std::mem::take(&mut self.is_excused) || is_still_running;
+        match std::mem::take(&mut self.change_since_last) {
+            _ if !is_in_a_row => self.forgive(),
+            Change::Work => self.forgive(),
+            Change::Nothing if is_excused => {}
+            Change::Nothing => {
+                self.idle_launches += 1;
+                self.notes_launches += 1;
             }
-            history.account(aftermath, &launch);
-            history.started(launch);
+            Change::Notes(notes) => {
+                self.idle_launches = 0;
+                match together(&self.notes, &notes) {
+                    Some(all) => {
+                        self.notes = all;
+                        self.notes_launches += 1;
+                    }
+                    None => {
+                        self.notes = notes;
+                        self.notes_launches = 1;
+                    }
+                }
+            }
         }
-        history.evidence(DEFAULT_LIMIT).is_some()
     }
 
-    #[test]
-    fn only_an_unbroken_row_of_finished_launches_is_idle() {
-        assert!(held(|_, _| {}));
-        assert!(!held(|launch, _| launch.at += MAX_GAP_MS));
-        assert!(!held(|launch, _| launch.arguments = 2));
-        assert!(!held(|launch, _| launch.counts = false));
-        assert!(!held(|_, aftermath| aftermath.finished = false));
-        assert!(!held(|_, aftermath| aftermath.content = None));
-        assert!(!held(|_, aftermath| aftermath.content = Some(8)));
+    pub(super) fn forgive(&mut self) {
+        self.idle_launches = 0;
+        self.notes_launches = 0;
+        self.notes.clear();
+    }
+
+    /// Why the next launch is held, if it is. A `limit` of 0 turns the rule off.
+    pub(super) fn complaint(&self, limit: u32) -> Option<String> {
+        if limit == 0 {
+            return None;
+        }
+        let what = if self.idle_launches >= limit {
+            match self.idle_launches {
+                1 => "the last launch changed nothing in the worktree".into(),
+                count => format!("the last {count} launches changed nothing in the worktree"),
+            }
+        } else if self.notes_launches >= NOTES_ONLY_LIMIT.max(limit) {
+            let paths: Vec<&str> = self.notes.iter().map(|note| note.path.as_str()).collect();
+            format!(
+                "the last {} launches changed nothing but {}",
+                self.notes_launches,
+                paths.join(", ")
+            )
+        } else {
+            return None;
+        };
+        Some(format!("{what} (if that is intended, pass --read-only)"))
     }
 }

@@ -1,10 +1,10 @@
-//! The verdict of an outside router (`JEV_ROUTER`), which may be partial.
+//! The reply of an outside router (`JEV_ROUTER`), which may be partial. It stands in for the model, and nothing else.
 
-use super::{Choice, Mode, Reason, loop_stop::Decision};
+use super::{Choice, Mode, Reason};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Said {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RouterReply {
     pub choice: Option<Choice>,
     pub gate_is_auto: bool,
     /// It said `blocked: true` or `exec: false`.
@@ -13,23 +13,23 @@ pub struct Said {
     pub failure: Option<String>,
 }
 
-pub fn decide(said: &Said, mode: Mode) -> Decision {
-    let choice = said.choice.unwrap_or(Choice::Unclassified);
-    let failed = said.failure.is_some() && !choice.holds();
-    let permits = !failed && !said.refused && (choice == Choice::Continue || said.gate_is_auto);
-    let choice = match mode {
-        Mode::Active if !choice.holds() && !permits => Choice::Escalate,
-        _ if failed => Choice::Unclassified,
-        _ => choice,
-    };
-    let reason = if failed {
-        Reason::RouterFailed
-    } else {
-        Reason::OutsideRouter
-    };
-    Decision {
-        choice,
-        reason,
-        blocked: choice.holds() && mode != Mode::Shadow,
+pub fn read(reply: &RouterReply, mode: Mode) -> (Choice, Reason) {
+    let choice = reply.choice.unwrap_or(Choice::Unclassified);
+    if choice.holds() {
+        return (choice, Reason::OutsideRouter);
     }
+    let is_active = mode == Mode::Active;
+    if reply.failure.is_some() {
+        let choice = if is_active {
+            Choice::Escalate
+        } else {
+            Choice::Unclassified
+        };
+        return (choice, Reason::RouterFailed);
+    }
+    let permits = !reply.refused && (choice == Choice::Continue || reply.gate_is_auto);
+    if is_active && !permits {
+        return (Choice::Escalate, Reason::OutsideRouter);
+    }
+    (choice, Reason::OutsideRouter)
 }

@@ -1,4 +1,4 @@
-//! Why a decision came out as it did, and how long a hold for that reason lasts.
+//! Why a decision came out as it did, as receipts name it.
 
 use serde::{Deserialize, Serialize};
 
@@ -42,26 +42,9 @@ pub enum Reason {
     Tampering,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lifetime {
-    NextLaunch,
-    UntilChanged,
-    UntilApproved,
-}
-
 impl Reason {
-    pub fn lifetime(self) -> Lifetime {
-        match self {
-            Self::IdleLaunches | Self::Stuck | Self::Silent | Self::Halted | Self::CheckStalled => {
-                Lifetime::UntilChanged
-            }
-            Self::Tampering | Self::Limit | Self::Login | Self::Question => Lifetime::UntilApproved,
-            _ => Lifetime::NextLaunch,
-        }
-    }
-
-    /// The limits and the verify command of `jev run` were asked for by name, so `shadow` does not suspend them.
-    pub fn applies_in_every_mode(self) -> bool {
+    /// Whether it comes from a limit or from the verify command, which the user asks for by name.
+    pub fn was_ordered(self) -> bool {
         matches!(
             self,
             Self::Limit

@@ -22,7 +22,7 @@ mod summary;
 pub use store::Session;
 
 use crate::config::Settings;
-use crate::ledger::database::{Database, Schema};
+use crate::ledger::database::{Database, Migration, Schema};
 use crate::text::Clean;
 use anyhow::{Context, Result};
 use options::Options;
@@ -31,7 +31,7 @@ use store::Store;
 const SCHEMA: Schema = Schema {
     page_size: 4096,
     max_wal_bytes: 256 * 1024,
-    migrations: &[include_str!("migrations/0001_archive.sql")],
+    migrations: &[Migration::Sql(include_str!("migrations/0001_archive.sql"))],
 };
 
 /// `recall.sqlite`, as seen from one worktree. Opened on first use.

@@ -8,8 +8,7 @@ mod overview_text;
 pub mod page;
 pub mod story;
 
-use crate::gate::verdict::short_id;
-use crate::ledger::{Hold, Receipt};
+use crate::ledger::{OpenHold, Receipt, short_id};
 use crate::policy::name_of;
 use crate::system::{self, Millis};
 use crate::text::terminal::one_line;
@@ -36,7 +35,7 @@ pub fn log_line(receipt: &Receipt) -> String {
     format!(
         "{}  {}  {:<9} {choice:<14}  {}{}",
         short_id(&receipt.id),
-        local_time(receipt.at / 1000),
+        local_time(receipt.at),
         name_of(receipt.kind),
         subject
             .map(|subject| one_line(subject, 30) + ": ")
@@ -45,9 +44,22 @@ pub fn log_line(receipt: &Receipt) -> String {
     )
 }
 
-pub fn hold_json((hold, session, worktree): &(Hold, String, String)) -> Value {
+pub fn hold_json(
+    OpenHold {
+        hold,
+        session,
+        worktree,
+        ..
+    }: &OpenHold,
+) -> Value {
     json!({
-        "id": hold.id, "time": system::iso_time(hold.opened_at), "choice": hold.choice, "reason": hold.reason,
-        "detail": hold.detail, "count": hold.count, "session": session, "worktree": worktree,
+        "id": hold.id,
+        "time": system::iso_time(hold.opened_at),
+        "choice": hold.cause.choice(),
+        "reason": hold.cause.reason(),
+        "detail": hold.detail,
+        "count": hold.count,
+        "session": session,
+        "worktree": worktree,
     })
 }

@@ -32,7 +32,7 @@ fn record(receipt: &Receipt) -> Value {
     } else {
         (9, "INFO")
     };
-    let nanoseconds = format!("{}000", receipt.at);
+    let nanoseconds = format!("{}000000", receipt.at);
     let trace = receipt
         .correlation_id
         .parse::<uuid::Uuid>()
@@ -166,6 +166,6 @@ pub fn send(ledger: &Ledger, url: &str, allows_plain_http: bool) -> Result<Sent>
             sent.complaint = Clean::new(complaint).one_line(200);
         }
         sent.receipts += receipts.len() as u64;
-        ledger.write(|tables| tables.set_note(&place, &last.at))?;
+        ledger.write(|tables| tables.set_note(&place, &last.place))?;
     }
 }

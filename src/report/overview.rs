@@ -93,12 +93,8 @@ impl Activity {
     }
 
     pub fn is_unenforced(&self) -> bool {
-        let is_the_gates = matches!(
-            self.kind,
-            Kind::Launch | Kind::Run | Kind::Router | Kind::Watch | Kind::Hook
-        );
         let holds = matches!(&*self.choice, "stop" | "escalate") && self.reason != "verified";
-        is_the_gates && holds && !self.held && !self.is_warning()
+        self.kind.is_decision() && holds && !self.held && !self.is_warning()
     }
 }
 
@@ -193,7 +189,7 @@ impl Overview {
         let holds = tables.holds()?;
         for (session, mut timeline) in sessions {
             (timeline.name, timeline.worktree) = tables.session_title(session)?;
-            timeline.is_held = holds.iter().any(|(hold, ..)| hold.session == session);
+            timeline.is_held = holds.iter().any(|open| open.session_id == session);
             timeline.events.sort_by_key(Event::at);
             overview.would_have_stopped.extend(timeline.unenforced());
             overview.sessions.push(timeline);

@@ -1,8 +1,8 @@
 //! The overview in words, for the terminal and the page alike.
 
 use super::overview::{Overview, Provider, Timeline, Unenforced};
-use crate::gate::verdict::short_id;
-use crate::text::counted;
+use crate::ledger::short_id;
+use crate::text::{counted, terminal::single_line};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -37,7 +37,7 @@ impl Overview {
 
     pub fn to_text(&self, since: &str) -> String {
         let holds = self.holds.iter().map(|hold| {
-            let [id, session, worktree, why] = hold_words(hold);
+            let [id, session, worktree, why] = hold_words(hold).map(single_line);
             format!("{id}  {session} ({worktree})\n            {why}\n            go on: jev approve {id}")
         });
         let stops = self.would_have_stopped.iter().map(|stop| {
@@ -45,7 +45,7 @@ impl Overview {
                 "{}  {}: {}\n            after it: {}",
                 short_id(&stop.id),
                 stop.session,
-                stop.why,
+                single_line(&stop.why),
                 stop.aftermath()
             )
         });
@@ -53,7 +53,7 @@ impl Overview {
             format!(
                 "{} ({}): {}",
                 session.name,
-                session.worktree,
+                single_line(&session.worktree),
                 session.totals()
             )
         });

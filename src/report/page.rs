@@ -3,7 +3,7 @@
 use super::local_time;
 use super::overview::{Event, Overview, Timeline};
 use super::overview_text::hold_words;
-use crate::gate::verdict::short_id;
+use crate::ledger::short_id;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const MAX_SESSIONS: usize = 200;

@@ -1,11 +1,11 @@
 //! One decision, told from what was asked to how it ended.
 
 use super::{local_time, log_line};
-use crate::gate::verdict::{Verdict, short_id};
-use crate::ledger::{Receipt, Tables};
+use crate::ledger::{DecisionRecord, Receipt, Tables, short_id};
 use crate::policy::{loop_stop::Opinion, meets, name_of};
+use crate::text::terminal::single_line;
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,20 +19,19 @@ pub struct Story {
 
 pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
     let receipt = tables.receipt_by_prefix(id_prefix)?;
-    let hold = receipt
-        .session_id
-        .map(|session| tables.hold(session))
-        .transpose()?
-        .flatten();
+    let holds = match receipt.session_id {
+        Some(session) => tables.state(session)?.holds,
+        None => Vec::new(),
+    };
     let mut related = tables.receipts_after(&receipt.correlation_id)?;
     if receipt.correlation_id != receipt.id {
         related.extend(tables.receipt(&receipt.correlation_id)?);
         related.extend(tables.receipts_after(&receipt.id)?);
     }
     related.retain(|other| other.id != receipt.id);
-    related.sort_by_key(|other| other.at);
+    related.sort_by_key(|other| other.place);
     Ok(Story {
-        is_open_hold: hold.is_some_and(|hold| hold.id == receipt.id),
+        is_open_hold: holds.iter().any(|hold| hold.id == receipt.id),
         receipt,
         related,
     })
@@ -42,13 +41,16 @@ impl Story {
     pub fn to_text(&self) -> String {
         let receipt = &self.receipt;
         let mut rows = vec![
-            ("when", local_time(receipt.at / 1000)),
+            ("when", local_time(receipt.at)),
             ("session", receipt.session.clone().unwrap_or_default()),
-            ("worktree", receipt.worktree.clone().unwrap_or_default()),
+            (
+                "worktree",
+                single_line(receipt.worktree.as_deref().unwrap_or_default()),
+            ),
         ];
-        match Verdict::deserialize(&receipt.body) {
-            Ok(verdict) => rows.extend(verdict_rows(&verdict)),
-            Err(_) => rows.extend([
+        match receipt.decision() {
+            Ok(Some(record)) => rows.extend(verdict_rows(&record, &receipt.summary)),
+            Ok(None) | Err(_) => rows.extend([
                 ("summary", receipt.summary.clone()),
                 ("details", format!("{:#}", receipt.body)),
             ]),
@@ -80,8 +82,8 @@ impl Story {
     }
 }
 
-fn verdict_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
-    let Verdict {
+fn verdict_rows(verdict: &DecisionRecord, why: &str) -> Vec<(&'static str, String)> {
+    let DecisionRecord {
         asked,
         evidence,
         decision,
@@ -116,7 +118,7 @@ fn verdict_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
                 "{} ({}), {effect}: {}",
                 name_of(decision.choice),
                 name_of(decision.reason),
-                verdict.why()
+                why
             ),
         ),
         ("took", format!("{:.1} ms", verdict.latency_ms)),
@@ -124,9 +126,9 @@ fn verdict_rows(verdict: &Verdict) -> Vec<(&'static str, String)> {
 }
 
 fn model_lines(
-    Verdict {
+    DecisionRecord {
         model, thresholds, ..
-    }: &Verdict,
+    }: &DecisionRecord,
 ) -> String {
     let said = match &model.opinion {
         Opinion::NoModel => "none is set".into(),

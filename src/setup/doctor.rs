@@ -3,7 +3,7 @@
 use super::hooks;
 use crate::agents::{AGENTS, Agent};
 use crate::config::Settings;
-use crate::gate::hook::{Firing, fault, firing_key};
+use crate::gate::hook::{Firing, fault};
 use crate::judge::{Judge, route};
 use crate::ledger::Ledger;
 use crate::policy::{Mode, name_of};
@@ -15,6 +15,7 @@ use serde::Serialize;
 
 /// An older fault has probably been dealt with.
 const FAULT_AGE_MS: i64 = 7 * 24 * 60 * 60 * 1000;
+const PROBE_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -184,7 +185,11 @@ fn layer_checks(settings: &Settings) -> Vec<Check> {
 }
 
 fn ledger_state(ledger: &Ledger) -> Result<(Status, String)> {
-    let holds = ledger.write(|tables| tables.holds())?.len();
+    // A full disk refuses only a write that really needs room, as a hook's does.
+    for probe in [" ".repeat(PROBE_BYTES), String::new()] {
+        ledger.write(|tables| tables.set_note("doctor", &probe))?;
+    }
+    let holds = ledger.read(|tables| tables.holds())?.len();
     let path = ledger.database().path()?.display();
     Ok(match holds {
         0 => (Status::Ok, format!("{path}, no open hold")),
@@ -238,7 +243,7 @@ fn agent_state(
         |mode| (mode, "the hook's command"),
     );
     let firing: Option<Firing> = ledger
-        .read(|tables| tables.note(&firing_key(agent, settings.root()?)))
+        .read(|tables| Firing::last(tables, agent, settings.root()?))
         .ok()
         .flatten();
     let fired = firing.as_ref().map_or("never fired here".into(), |firing| {

@@ -290,7 +290,13 @@ pub fn remove(agent: &Agent, path: &Path) -> Result<Change> {
 /// The command is kept where a clone does not bring it and an agent working in the project does not edit it.
 pub fn keep_verify(env: Env, project: &Path, fields: &[(&str, Value)]) -> Result<Change> {
     let path = env.user_config().context("HOME is not set")?;
-    let file = JsonFile::open(&path, JsonDialect::STRICT)?;
+    let file = JsonFile::open(
+        &path,
+        JsonDialect {
+            comments: true,
+            trailing_commas: true,
+        },
+    )?;
     let project = project
         .to_str()
         .context("the project's path is not UTF-8")?;

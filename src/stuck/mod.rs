@@ -54,7 +54,7 @@ pub struct Detector {
 
 /// Which further calls would carry on the latest loop.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct LoopMembers {
+pub struct LoopMembers {
     calls: [[u8; 8]; LONGEST_CYCLE],
     length: usize,
     any_command: bool,
@@ -120,24 +120,19 @@ impl Detector {
         }
     }
 
-    /// Whether a call that is about to be made belongs to the loop that the last step was part of.
-    pub fn would_repeat(&self, call: &Step) -> bool {
-        let LoopMembers {
-            calls,
-            length,
-            any_command,
-            any_edit,
-        } = &self.members;
-        let is_of_a_kind = if call.edited_file().is_some() {
-            *any_edit
-        } else {
-            *any_command && !call.has_arguments()
+    /// The loop that the last step was part of.
+    pub fn latest_loop(&self) -> LoopMembers {
+        self.members.clone()
+    }
+}
+
+impl LoopMembers {
+    pub fn includes(&self, call: &Step) -> bool {
+        let is_of_a_kind = match call.edited_file() {
+            Some(_) => self.any_edit,
+            None => self.any_command && !call.has_arguments(),
         };
-        is_of_a_kind
-            || calls
-                .iter()
-                .take(*length)
-                .any(|known| *known == call_hash(call).to_le_bytes())
+        is_of_a_kind || self.calls[..self.length].contains(&call_hash(call).to_le_bytes())
     }
 }
 

@@ -1,7 +1,5 @@
 //! File identity, and folders that only their owner can read.
 
-pub use super::outputs::own_output_files;
-
 use std::{fs, io, os::unix::fs::DirBuilderExt, os::unix::fs::MetadataExt, path::Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

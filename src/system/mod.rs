@@ -47,6 +47,10 @@ pub fn is_running(pid: u32) -> bool {
         != Err(nix::errno::Errno::ESRCH)
 }
 
+pub fn is_another_live_process(pid: u32) -> bool {
+    pid != std::process::id() && is_running(pid)
+}
+
 /// One message on stderr, redacted and printable. A closed stderr is no reason to fail.
 pub fn tell(message: impl AsRef<str>) {
     let line = crate::text::Clean::new(crate::text::terminal::printable(message.as_ref()))

@@ -3,6 +3,7 @@
 pub mod anchors;
 pub mod budget;
 pub mod clip;
+pub mod ending;
 pub mod figures;
 pub mod input;
 pub mod redact;
@@ -23,4 +24,12 @@ pub fn counted(count: impl Into<u64>, noun: &str) -> String {
         count if noun.ends_with("ch") => format!("{count} {noun}es"),
         count => format!("{count} {noun}s"),
     }
+}
+
+/// Equal for texts that differ only in their numbers.
+pub fn without_digits(text: &[u8]) -> Vec<u8> {
+    text.iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_digit())
+        .collect()
 }

@@ -46,6 +46,11 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
+/// Whole, with each line break spelt out, so that a file's name cannot pass for a line of ours.
+pub fn single_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}
+
 /// Printable, on one line, and cut to `units`.
 pub fn one_line(text: &str, units: usize) -> String {
     let start = printable(super::clip::head(

@@ -3,4 +3,7 @@
 pub mod changes;
 pub mod diff;
 pub mod git;
+mod notes;
+pub mod own_files;
 pub mod snapshot;
+pub mod survey;

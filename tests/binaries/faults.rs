@@ -42,20 +42,92 @@ fn kills_at_random_points_lose_no_acknowledged_receipt() {
 
 #[test]
 fn sixty_four_processes_race_to_create_and_to_migrate() {
-    let sandbox = Sandbox::new();
-    for round in 1..=2 {
-        assert_eq!(
-            sandbox
-                .shell(&("jev-router x >/dev/null & ".repeat(64) + "wait"))
-                .ends(0)
-                .err,
-            ""
-        );
-        assert_eq!(sandbox.receipts().len(), 64 * round);
-        ledger(&sandbox)
-            .execute_batch("DROP TABLE steps; PRAGMA user_version = 1")
-            .unwrap();
+    let released =
+        std::fs::read_to_string(in_checkout("testdata/released/0.1.0/receipts.jsonl")).unwrap();
+    for (sandbox, stored) in [
+        (Sandbox::new(), 0),
+        (
+            crate::released::stored_by_the_release(),
+            released.lines().count(),
+        ),
+    ] {
+        let race = "jev-router x >/dev/null & ".repeat(64) + "wait";
+        assert_eq!(sandbox.shell(&race).ends(0).err, "");
+        assert_eq!(sandbox.receipts().len(), stored + 64);
     }
+}
+
+#[test]
+fn reading_takes_no_write_lock() {
+    let sandbox = Sandbox::in_git();
+    sandbox.shell("cursor-agent-jev x --mode active").ends(2);
+    let locker = ledger(&sandbox);
+    locker.execute_batch("BEGIN IMMEDIATE").unwrap();
+    sandbox.sh("set -e; jev holds; jev log; jev report; jev export; jev replay --mode guard; jev show $(jev holds | head -c 8)");
+}
+
+#[test]
+fn a_damaged_state_is_a_fault_and_is_not_overwritten() {
+    let sandbox = Sandbox::in_git();
+    sandbox.sh("cursor-agent-jev x");
+    ledger(&sandbox)
+        .execute_batch("UPDATE sessions SET state = '{\"holds\":7}'")
+        .unwrap();
+    sandbox
+        .shell("cursor-agent-jev x --mode guard")
+        .ends(0)
+        .says("is damaged");
+    assert!(sandbox.stored().contains("{\"holds\":7}"));
+}
+
+#[test]
+fn the_doctor_finds_a_ledger_that_cannot_grow() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("jev-router x");
+    let size = sandbox.state("ledger.sqlite-wal").metadata().unwrap().len();
+    // The limit is in blocks of 512 bytes, and leaves room to open the ledger but not to write to it.
+    let limited = format!(
+        "trap '' XFSZ; ulimit -f {}; jev doctor --json",
+        size.max(32 * 1024).div_ceil(512)
+    );
+    let report = sandbox.shell(&limited).ends(1).json();
+    let checks = report["checks"].as_array().unwrap();
+    assert_eq!(
+        checks
+            .iter()
+            .find(|check| check["name"] == "ledger")
+            .unwrap()["status"],
+        "error"
+    );
+}
+
+#[test]
+fn a_clock_that_was_ahead_dates_no_later_record() {
+    let sandbox = Sandbox::new();
+    let launch = |intent: &str| {
+        sandbox.sh(&format!(
+            r#"jev run {intent} -- echo '{{"tool":"shell","input":"ls","output":"a"}}'"#
+        ));
+    };
+    launch("ahead");
+    let ahead =
+        "UPDATE receipts SET at = at + 31536000000000; UPDATE steps SET at = at + 31536000000000";
+    ledger(&sandbox).execute_batch(ahead).unwrap();
+    launch("today");
+    let sessions = |command: &str| {
+        let receipts = sandbox.shell(command).ends(0).json_lines();
+        receipts
+            .iter()
+            .map(|receipt| receipt["session"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(sessions("jev export"), ["ahead", "ahead", "today", "today"]);
+    assert_eq!(sessions("jev export --until 0s"), ["today", "today"]);
+    sandbox
+        .shell("jev prune --older-than 0s")
+        .ends(0)
+        .prints("2 receipts, 1 step");
+    assert_eq!(sessions("jev export"), ["ahead", "ahead"]);
 }
 
 /// In `shadow` and `guard` the agent runs after one line; `active` refuses; a hook has no opinion.

@@ -63,7 +63,7 @@ fn content_decides_what_is_progress() {
         (
             "commits",
             "",
-            "echo $N > notes.txt; git commit -qam x",
+            "echo $N > code.py; git add -A; git commit -qm x",
             "",
             12,
         ),
@@ -84,7 +84,64 @@ fn content_decides_what_is_progress() {
             3,
         ),
         ("a read-only job", "", "", "--read-only", 12),
-        ("changing arguments", "", "", "-- $N", 12),
+        ("numbered arguments", "", "", "-- \"Round $N\"", 3),
+        (
+            "changing arguments",
+            "",
+            "",
+            "-- $(echo $N | tr 0-9 a-j)",
+            12,
+        ),
+        (
+            "a status line",
+            "",
+            "echo Round $N: blocked > STATUS.md",
+            "",
+            10,
+        ),
+        (
+            "a note and a log",
+            "",
+            "echo $N > todo.txt; date +%N$N > logs-$N.log",
+            "",
+            10,
+        ),
+        (
+            "one sentence under any name",
+            "",
+            "echo Try $N failed > where.md",
+            "",
+            10,
+        ),
+        (
+            "a growing log under any name",
+            "",
+            "echo tried $N >> diary-of-mine",
+            "",
+            10,
+        ),
+        (
+            "writing prose",
+            "",
+            "echo $N | tr 0-9 a-j >> chapter.md",
+            "",
+            12,
+        ),
+        ("appending to code", "", "echo x$N=1 >> code.py", "", 12),
+        (
+            "a note beside code",
+            "",
+            "echo $N > STATUS.md; echo $N > code.py",
+            "",
+            12,
+        ),
+        (
+            "work in a nested worktree",
+            "git worktree add -q inner",
+            "echo $N > inner/file",
+            "",
+            3,
+        ),
         ("no git", "rm -rf .git", "", "", 12),
     ] {
         let sandbox = Sandbox::in_git();
@@ -164,4 +221,34 @@ fn the_router_remembers_only_a_named_session() {
     };
     fourth("").exits(0);
     fourth("--session night").exits(2).says("changed nothing");
+}
+
+#[test]
+fn intents_that_differ_only_in_numbers_are_one_job_with_one_hold() {
+    let sandbox = Sandbox::in_git();
+    let rounds = |range: &str| {
+        let script = format!(
+            "for n in {range}; do cursor-agent-jev \"Round $n\" --mode guard -- -p; done; true"
+        );
+        sandbox.sh(&script).lines().count()
+    };
+    assert_eq!(rounds("8 9 10 11 12"), 3);
+    has(
+        &sandbox.holds().into(),
+        json!([{ "reason": "idle_launches", "count": 2 }]),
+    );
+    sandbox.write("fix.py", "");
+    assert_eq!(rounds("13 14 15 16"), 3);
+}
+
+#[test]
+fn a_folder_that_its_repository_ignores_is_outside_git() {
+    for (ignored, expected) in [("*", 6), ("app/", 6), ("*\n!*/", 6), ("other/", 3)] {
+        let sandbox = Sandbox::in_git();
+        sandbox.write(".gitignore", ignored);
+        sandbox.write("app/code.py", "");
+        let script =
+            "cd app; for n in 1 2 3 4 5 6; do cursor-agent-jev task --mode guard || break; done";
+        assert_eq!(sandbox.sh(script).lines().count(), expected, "{ignored}");
+    }
 }

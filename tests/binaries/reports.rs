@@ -175,7 +175,7 @@ fn export_to_a_collector_resumes_after_a_failure() {
     let (sandbox, calls) = (Sandbox::new(), AtomicUsize::new(0));
     sandbox.sh("jev-router x");
     sql(&sandbox, "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 699)
-        INSERT INTO receipts SELECT at - i, 'id' || i, parent, kind, session, choice, reason, held, summary, NULL, NULL, NULL, body FROM n, receipts");
+        INSERT INTO receipts SELECT at - i, 'id' || i, parent, kind, session, choice, reason, held, summary, NULL, NULL, NULL, body, 0, 0 FROM n, receipts");
     let collector = Server::of_any_protocol(move |_| {
         Response::Json(
             if calls.fetch_add(1, Ordering::SeqCst) == 1 {

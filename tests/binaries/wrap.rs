@@ -183,7 +183,7 @@ fn shadow_logs_one_line_and_runs_while_guard_holds() {
 }
 
 #[test]
-fn an_outside_router_decides_alone() {
+fn an_outside_router_answers_in_the_models_place() {
     for (script, guard_code, active_code) in [
         (r#"echo '{"choice":"continue"}'"#, 0, 0),
         (r#"echo '{"choice":"unclassified","gate":"auto"}'"#, 0, 0),

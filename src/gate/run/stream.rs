@@ -2,10 +2,9 @@
 
 use crate::agents::event::Event;
 use crate::agents::reader::{Reader, Summary};
-use crate::gate::digest::Trail;
+use crate::gate::{digest::Trail, feed::Feed};
 use crate::ledger::StepRow;
-use crate::policy::name_of;
-use crate::stuck::{Assessment, Lanes, Level};
+use crate::stuck::{Assessment, Level, step::Step};
 use crate::system::{self, pump};
 use std::process::ChildStdout;
 use std::sync::atomic::AtomicBool;
@@ -18,7 +17,7 @@ const MAX_UNSAVED_STEPS: usize = 10_000;
 
 /// What the reading thread has found, for the thread that decides.
 #[derive(Default)]
-pub struct Seen {
+pub struct StreamState {
     pub summary: Summary,
     pub trail: Trail,
     pub unsaved_steps: Vec<StepRow>,
@@ -26,14 +25,15 @@ pub struct Seen {
     pub stuck: Option<Assessment>,
     /// `None` before any output, and while a slow reader of ours holds it up.
     pub quiet_since: Option<Instant>,
-    pub plain_lines: u64,
+    /// Of any kind, but not empty ones.
+    pub lines: u64,
     pub has_ended: bool,
     pub write_error: Option<nix::Error>,
 }
 
 #[derive(Default)]
 pub struct Stream {
-    seen: Mutex<Seen>,
+    state: Mutex<StreamState>,
     news: Condvar,
     pub agent_has_exited: AtomicBool,
 }
@@ -41,103 +41,95 @@ pub struct Stream {
 #[derive(Default)]
 struct Lines {
     reader: Reader,
-    lanes: Lanes,
+    feed: Feed,
     partial: Vec<u8>,
     /// A running hash of the line under way, once it is too long.
     overflow: Option<u64>,
 }
 
 impl Stream {
-    pub fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().expect("no panic while locked")
+    pub fn state(&self) -> MutexGuard<'_, StreamState> {
+        self.state.lock().expect("no panic while locked")
     }
 
     /// Waits for a step or the end of the output.
     pub fn wait(&self, most: Duration) {
-        let seen = self.seen();
-        if seen.stuck.is_none() && seen.warning.is_none() {
-            drop(self.news.wait_timeout(seen, most));
+        let state = self.state();
+        if state.stuck.is_none() && state.warning.is_none() {
+            drop(self.news.wait_timeout(state, most));
         }
     }
 
     pub fn relay(&self, pipe: ChildStdout) {
         let mut lines = Lines::default();
         pump::drain(pipe, &self.agent_has_exited, |chunk| {
-            self.seen().quiet_since = None;
+            self.state().quiet_since = None;
             let written = pump::pass_on(chunk);
-            let mut seen = self.seen();
-            let steps_before = seen.trail.steps;
-            lines.read(chunk, &mut seen);
-            (seen.quiet_since, seen.write_error) = (Some(Instant::now()), written.err());
-            if seen.trail.steps > steps_before {
+            let mut state = self.state();
+            let steps_before = state.trail.steps;
+            lines.read(chunk, &mut state);
+            state.quiet_since = Some(Instant::now());
+            state.write_error = written.err();
+            if state.trail.steps > steps_before {
                 self.news.notify_one();
             }
             written.is_ok()
         });
-        let mut seen = self.seen();
-        lines.read(b"\n", &mut seen);
-        seen.has_ended = true;
+        let mut state = self.state();
+        lines.read(b"\n", &mut state);
+        state.has_ended = true;
         self.news.notify_one();
     }
 }
 
 impl Lines {
-    fn read(&mut self, mut chunk: &[u8], seen: &mut Seen) {
+    fn read(&mut self, mut chunk: &[u8], state: &mut StreamState) {
         while !chunk.is_empty() {
             let end = memchr::memchr(b'\n', chunk);
             let (piece, rest) = chunk.split_at(end.map_or(chunk.len(), |at| at + 1));
             chunk = rest;
             if self.overflow.is_some() || self.partial.len() + piece.len() > MAX_LINE_BYTES {
-                self.overflow = Some(
-                    self.overflow.unwrap_or(seen.trail.steps).rotate_left(1)
-                        ^ crate::text::hash(piece),
-                );
+                let so_far = self.overflow.unwrap_or(state.trail.steps);
+                self.overflow = Some(so_far.rotate_left(1) ^ crate::text::hash(piece));
             } else {
                 self.partial.extend_from_slice(piece);
             }
             if end.is_some() {
-                self.finish_line(seen);
+                self.finish_line(state);
             }
         }
-        seen.summary.clone_from(&self.reader.summary);
+        state.summary.clone_from(&self.reader.summary);
     }
 
-    fn finish_line(&mut self, seen: &mut Seen) {
-        let Self {
-            reader,
-            lanes,
-            partial,
-            overflow,
-        } = self;
-        seen.plain_lines += u64::from(partial.len() > 1);
+    fn finish_line(&mut self, state: &mut StreamState) {
+        if self.partial.len() > 1 {
+            state.lines += 1;
+        }
         let mut emit = |event: Event| {
-            let Event::Step(step) = event else { return };
-            let at = step.at.unwrap_or_else(system::now);
-            let assessment = lanes.observe(&crate::stuck::step::Step {
-                at: Some(at),
-                ..step.clone()
-            });
-            let label = step.label(120);
-            seen.trail.add(step, &label, &assessment);
-            if seen.unsaved_steps.len() < MAX_UNSAVED_STEPS {
-                let (failed, level) = (assessment.failed, name_of(assessment.level));
-                seen.unsaved_steps.push(StepRow {
-                    at: system::now(),
-                    label,
-                    failed,
-                    level,
-                });
-            }
-            match assessment.level {
-                Level::Stuck => drop(seen.stuck.get_or_insert(assessment)),
-                Level::Warning if assessment.is_first_warning => seen.warning = Some(assessment),
-                _ => {}
+            let assessment = self.feed.read(&event, Some(system::now()));
+            if let (Event::Step(step), Some(assessment)) = (event, assessment) {
+                state.add_step(step, assessment);
             }
         };
-        match overflow.take() {
-            Some(identity) => reader.skip_long_line(identity, &mut emit),
-            None => reader.read_line(partial, &mut emit),
+        match self.overflow.take() {
+            Some(identity) => self.reader.skip_long_line(identity, &mut emit),
+            None => self.reader.read_line(&self.partial, &mut emit),
         }
-        partial.clear();
+        self.partial.clear();
+    }
+}
+
+impl StreamState {
+    fn add_step(&mut self, step: &Step, assessment: Assessment) {
+        let row = crate::gate::feed::step_row(step, &assessment);
+        self.trail.add(step, &row.label, &assessment);
+        if self.unsaved_steps.len() < MAX_UNSAVED_STEPS {
+            self.unsaved_steps.push(row);
+        }
+        if assessment.level == Level::Stuck {
+            self.stuck.get_or_insert(assessment);
+        } else if assessment.is_first_warning {
+            self.warning = Some(assessment);
+        }
     }
 }

@@ -1,15 +1,12 @@
 //! Staying beside one launch of the agent, and ending it when there is cause.
 
-use super::Run;
-use super::limits::{self, Spent};
-use super::stream::{Seen, Stream};
-use crate::gate::digest::Digest;
-use crate::gate::launch::Judged;
-use crate::gate::{consult, verdict::Verdict};
-use crate::policy::{Evidence, Reason};
+use super::stream::{Stream, StreamState};
+use super::{Run, notices};
+use crate::gate::{announce, digest::Digest, engine::Applied, feed};
+use crate::policy::{Action, Event, Silence};
 use crate::stuck::Assessment;
 use crate::system::tree::{Exit, GRACE, Tree};
-use crate::system::{self, program::NotRunnable, signals};
+use crate::system::{program::NotRunnable, signals};
 use anyhow::Result;
 use nix::sys::signal::Signal;
 use std::io::IsTerminal;
@@ -18,15 +15,17 @@ use std::sync::{Arc, atomic::Ordering};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(25);
-const LEDGER_INTERVAL: Duration = Duration::from_millis(250);
+const SHORTEST_NAP: Duration = Duration::from_micros(200);
+const SAVE_INTERVAL: Duration = Duration::from_millis(250);
 /// An agent that the person interrupted may need a while to save its session.
 const GRACE_AFTER_INTERRUPTION: Duration = Duration::from_secs(10);
+/// A banner may come before a stream, so this many lines prove nothing until the agent has ended.
+const BANNER_LINES: u64 = 20;
 
 pub enum Ending {
+    /// It exited, or stayed alive after its final result.
     ByItself,
-    /// It stayed alive after its final result.
-    Lingered,
-    Held(Box<Verdict>),
+    Held(Box<Applied>),
     Interrupted(Signal),
     OutputFailed(nix::Error),
 }
@@ -35,11 +34,12 @@ pub struct Watched {
     pub ending: Ending,
     pub exit: Exit,
     pub duration: Duration,
-    pub seen: Seen,
+    pub stream: StreamState,
 }
 
-pub(super) fn watch(run: &mut Run, judged: &Judged, mut command: Command) -> Result<Watched> {
-    let (plan, started) = (run.plan, Instant::now());
+pub(super) fn watch(run: &mut Run, mut command: Command) -> Result<Watched> {
+    let plan = run.plan;
+    let started = Instant::now();
     if run.stdin.is_some() {
         command.stdin(Stdio::piped());
     }
@@ -48,80 +48,38 @@ pub(super) fn watch(run: &mut Run, judged: &Judged, mut command: Command) -> Res
         if std::io::stdin().is_terminal() {
             command.stdin(Stdio::null());
         }
-        // Lets the agent's hooks raise their holds here, and leave the timeline to us if we can read it.
-        command.envs(
-            judged
-                .session
-                .map(|session| ("JEV_RUN_SESSION", session.to_string())),
-        );
-        command.envs((!run.said_plain_text).then_some(("JEV_RUN_READS_STEPS", "1")));
     }
-    run.spent.launched_at = system::now();
     let mut tree = Tree::spawn(&mut command, !plan.is_interactive)
         .map_err(|error| NotRunnable::from_start(&plan.target.path, &error))?;
     if let Some((spool, stdin)) = run.stdin.as_ref().zip(tree.child.stdin.take()) {
         spool.feed(stdin);
     }
-    let Some(stdout) = tree.child.stdout.take() else {
-        let (ending, exit) = attend(&mut tree);
-        return Ok(Watched {
-            ending,
-            exit,
-            duration: started.elapsed(),
-            seen: Seen::default(),
-        });
-    };
     let stream = Arc::new(Stream::default());
-    let relaying = stream.clone();
-    std::thread::spawn(move || relaying.relay(stdout));
-
-    let mut watcher = Watcher {
-        run,
-        judged,
-        stream: &stream,
-        started,
-        saved_at: started,
-        logged: Vec::new(),
+    let (ending, exit) = match tree.child.stdout.take() {
+        Some(stdout) => {
+            let relaying = stream.clone();
+            std::thread::spawn(move || relaying.relay(stdout));
+            Watcher {
+                run,
+                stream: &stream,
+                started,
+                saved_at: started,
+            }
+            .follow(&mut tree)
+        }
+        None => wait_interactive(&mut tree),
     };
-    let mut ending = watcher.until_the_end(&mut tree);
-    let exit = match (&ending, tree.exit()) {
-        (Ending::ByItself, Some(exit)) => exit,
-        (Ending::Interrupted(signal), _) => tree.end(*signal, GRACE_AFTER_INTERRUPTION),
-        _ => tree.end(Signal::SIGINT, GRACE),
-    };
-    stream.agent_has_exited.store(true, Ordering::Release);
-    // All of the output is passed on, however slowly it is read, unless the person has asked us to stop.
-    let interrupted_at = Instant::now();
-    while !stream.seen().has_ended
-        && (signals::received().is_none() || interrupted_at.elapsed() < GRACE)
-    {
-        std::thread::sleep(
-            Duration::from_micros(200)
-                .max(interrupted_at.elapsed() / 10)
-                .min(TICK),
-        );
-    }
-    if matches!(ending, Ending::ByItself) {
-        // Its last steps may have come with its exit.
-        let write_error = stream.seen().write_error;
-        ending = watcher
-            .judge_steps()
-            .or(write_error.map(Ending::OutputFailed))
-            .unwrap_or(ending);
-    }
-    watcher.say_if_plain_text(0);
-    watcher.save_steps();
-    let seen = std::mem::take(&mut *stream.seen());
+    let stream = std::mem::take(&mut *stream.state());
     Ok(Watched {
         ending,
         exit,
         duration: started.elapsed(),
-        seen,
+        stream,
     })
 }
 
 /// An interactive agent shares our terminal, which sends it Ctrl-C itself. It is never ended.
-fn attend(tree: &mut Tree) -> (Ending, Exit) {
+fn wait_interactive(tree: &mut Tree) -> (Ending, Exit) {
     let mut ending = Ending::ByItself;
     loop {
         match (signals::take_received(), tree.exit()) {
@@ -138,35 +96,62 @@ fn attend(tree: &mut Tree) -> (Ending, Exit) {
 
 struct Watcher<'a, 'b> {
     run: &'a mut Run<'b>,
-    judged: &'a Judged,
     stream: &'a Stream,
     started: Instant,
     saved_at: Instant,
-    /// What `shadow` has logged for this launch, so that it says each thing once.
-    logged: Vec<Reason>,
 }
 
 impl Watcher<'_, '_> {
+    fn follow(&mut self, tree: &mut Tree) -> (Ending, Exit) {
+        let mut ending = self.until_the_end(tree);
+        let exit = match (&ending, tree.exit()) {
+            (Ending::ByItself, Some(exit)) => exit,
+            (Ending::ByItself, None) => {
+                // It lingered, so its final result stands for its status.
+                let has_succeeded = self.stream.state().summary.succeeded == Some(true);
+                tree.end(Signal::SIGINT, GRACE);
+                Exit::Code(u8::from(!has_succeeded))
+            }
+            (Ending::Interrupted(signal), _) => tree.end(*signal, GRACE_AFTER_INTERRUPTION),
+            (Ending::Held(_) | Ending::OutputFailed(_), _) => tree.end(Signal::SIGINT, GRACE),
+        };
+        self.wait_for_the_last_output();
+        if matches!(ending, Ending::ByItself) {
+            // Its last steps may have come with its exit.
+            let write_error = self.stream.state().write_error;
+            ending = self
+                .report_alarms()
+                .or(write_error.map(Ending::OutputFailed))
+                .unwrap_or(ending);
+        }
+        self.say_if_plain_text(0);
+        self.save_steps();
+        (ending, exit)
+    }
+
     fn until_the_end(&mut self, tree: &mut Tree) -> Ending {
         loop {
             if let Some(signal) = signals::received() {
                 return Ending::Interrupted(signal);
             }
-            if let Some(error) = self.stream.seen().write_error {
+            if let Some(error) = self.stream.state().write_error {
                 return Ending::OutputFailed(error);
             }
             if tree.exit().is_some() {
                 return Ending::ByItself;
             }
-            if let Some(ending) = self
-                .judge_steps()
-                .or_else(|| self.judge_time())
-                .or_else(|| self.consult_ledger())
-            {
-                return ending;
+            if let Some(held) = self.report_alarms().or_else(|| self.tick()) {
+                return held;
             }
-            self.say_if_plain_text(20);
-            let has_ended = self.stream.seen().has_ended;
+            if self.has_lingered() {
+                return Ending::ByItself;
+            }
+            if self.saved_at.elapsed() >= SAVE_INTERVAL {
+                self.save_steps();
+            }
+            self.say_if_plain_text(BANNER_LINES);
+            // An agent that has closed its output is about to exit.
+            let has_ended = self.stream.state().has_ended;
             self.stream.wait(if has_ended {
                 (self.started.elapsed() / 20).min(TICK)
             } else {
@@ -175,150 +160,101 @@ impl Watcher<'_, '_> {
         }
     }
 
-    /// A verdict that holds ends the launch; any other is logged.
-    fn act(&mut self, mut verdict: Verdict) -> Option<Ending> {
-        if verdict.decision.blocked {
-            return Some(Ending::Held(Box::new(verdict)));
-        }
-        if verdict.evidence.reason == Reason::Repeating
-            || !self.logged.contains(&verdict.evidence.reason)
-        {
-            self.logged.extend(
-                (!self.logged.contains(&verdict.evidence.reason))
-                    .then_some(verdict.evidence.reason),
-            );
-            self.run.record(self.judged, &mut verdict);
-            if verdict.decision.choice.holds() {
-                verdict.announce_pass(self.run.gate);
+    /// All of the output is passed on, however slowly it is read, unless the person has asked us to stop.
+    fn wait_for_the_last_output(&self) {
+        self.stream.agent_has_exited.store(true, Ordering::Release);
+        let exited_at = Instant::now();
+        while !self.stream.state().has_ended {
+            if signals::received().is_some() && exited_at.elapsed() >= GRACE {
+                return;
             }
+            std::thread::sleep((exited_at.elapsed() / 10).clamp(SHORTEST_NAP, TICK));
         }
-        None
     }
 
-    fn judge_steps(&mut self) -> Option<Ending> {
-        let (warning, stuck, spent, is_finished) = {
-            let mut seen = self.stream.seen();
-            let Spent { steps, usage, .. } = self.run.spent;
-            let spent = Spent {
-                steps: steps + seen.trail.steps,
-                usage: usage.plus(self.run.own_usage(&seen.summary)),
-                ..self.run.spent
-            };
-            (
-                seen.warning.take(),
-                seen.stuck.take(),
-                spent,
-                seen.summary.succeeded.is_some() || seen.has_ended,
-            )
+    /// Only a hold ends the launch.
+    fn ending_of(&self, applied: Applied) -> Option<Ending> {
+        announce::unenforced_hold(self.run.gate, &applied);
+        matches!(applied.outcome.action, Action::Hold { .. })
+            .then(|| Ending::Held(Box::new(applied)))
+    }
+
+    fn report_alarms(&mut self) -> Option<Ending> {
+        let (warning, stuck) = {
+            let mut state = self.stream.state();
+            (state.warning.take(), state.stuck.take())
         };
-        let warned = warning.and_then(|warning| self.warn(&warning, stuck.is_none()));
-        let stuck = || {
-            self.act(
-                self.run
-                    .verdict(Evidence::escalate(Reason::Stuck, &*stuck?.why)),
-            )
-        };
-        // What is reported with the final result is weighed after the launch, when the work may prove done.
-        warned.or_else(stuck).or_else(|| {
-            let time_only = Spent {
-                steps: 0,
-                usage: Default::default(),
-                ..spent
+        if let Some(warning) = warning {
+            self.run.gate.tell(&format!("warning: {}", warning.why));
+            let detail = warning.why.to_string();
+            let event = Event::Warned {
+                detail,
+                lane: None,
+                is_overtaken: stuck.is_some(),
             };
-            let reached =
-                self.run
-                    .plan
-                    .limits
-                    .reached(if is_finished { &time_only } else { &spent })?;
-            self.act(self.run.verdict(reached))
+            if let Some(held) = self.report(event, &warning) {
+                return Some(held);
+            }
+        }
+        let stuck = stuck?;
+        self.report(feed::alarm(&stuck, None)?, &stuck)
+    }
+
+    fn report(&mut self, event: Event, assessment: &Assessment) -> Option<Ending> {
+        let launch = &self.run.plan.launch;
+        let trail = self.stream.state().trail.clone();
+        let asked = || {
+            let digest = Digest::default()
+                .fact("From the user", &*launch.digest)
+                .trail(&trail);
+            launch.asked_with(&digest.fact("Warning", &*assessment.why).finish())
+        };
+        let applied = self.run.engine.apply(event, &asked);
+        self.ending_of(applied)
+    }
+
+    fn tick(&mut self) -> Option<Ending> {
+        let event = {
+            let state = self.stream.state();
+            Event::Tick {
+                spent: self.run.meter.spent_with(&state),
+                is_finished: state.summary.succeeded.is_some() || state.has_ended,
+                silence: self.silence(&state),
+            }
+        };
+        let applied = self.run.apply(event);
+        self.ending_of(applied)
+    }
+
+    /// `None` where silence means nothing: in plain text, after the final result, or while our own reader is slow.
+    fn silence(&self, state: &StreamState) -> Option<Silence> {
+        let is_yet_to_stream =
+            self.run.agent.is_some() && !self.run.said_plain_text && state.lines == 0;
+        let is_streaming = state.summary.is_structured || is_yet_to_stream;
+        if !is_streaming || state.summary.succeeded.is_some() {
+            return None;
+        }
+        let since = state
+            .quiet_since
+            .or(is_yet_to_stream.then_some(self.started))?;
+        Some(Silence {
+            length: since.elapsed(),
+            is_in_a_call: state.summary.is_in_a_call,
         })
     }
 
-    /// The one moment during a run at which the model is asked.
-    fn warn(&mut self, warning: &Assessment, may_ask: bool) -> Option<Ending> {
-        let (gate, started) = (self.run.gate, Instant::now());
-        gate.tell(&format!("warning: {}", warning.why));
-        let mut verdict = self
-            .run
-            .verdict(Evidence::clear(Reason::Repeating, &*warning.why));
-        let digest = Digest::default()
-            .fact("From the user", &*self.run.plan.launch.digest)
-            .trail(&self.stream.seen().trail);
-        verdict.asked.step_digest = digest
-            .fact("Warning", &*warning.why)
-            .finish()
-            .ends(crate::policy::loop_stop::MAX_DIGEST_CHARS);
-        let model = may_ask.then(|| {
-            consult::ask(
-                gate,
-                &verdict.asked.intent,
-                &verdict.asked.step_digest,
-                &self.judged.facts,
-            )
-        });
-        if let Some(model) =
-            model.filter(|model| model.opinion != crate::policy::loop_stop::Opinion::NoModel)
-        {
-            verdict = Verdict::new(gate, verdict.asked, verdict.evidence, model, started);
-        }
-        self.act(verdict)
-    }
-
-    fn judge_time(&mut self) -> Option<Ending> {
-        let limits = &self.run.plan.limits;
-        let seen = self.stream.seen();
-        let is_expected_to_stream =
-            self.run.agent.is_some() && !self.run.said_plain_text && seen.plain_lines == 0;
-        let quiet = seen
-            .quiet_since
-            .or(is_expected_to_stream.then_some(self.started))?
-            .elapsed();
-        if seen.summary.succeeded.is_some() {
-            return (quiet >= limits.linger).then_some(Ending::Lingered);
-        }
-        let limit = if seen.summary.is_in_a_call {
-            limits.silence_in_a_call
-        } else {
-            limits.silence
-        };
-        let during = if seen.summary.is_in_a_call {
-            " during a tool call"
-        } else {
-            ""
-        };
-        let is_silent = (seen.summary.is_structured || is_expected_to_stream) && quiet >= limit;
-        drop(seen);
-        let detail = is_silent.then(|| {
-            format!(
-                "the agent printed nothing for {}{during}",
-                humantime::format_duration(limit)
-            )
-        })?;
-        self.act(self.run.verdict(Evidence::escalate(Reason::Silent, detail)))
-    }
-
-    /// Saves the timeline, and looks for a hold that a hook inside the agent has raised.
-    fn consult_ledger(&mut self) -> Option<Ending> {
-        if self.saved_at.elapsed() < LEDGER_INTERVAL {
-            return None;
-        }
-        self.save_steps();
-        let (gate, session) = (self.run.gate, self.judged.session?);
-        let hold = gate
-            .ledger
-            .read(|tables| tables.hold(session))
-            .ok()?
-            .filter(|hold| hold.opened_at >= self.run.spent.launched_at)?;
-        self.act(
-            self.run
-                .verdict(Evidence::escalate(hold.reason, &*hold.detail)),
-        )
+    fn has_lingered(&self) -> bool {
+        let state = self.stream.state();
+        state.summary.succeeded.is_some()
+            && state
+                .quiet_since
+                .is_some_and(|since| since.elapsed() >= self.run.plan.linger)
     }
 
     fn save_steps(&mut self) {
-        let steps = std::mem::take(&mut self.stream.seen().unsaved_steps);
-        if let Some(session) = self.judged.session.filter(|_| !steps.is_empty()) {
-            self.run.gate.write(|tables| {
+        let steps = std::mem::take(&mut self.stream.state().unsaved_steps);
+        if !steps.is_empty() {
+            self.run.engine.keep_if_live(|tables, session| {
                 steps
                     .iter()
                     .try_for_each(|step| tables.add_step(session, step))
@@ -327,17 +263,11 @@ impl Watcher<'_, '_> {
         self.saved_at = Instant::now();
     }
 
-    /// A banner may come before a stream, so a few lines prove nothing until the agent has ended.
     fn say_if_plain_text(&mut self, after_lines: u64) {
-        let seen = self.stream.seen();
-        if !self.run.said_plain_text
-            && !seen.summary.is_structured
-            && seen.plain_lines > after_lines
-        {
+        let state = self.stream.state();
+        if !self.run.said_plain_text && !state.summary.is_structured && state.lines > after_lines {
             self.run.said_plain_text = true;
-            self.run
-                .gate
-                .tell(&limits::plain_text_notice(self.run.agent));
+            self.run.gate.tell(&notices::plain_text(self.run.agent));
         }
     }
 }

@@ -1,0 +1,76 @@
+//! What the gate says on stderr.
+
+use super::{Gate, engine::Applied};
+use crate::ledger::short_id;
+use crate::policy::{Hold, HoldEnd, Mode, Reason, name_of};
+use crate::system;
+
+/// What was held, and what to type next.
+pub fn hold(gate: &Gate, hold: &Hold, applied: &Applied, has_session: bool) {
+    gate.tell(&format!(
+        "held ({}): {}",
+        name_of(hold.cause.choice()),
+        hold.detail
+    ));
+    if !applied.is_stored {
+        return;
+    }
+    let id = short_id(&hold.id);
+    let mut next = format!("  look: jev show {id}");
+    if has_session {
+        next += &format!("    go on: jev approve {id}");
+        if let Some(limit) = hold.cause.limit() {
+            next += &format!("    or run again with a higher {}", limit.flag());
+        }
+    }
+    system::tell(next);
+}
+
+pub fn ended_holds(gate: &Gate, applied: &Applied) {
+    for ended in &applied.outcome.ended_holds {
+        if ended.end != HoldEnd::NextLaunch && !gate.variables.quiet {
+            gate.tell(&format!(
+                "hold {} has ended: {}",
+                short_id(&ended.hold.id),
+                ended.end.describe()
+            ));
+        }
+    }
+}
+
+/// `shadow` logs its choice in one line; the other modes speak only of a model or router that is down.
+pub fn pass(gate: &Gate, applied: &Applied) {
+    let Some(verdict) = &applied.outcome.verdict else {
+        return;
+    };
+    let is_fault = matches!(
+        verdict.decision.reason,
+        Reason::JudgeFailed | Reason::RouterFailed
+    );
+    let is_logged = gate.mode == Mode::Shadow && !gate.variables.quiet;
+    if !is_fault && !is_logged {
+        return;
+    }
+    let choice = verdict.decision.choice;
+    let effect = if choice.holds() { ", not enforced" } else { "" };
+    let mut line = format!(
+        "{} ({}{effect}): {}",
+        name_of(gate.mode),
+        name_of(choice),
+        verdict.why
+    );
+    if applied.is_stored {
+        line += &format!(" [{}]", short_id(&applied.id));
+    }
+    gate.tell(&line);
+}
+
+/// After a launch has begun, only a hold that was not enforced is worth a line.
+pub fn unenforced_hold(gate: &Gate, applied: &Applied) {
+    if matches!(
+        applied.outcome.unenforced,
+        Some(crate::policy::Action::Hold { .. })
+    ) {
+        pass(gate, applied);
+    }
+}

@@ -1,0 +1,62 @@
+//! The start and the end of an agent's turn.
+
+use super::Hook;
+use crate::agents::hook::Reply;
+use crate::config::Settings;
+use crate::ledger::Text;
+use crate::policy::{Action, Event, Spent};
+use crate::text::Clean;
+use crate::verify::command::Verifier;
+use std::time::Duration;
+
+pub const DEFAULT_VERIFY_TIMEOUT_S: u32 = 540;
+const KEPT_PROMPT_UNITS: usize = 2000;
+
+/// The command that the user's config keeps under the nearest enclosing project path.
+pub(super) fn verifier(settings: &Settings) -> Option<Verifier> {
+    settings.cwd.as_deref()?.ancestors().find_map(|folder| {
+        let entry = settings.user.projects.get(folder)?;
+        let seconds = entry.verify_timeout_s.unwrap_or(DEFAULT_VERIFY_TIMEOUT_S);
+        Some(Verifier {
+            command: entry.verify.clone()?,
+            folder: folder.into(),
+            timeout: Duration::from_secs(seconds.into()),
+            base: None,
+        })
+    })
+}
+
+impl Hook<'_> {
+    /// Some agents report no prompt when they run headless, so the first turn begins here.
+    pub(super) fn session_start(&mut self) -> Option<Reply> {
+        let session = self.keep(|_, session| Ok(session.id))?;
+        if !self.engine.gatherer.load_start(Some(session)) {
+            self.engine.gatherer.begin();
+            self.engine.store_gathered();
+        }
+        None
+    }
+
+    /// What was changed before the prompt is not this turn's doing.
+    pub(super) fn prompt(&mut self, text: &str) -> Option<Reply> {
+        let text = Clean::new(text).ends(KEPT_PROMPT_UNITS);
+        self.keep(|tables, session| tables.store_text(session.id, Text::Prompt, &text))?;
+        self.engine.gatherer.begin();
+        self.answer(Event::Prompt, &Clean::default())
+    }
+
+    pub(super) fn stop(&mut self, identity: Option<String>) -> Option<Reply> {
+        self.engine.gatherer.verifier.as_ref()?;
+        self.keep(|_, _| Ok(()))?;
+        let reported = self.apply(Event::StopReported { identity }, &Clean::default());
+        if !matches!(reported.outcome.action, Action::Proceed(_)) {
+            return None;
+        }
+        self.answer(
+            Event::DoneClaimed {
+                spent: Spent::default(),
+            },
+            &Clean::default(),
+        )
+    }
+}

@@ -1,0 +1,79 @@
+//! Each start of an agent, and how far it has got.
+
+use super::{Execution, Tables};
+use crate::policy::name_of;
+use crate::system;
+use anyhow::Result;
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// The wrap has become the agent, and its end is not seen.
+    Unwatched,
+    Running,
+    Verifying,
+    Waiting,
+    Over,
+}
+
+impl Tables<'_> {
+    /// `pid` is the process that lives for as long as the launch does.
+    pub fn add_launch(&self, session: i64, receipt: &str, pid: u32, phase: Phase) -> Result<()> {
+        let sql = "INSERT INTO launches (session, number, receipt, pid, phase, started_at)
+            VALUES (?1, ifnull((SELECT max(number) FROM launches WHERE session = ?1), 0) + 1, ?2, ?3, ?4, ?5)";
+        self.0.execute(
+            sql,
+            params![session, receipt, pid, name_of(phase), system::now()],
+        )?;
+        Ok(())
+    }
+
+    pub fn set_phase(&self, session: i64, receipt: &str, phase: Phase) -> Result<()> {
+        let sql = "UPDATE launches SET phase = ? WHERE session = ? AND receipt = ?";
+        self.0
+            .execute(sql, params![name_of(phase), session, receipt])?;
+        Ok(())
+    }
+
+    pub fn end_launch(&self, session: i64, receipt: &str, execution: &Execution) -> Result<()> {
+        let sql = "UPDATE launches SET ended_at = ?, exit_status = ?, tokens = ?, cost_usd = ? WHERE session = ? AND receipt = ?";
+        let tokens = execution
+            .tokens
+            .map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX));
+        self.0.execute(
+            sql,
+            params![
+                system::now(),
+                execution.exit_status,
+                tokens,
+                execution.cost_usd,
+                session,
+                receipt
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// The process of the session's latest launch, unless that is known to be over.
+    pub fn latest_launch_pid(&self, session: i64) -> Result<Option<u32>> {
+        let sql = "SELECT iif(phase = 'over', NULL, pid) FROM launches WHERE session = ? ORDER BY number DESC LIMIT 1";
+        Ok(self
+            .0
+            .query_row(sql, [session], |row| row.get(0))
+            .optional()?
+            .flatten())
+    }
+
+    /// The processes of the runs that have not said that they are over.
+    pub fn watching_pids(&self, session: i64) -> Result<Vec<u32>> {
+        let sql =
+            "SELECT pid FROM launches WHERE session = ? AND phase NOT IN ('over', 'unwatched')";
+        Ok(self
+            .0
+            .prepare(sql)?
+            .query_map([session], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
+    }
+}

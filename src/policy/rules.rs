@@ -1,0 +1,100 @@
+//! The settings that a decision depends on, and what its driver is able to do.
+
+use super::{Limits, Mode, Reason, Thresholds};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Rules {
+    pub mode: Mode,
+    pub thresholds: Thresholds,
+    /// 0 turns the rule off.
+    pub idle_launches: u32,
+    /// Only `jev run` has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<Limits>,
+    pub can: Capabilities,
+}
+
+/// Every intended difference between the drivers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Capabilities {
+    pub ask_model: AskModel,
+    /// In `active`, hold when the model is unsure, down or not set.
+    pub hold_on_doubt: bool,
+    /// End an agent that is at work. Without this, only the calls of its loop are denied.
+    pub halt: bool,
+    /// Review the changes, and run a verify command.
+    pub check: bool,
+    /// Enforce limits and the verify command even in `shadow`.
+    pub keep_orders_in_shadow: bool,
+    /// Launch the agent again.
+    pub relaunch: bool,
+    /// Send an agent back at the end of its turn.
+    pub send_back: bool,
+    /// A hook with no `jev run` around it: prompts are a person's, and nobody else measures the worktree.
+    pub own_the_turn: bool,
+    /// Call work done that changed nothing.
+    pub accept_no_change: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AskModel {
+    #[default]
+    Never,
+    OutsideShadow,
+    Always,
+}
+
+impl Capabilities {
+    /// The wrap and `jev-router`, which are gone before the agent starts.
+    pub fn of_wrap() -> Self {
+        Self {
+            ask_model: AskModel::Always,
+            hold_on_doubt: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_run() -> Self {
+        Self {
+            halt: true,
+            keep_orders_in_shadow: true,
+            ..Self::of_wrap()
+        }
+    }
+
+    /// A hook is on the path of every tool call: it does not wait for a model in `shadow`, or block on its doubt.
+    pub fn of_hook() -> Self {
+        Self {
+            ask_model: AskModel::OutsideShadow,
+            send_back: true,
+            own_the_turn: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_scan() -> Self {
+        Self {
+            halt: true,
+            ..Self::default()
+        }
+    }
+}
+
+impl Rules {
+    /// Whether what was decided for this reason takes effect, or is only logged. This is all that `shadow` means.
+    pub fn enforces(&self, reason: Reason) -> bool {
+        self.mode != Mode::Shadow || (self.can.keep_orders_in_shadow && reason.was_ordered())
+    }
+
+    pub fn asks_model(&self) -> bool {
+        match self.can.ask_model {
+            AskModel::Never => false,
+            AskModel::OutsideShadow => self.mode != Mode::Shadow,
+            AskModel::Always => true,
+        }
+    }
+}

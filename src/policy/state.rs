@@ -1,0 +1,106 @@
+//! All that the gate remembers of a session in order to decide.
+
+use super::{Cause, Hold, Reason, idle};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+/// It is stored, so a new field needs a default. Any other change needs a new [`VERSION`](Self::VERSION).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SessionState {
+    pub version: u32,
+    /// Oldest first, and at most one for each cause.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holds: Vec<Hold>,
+    /// A person approved a hold, and no launch has used that yet.
+    #[serde(skip_serializing_if = "is_default")]
+    pub approved: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub idle: idle::History,
+    #[serde(skip_serializing_if = "is_default")]
+    pub proof: Proof,
+    #[serde(skip_serializing_if = "is_default")]
+    pub run: RunState,
+    /// How often the agent was sent back in this turn.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sent_back: u32,
+    /// Tells a second hook's report of one stop from a new stop.
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_stop: Option<String>,
+    /// What `shadow` has logged in this launch or turn, and does not log again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub logged: Vec<Reason>,
+}
+
+/// What the verify command's verdict depends on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Proof {
+    /// Whether the command passed before the agent did anything. `None` until it has run.
+    pub was_green: Option<bool>,
+    /// Whether the worktree has changed while an agent ran.
+    pub has_worked: bool,
+    /// `None` while a launch is under way, and after one whose end was not seen.
+    pub left_by_agent: Option<LeftFindings>,
+    /// Findings that a person approved or made.
+    pub accepted: BTreeSet<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LeftFindings {
+    pub scope: u64,
+    pub ids: BTreeSet<u64>,
+}
+
+/// The counts of one `jev run`. Two runs of one session each have their own, so the engine keeps it in memory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RunState {
+    /// Launches that have ended, but for those that were waited out.
+    pub launches: u32,
+    pub content_at_launch: Option<u64>,
+    /// Whether the last launch changed the worktree. `None` where that cannot be measured.
+    pub has_changed: Option<bool>,
+    pub last_failure: Option<u64>,
+    /// Launches in a row that changed nothing and met that failure.
+    pub stalled_launches: u32,
+    pub waits_in_a_row: u32,
+    pub waited: Duration,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Default for SessionState {
+    fn default() -> Self {
+        Self {
+            version: Self::VERSION,
+            holds: Vec::new(),
+            approved: false,
+            idle: idle::History::default(),
+            proof: Proof::default(),
+            run: RunState::default(),
+            sent_back: 0,
+            last_stop: None,
+            logged: Vec::new(),
+        }
+    }
+}
+
+impl SessionState {
+    pub const VERSION: u32 = 1;
+
+    pub fn is_held_as_idle(&self) -> bool {
+        self.holds.iter().any(|hold| hold.cause == Cause::Idle)
+    }
+
+    /// The state of a new session whose intent differs from this one's only in numbers.
+    pub fn for_next_round(self) -> Self {
+        Self {
+            idle: self.idle,
+            ..Self::default()
+        }
+    }
+}

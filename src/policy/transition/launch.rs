@@ -1,0 +1,264 @@
+//! Before and after a launch.
+
+use super::Transition;
+use crate::policy::idle::{self, Change};
+use crate::policy::state::LeftFindings;
+use crate::policy::{
+    Action, Answer, Cause, Completion, Evidence, Finding, Hold, HoldEnd, LaunchEnd, Need, Reason,
+    Remedy, Spent, Tree, Trouble, Verdict, name_of,
+};
+use std::time::Duration;
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
+const PAST_THE_RESET: Duration = Duration::from_secs(1);
+
+impl Transition<'_> {
+    pub(super) fn launch_requested(&mut self, job: u64, can_be_idle: bool) -> Result<Action, Need> {
+        let tree = self.tree()?;
+        self.end_holds_after_a_change()?;
+        if let Some(limits) = self.rules.limits {
+            self.end_holds(HoldEnd::HigherLimit, |hold| {
+                hold.cause
+                    .limit()
+                    .is_some_and(|limit| limits.are_above(limit))
+            });
+        }
+        self.review_what_came_between(tree)?;
+
+        // The message of an idle hold offers `--read-only` as a way on, so it has to be one.
+        let stands = |hold: &Hold| {
+            !hold.can_end_by(HoldEnd::NextLaunch) && (can_be_idle || hold.cause != Cause::Idle)
+        };
+        if let Some(hold) = self.enforced_hold(stands) {
+            hold.count = hold.count.saturating_add(1);
+            let hold = hold.clone();
+            self.outcome.verdict = Some(Verdict::weigh(
+                hold.evidence(),
+                &Answer::NOT_ASKED,
+                self.rules,
+            ));
+            return Ok(Action::Hold {
+                hold,
+                is_new: false,
+            });
+        }
+
+        let launch = idle::Launch {
+            at: self.input.at,
+            job,
+            can_be_idle,
+        };
+        self.state.idle.count_last_launch(&launch, tree.is_busy);
+        let is_approved = std::mem::take(&mut self.state.approved);
+        if is_approved {
+            self.state.idle.forgive();
+        }
+        let (evidence, cause) = match self.state.holds.iter().find(|hold| stands(hold)) {
+            Some(hold) => (hold.evidence(), Some(hold.cause.clone())),
+            None => self.launch_evidence(tree, is_approved),
+        };
+        let answer = if is_approved {
+            &Answer::NOT_ASKED
+        } else {
+            self.answer()?
+        };
+        let action = self.weigh(evidence, cause, answer);
+        if let Action::Hold { hold: raised, .. } = &action {
+            self.end_holds(HoldEnd::NextLaunch, |hold| hold.id != raised.id);
+        } else {
+            self.end_holds(HoldEnd::NextLaunch, |_| true);
+            self.begin_launch(launch, tree);
+        }
+        Ok(action)
+    }
+
+    fn launch_evidence(&self, tree: &Tree, is_approved: bool) -> (Evidence, Option<Cause>) {
+        if let Some(complaint) = self.state.idle.complaint(self.rules.idle_launches) {
+            return (
+                Evidence::escalate(Reason::IdleLaunches, complaint),
+                Some(Cause::Idle),
+            );
+        }
+        let evidence = match tree.content {
+            _ if is_approved => Evidence::clear(Reason::Approved, "a person approved this launch"),
+            Some(_) => Evidence::clear(
+                Reason::NoFindings,
+                "nothing in the worktree speaks against this launch",
+            ),
+            None => Evidence::clear(Reason::Unmeasured, "progress is not measured without git"),
+        };
+        (evidence, None)
+    }
+
+    fn begin_launch(&mut self, launch: idle::Launch, tree: &Tree) {
+        // Outside git there is nothing to compare the next launch with.
+        if tree.content.is_some() {
+            self.state.idle.last = Some(launch);
+        } else {
+            self.state.idle = idle::History::default();
+        }
+        self.state.proof.left_by_agent = None;
+        self.state.sent_back = 0;
+        self.state.logged.clear();
+        self.state.run.content_at_launch = tree.content;
+    }
+
+    /// What changed while no agent ran is a person's doing, and is never blamed on the agent.
+    fn review_what_came_between(&mut self, tree: &Tree) -> Result<(), Need> {
+        let proof = &mut self.state.proof;
+        if proof.was_green.is_some()
+            && proof.left_by_agent.is_none()
+            && tree.change != Change::Nothing
+        {
+            // The end of the last launch was not seen, so the change may well be the agent's.
+            proof.has_worked = true;
+        }
+        // Straight after a check, what is new is the check's doing, which the agent may have arranged.
+        let run = &self.state.run;
+        let follows_a_check = run.launches > 0 && run.waits_in_a_row == 0;
+        if !self.rules.can.check || proof.was_green.is_none() || follows_a_check {
+            return Ok(());
+        }
+        let review = self.review()?;
+        self.end_holds_without_findings(review);
+        let proof = &mut self.state.proof;
+        if let Some(left) = proof
+            .left_by_agent
+            .as_ref()
+            .filter(|left| left.scope == review.scope)
+        {
+            let is_a_persons = |id: &u64| *id != Finding::UNEXAMINED && !left.ids.contains(id);
+            proof
+                .accepted
+                .extend(review.ids().into_iter().filter(is_a_persons));
+        }
+        Ok(())
+    }
+
+    /// A session's first launch is preceded by the verify command, to learn whether it passes already.
+    pub(super) fn agent_starting(&mut self) -> Result<Action, Need> {
+        if self.rules.can.check && self.state.proof.was_green.is_none() {
+            let check = self.check()?;
+            if check.was_interrupted {
+                return Ok(Action::Done(Completion::Unproven));
+            }
+            self.state.proof.was_green = Some(check.passed);
+            self.state.run.content_at_launch = check.content_after;
+        }
+        Ok(self.proceed())
+    }
+
+    /// To proceed is to go on to the proof.
+    pub(super) fn launch_ended(&mut self, spent: &Spent, end: &LaunchEnd) -> Result<Action, Need> {
+        self.state.run.launches += 1;
+        let action = match (self.hold_of_this_launch(), end) {
+            (Some(held), _) => held,
+            (None, LaunchEnd::CutShort) => Action::Done(Completion::Unproven),
+            (
+                None,
+                LaunchEnd::Exited {
+                    failed,
+                    trouble,
+                    question,
+                },
+            ) => {
+                // An error with no known cause needs no hold when the exit status already tells of it.
+                let is_untold =
+                    |trouble: &&Trouble| trouble.reason != Reason::AgentError || !failed;
+                match trouble.as_ref().filter(is_untold).or(question.as_ref()) {
+                    Some(trouble) => self.meet_trouble(trouble, spent),
+                    None => self.proceed(),
+                }
+            }
+        };
+        let can = self.rules.can;
+        if can.relaunch || can.check || matches!(action, Action::Hold { .. }) {
+            self.measure_launch(self.tree()?);
+        }
+        if matches!(action, Action::Proceed(_)) {
+            self.state.run.waits_in_a_row = 0;
+        } else if can.check {
+            self.note_what_the_agent_left()?;
+        }
+        Ok(action)
+    }
+
+    fn measure_launch(&mut self, tree: &Tree) {
+        let run = &mut self.state.run;
+        run.has_changed = run
+            .content_at_launch
+            .zip(tree.content)
+            .map(|(before, after)| before != after);
+        self.state.proof.has_worked |= self.rules.can.check && run.has_changed == Some(true);
+        // What an agent writes while it is being ended does not lift the hold that ends it.
+        for hold in &mut self.state.holds {
+            if hold.launch.is_some() && hold.launch == self.input.launch {
+                hold.content = tree.content;
+            }
+        }
+    }
+
+    pub(super) fn note_what_the_agent_left(&mut self) -> Result<(), Need> {
+        let review = self.review()?;
+        let ids = review.ids();
+        let is_complete = !ids.contains(&Finding::UNEXAMINED);
+        self.state.proof.left_by_agent = is_complete.then_some(LeftFindings {
+            scope: review.scope,
+            ids,
+        });
+        Ok(())
+    }
+
+    fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent) -> Action {
+        if let Some(length) = self.time_to_wait(trouble, spent) {
+            // The launch counts for nothing.
+            let run = &mut self.state.run;
+            run.launches -= 1;
+            run.waits_in_a_row += 1;
+            run.waited += length;
+            self.state.idle.is_excused = true;
+            let why = format!("{} ({})", name_of(trouble.reason), trouble.message);
+            return Action::Recover(Remedy::Wait { length, why });
+        }
+        let (cause, what) = match trouble.reason {
+            Reason::Quota => (Cause::Quota, "the agent's quota is spent"),
+            Reason::Outage => (Cause::Outage, "the agent's service is down"),
+            Reason::Login => (Cause::Login, "the agent is not logged in"),
+            Reason::Question => (
+                Cause::Question,
+                "the agent asked a question that nobody answered",
+            ),
+            Reason::Halted => (Cause::Halted, "the agent was halted"),
+            _ => (Cause::AgentError, "the agent reported an error"),
+        };
+        let mut detail = format!("{what}: {}", trouble.message);
+        if !trouble.last_message.is_empty() && trouble.last_message != trouble.message {
+            detail += &format!("; its last message: {}", trouble.last_message);
+        }
+        self.hold(cause, detail)
+    }
+
+    /// How long to wait for a quota or an outage to pass, if the limits allow it.
+    fn time_to_wait(&self, trouble: &Trouble, spent: &Spent) -> Option<Duration> {
+        let limits = self.rules.limits?;
+        if !self.rules.can.relaunch || !matches!(trouble.reason, Reason::Quota | Reason::Outage) {
+            return None;
+        }
+        let run = &self.state.run;
+        let doubled = limits
+            .first_wait
+            .saturating_mul(2_u32.saturating_pow(run.waits_in_a_row));
+        let backoff = doubled.min(LONGEST_BACKOFF.max(limits.first_wait));
+        let until_reset = trouble
+            .resets_at
+            .and_then(|at| u64::try_from(at.saturating_sub(self.input.at)).ok());
+        let wait = until_reset.map_or(backoff, |ms| Duration::from_millis(ms) + PAST_THE_RESET);
+        let afterwards = Spent {
+            time: spent.time.saturating_add(wait),
+            ..*spent
+        };
+        let is_allowed = run.waited.saturating_add(wait) <= limits.total_wait
+            && limits.reached(&afterwards).is_none();
+        is_allowed.then_some(wait)
+    }
+}

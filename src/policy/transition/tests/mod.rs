@@ -1,0 +1,5 @@
+//! Tests of the transition function. They need no process, file or clock.
+
+mod properties;
+mod tables;
+mod world;

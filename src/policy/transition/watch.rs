@@ -1,0 +1,78 @@
+//! While the agent is at work: limits, silence, and what the stuck detector finds.
+
+use super::Transition;
+use crate::policy::loop_stop::Opinion;
+use crate::policy::{Action, Answer, Cause, Evidence, Limit, Need, Reason, Remedy, Silence, Spent};
+
+impl Transition<'_> {
+    pub(super) fn tick(
+        &mut self,
+        spent: &Spent,
+        is_finished: bool,
+        silence: Option<Silence>,
+    ) -> Action {
+        if let Some(held) = self.hold_of_this_launch() {
+            return held;
+        }
+        let Some(limits) = self.rules.limits else {
+            return self.proceed();
+        };
+        // What is reported with the final result is weighed after the launch, when the work may prove done.
+        let only_time = Spent {
+            time: spent.time,
+            ..Spent::default()
+        };
+        if let Some(limit) = limits.reached(if is_finished { &only_time } else { spent }) {
+            return self.hold(Cause::Limit(limit), limit.describe(spent));
+        }
+        let limit = match silence {
+            Some(Silence {
+                length,
+                is_in_a_call: true,
+            }) if length >= limits.silence_in_a_call => {
+                Limit::SilenceInACall(limits.silence_in_a_call)
+            }
+            Some(Silence {
+                length,
+                is_in_a_call: false,
+            }) if length >= limits.silence => Limit::Silence(limits.silence),
+            _ => return self.proceed(),
+        };
+        self.hold_or_log_once(Cause::Silent(limit), limit.describe(spent))
+    }
+
+    /// The one moment after a launch at which the model is asked.
+    pub(super) fn warned(&mut self, detail: &str, is_overtaken: bool) -> Result<Action, Need> {
+        self.state.logged.retain(|reason| *reason != Reason::Stuck);
+        let mut answer = &Answer::NOT_ASKED;
+        if self.rules.asks_model() && !is_overtaken {
+            answer = self.answer()?;
+        }
+        // The launch was let through without a model, so the lack of one is no news.
+        if matches!(
+            answer,
+            Answer::Model {
+                opinion: Opinion::NoModel,
+                ..
+            }
+        ) {
+            answer = &Answer::NOT_ASKED;
+        }
+        Ok(
+            match self.weigh(Evidence::clear(Reason::Repeating, detail), None, answer) {
+                held @ Action::Hold { .. } => held,
+                _ => self.intervene(Remedy::Warn(detail.into()), Reason::Repeating),
+            },
+        )
+    }
+
+    pub(super) fn stuck(&mut self, detail: &str) -> Result<Action, Need> {
+        // `jev run` measures the worktree once the agent has ended.
+        if self.rules.can.own_the_turn && self.rules.enforces(Reason::Stuck) {
+            self.tree()?;
+            self.end_holds_after_a_change()?;
+            self.outcome.restarts_detector = false;
+        }
+        Ok(self.hold_or_log_once(Cause::Stuck, detail))
+    }
+}
