@@ -59,8 +59,11 @@ scenario_hooks_warn_and_end_a_loop() {
   agent_under env
   must test "$(calls)" -le 5
   must grep -q 'ran 4 times in a row' "$home/requests"
+  isolated jev log
+  must grep -q 'escalate, held.*ran 5 times' "$home/out"
+  # OpenCode reports no end of a session when it exits.
   isolated jev holds
-  must grep -q stuck "$home/out"
+  [[ $agent == opencode ]] || must grep -q 'No hold' "$home/out"
   isolated jev remove "$agent"
   must test "$(settings)" = "$before"
 }

@@ -1,0 +1,67 @@
+//! What a driver keeps in its session beside the state.
+
+use super::Engine;
+use crate::ledger::{Execution, NewReceipt, Phase, Session, Tables, Text};
+use crate::policy::SessionState;
+use crate::text::Clean;
+use anyhow::Result;
+
+impl Engine<'_> {
+    /// One transaction for what no decision reads back: steps, texts, a lane's counts. It begins the session if need be.
+    pub fn keep<T>(&mut self, work: impl FnOnce(&Tables, Session) -> Result<T>) -> Option<T> {
+        let kept = self.gate.write(|tables| {
+            let found = self.locate(tables)?;
+            self.enter(tables, found)?
+                .map(|session| work(tables, session))
+                .transpose()
+        });
+        kept.ok().flatten()
+    }
+
+    /// The same, in a session that has begun. Nothing is kept for one that has not.
+    pub fn keep_if_live(&self, work: impl FnOnce(&Tables, i64) -> Result<()>) {
+        let _ = self.gate.write(|tables| match self.locate(tables)? {
+            Some(session) => work(tables, session.id),
+            None => Ok(()),
+        });
+    }
+
+    /// For what was gathered apart from any event.
+    pub fn store_gathered(&self) {
+        self.keep_if_live(|tables, session| self.gatherer.store(tables, Some(session)));
+    }
+
+    pub fn text(&self, text: Text) -> Option<Clean> {
+        let read = |tables: &Tables| {
+            self.locate(tables)?
+                .map_or(Ok(None), |session| tables.text(session.id, text))
+        };
+        self.gate.read(read).ok().flatten()
+    }
+
+    /// As of the last event.
+    pub fn state(&self) -> &SessionState {
+        &self.state
+    }
+
+    pub fn record_execution(&self, execution: &Execution) {
+        let Some(launch) = &self.launch else { return };
+        let _ = self.gate.write(|tables| {
+            tables.add_receipt(&NewReceipt {
+                session: self.session,
+                ..NewReceipt::of_execution(execution, launch)
+            })?;
+            self.session.map_or(Ok(()), |session| {
+                tables.end_launch(session, launch, execution)
+            })
+        });
+    }
+
+    pub fn set_phase(&self, phase: Phase) {
+        if let Some((session, launch)) = self.session.zip(self.launch.as_deref()) {
+            let _ = self
+                .gate
+                .write(|tables| tables.set_phase(session, launch, phase));
+        }
+    }
+}
