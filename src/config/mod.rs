@@ -17,6 +17,7 @@ pub use problem::Problem;
 pub use variables::{AgentVariables, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};
+use crate::system::files::FileId;
 use anyhow::{Context, Result, anyhow, ensure};
 use layers::Layers;
 use problem::Kind;
@@ -101,10 +102,13 @@ impl Settings {
             .or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
 
         let Layers {
-            user,
+            mut user,
             layered,
             mut problems,
         } = layers::load(env.user_config().as_deref(), project_file.as_deref())?;
+        if let Some(cwd) = &cwd {
+            follow_linked_projects(&mut user, cwd);
+        }
         let timeout = variable::<NonZeroU32>(env, "JEV_TIMEOUT_MS", &mut problems)
             .map(u32::from)
             .or(user.timeout_ms)
@@ -210,6 +214,27 @@ impl Settings {
         root.ok_or_else(|| {
             anyhow!("the working directory no longer exists; change to one that does")
         })
+    }
+}
+
+/// A project may be listed by a path with a link in it, such as `/tmp/app` on macOS, while `cwd` has none.
+fn follow_linked_projects(user: &mut File, cwd: &Path) {
+    if user.projects.is_empty()
+        || cwd
+            .ancestors()
+            .any(|folder| user.projects.contains_key(folder))
+    {
+        return;
+    }
+    let around: Vec<_> = cwd
+        .ancestors()
+        .filter_map(|folder| Some((FileId::at(folder)?, folder)))
+        .collect();
+    for (path, entry) in user.projects.clone() {
+        let id = FileId::at(&path);
+        if let Some((_, folder)) = around.iter().find(|(other, _)| Some(*other) == id) {
+            user.projects.insert(folder.into(), entry);
+        }
     }
 }
 

@@ -201,7 +201,7 @@ impl<'a> Gatherer<'a> {
         }
         let now = self.survey(previous.as_ref(), Author::Anyone)?;
         Some(Tree {
-            content: Some(now.content()),
+            content: Some(now.work()),
             change: previous.map_or(Change::Work, |previous| now.change_from(&previous, root)),
             is_busy: pid.is_some_and(system::is_another_live_process),
         })
@@ -294,7 +294,7 @@ impl<'a> Gatherer<'a> {
         let before = self.snapshot.clone();
         let content_after = before.and_then(|before| {
             self.survey(Some(&before), Author::VerifyCommand)
-                .map(Snapshot::content)
+                .map(Snapshot::work)
         });
         // A session starts from what its first check leaves.
         if !was_interrupted && !self.load_start(session) {

@@ -1,12 +1,13 @@
 //! Telling the person of a new hold.
 
-use super::{Gate, engine::Applied};
+use super::{Gate, engine::Applied, own_output};
 use crate::policy::Hold;
 use crate::system::child::{Helper, shell};
 use crate::text::{CleanJson, input::MB};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -29,13 +30,34 @@ pub fn send(gate: &Gate, hold: &Hold, applied: &Applied) -> Result<()> {
             "body": applied.record,
         })),
     };
-    run(command, &receipt).context("the notify command failed")
+    let files = named_files(command);
+    let ran = run(command, &receipt);
+    // A notice that is written into the worktree must not lift the hold that it tells of.
+    for (path, _) in named_files(command).difference(&files) {
+        let _ = own_output::remember_file(&gate.ledger, path.as_ref());
+    }
+    ran.context("the notify command failed")
 }
 
 pub fn send_or_complain(gate: &Gate, hold: &Hold, applied: &Applied) {
     if let Err(error) = send(gate, hold, applied) {
         gate.tell(&format!("{error:#}"));
     }
+}
+
+/// The files that a command names, with when they were last written.
+fn named_files(command: &str) -> BTreeSet<(&str, SystemTime)> {
+    let words = command.split(|c: char| c.is_whitespace() || "<>|;&'\"".contains(c));
+    let written_at = |word| {
+        std::fs::metadata(word)
+            .ok()
+            .filter(|file| file.is_file())?
+            .modified()
+            .ok()
+    };
+    words
+        .filter_map(|word| Some((word, written_at(word)?)))
+        .collect()
 }
 
 fn run(command: &str, receipt: &serde_json::Value) -> Result<()> {

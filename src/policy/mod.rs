@@ -26,7 +26,7 @@ pub use hold::{Cause, Finding, Hold, HoldEnd};
 pub use limits::{Limit, Limits, Spent};
 pub use reason::Reason;
 pub use rules::{AskModel, Capabilities, Rules};
-pub use state::{Proof, RunState, SessionState};
+pub use state::{Proof, RunState, SessionState, Turn};
 pub use transition::step;
 pub use verdict::{Answer, Decision, Verdict};
 pub use vocabulary::{Choice, Evidence, Mode, Pick, Thresholds, meets, name_of, named};

@@ -1,5 +1,6 @@
 //! The settings that a decision depends on, and what its driver is able to do.
 
+use super::state::is_default;
 use super::{Limits, Mode, Reason, Thresholds};
 use serde::{Deserialize, Serialize};
 
@@ -22,20 +23,28 @@ pub struct Rules {
 pub struct Capabilities {
     pub ask_model: AskModel,
     /// In `active`, hold when the model is unsure, down or not set.
+    #[serde(skip_serializing_if = "is_default")]
     pub hold_on_doubt: bool,
     /// End an agent that is at work. Without this, only the calls of its loop are denied.
+    #[serde(skip_serializing_if = "is_default")]
     pub halt: bool,
     /// Review the changes, and run a verify command.
+    #[serde(skip_serializing_if = "is_default")]
     pub check: bool,
     /// Enforce limits and the verify command even in `shadow`.
+    #[serde(skip_serializing_if = "is_default")]
     pub keep_orders_in_shadow: bool,
     /// Launch the agent again.
+    #[serde(skip_serializing_if = "is_default")]
     pub relaunch: bool,
     /// Send an agent back at the end of its turn.
+    #[serde(skip_serializing_if = "is_default")]
     pub send_back: bool,
     /// A hook with no `jev run` around it: prompts are a person's, and nobody else measures the worktree.
+    #[serde(skip_serializing_if = "is_default")]
     pub own_the_turn: bool,
     /// Call work done that changed nothing.
+    #[serde(skip_serializing_if = "is_default")]
     pub accept_no_change: bool,
 }
 

@@ -22,6 +22,8 @@ pub struct SessionState {
     pub proof: Proof,
     #[serde(skip_serializing_if = "is_default")]
     pub run: RunState,
+    #[serde(skip_serializing_if = "is_default")]
+    pub turn: Turn,
     /// How often the agent was sent back in this turn.
     #[serde(skip_serializing_if = "is_default")]
     pub sent_back: u32,
@@ -31,6 +33,18 @@ pub struct SessionState {
     /// What `shadow` has logged in this launch or turn, and does not log again.
     #[serde(skip_serializing_if = "is_default")]
     pub logged: Vec<Reason>,
+}
+
+/// How far a hook has got with the agent's latest turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Turn {
+    #[default]
+    Over,
+    /// Its changes count from its own prompt.
+    Begun,
+    /// A prompt came while the agent was at work, so its changes count from an earlier one.
+    Continued,
 }
 
 /// What the verify command's verdict depends on.
@@ -69,7 +83,7 @@ pub struct RunState {
     pub waited: Duration,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -82,6 +96,7 @@ impl Default for SessionState {
             idle: idle::History::default(),
             proof: Proof::default(),
             run: RunState::default(),
+            turn: Turn::default(),
             sent_back: 0,
             last_stop: None,
             logged: Vec::new(),

@@ -79,7 +79,7 @@ pub fn is_linked_worktree(folder: &Path) -> bool {
 }
 
 /// Where the folder's `.git` points, if that is a file.
-fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
+pub(super) fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
     let link = folder.join(".git");
     if !link.is_file() {
         return None;

@@ -32,6 +32,8 @@ const NOTE_WORDS: &[&str] = &[
     "blockers",
     "learnings",
 ];
+/// Text that a build reads.
+const BUILD_WORDS: &[&str] = &["requirements", "constraints", "cmakelists", "version"];
 const MANUAL_FOLDERS: &[&str] = &["doc", "docs"];
 
 const BY_PRODUCT_ENDINGS: &[&str] = &[
@@ -42,6 +44,9 @@ const BY_PRODUCT_ENDINGS: &[&str] = &[
     "tap",
     "trx",
     "tsbuildinfo",
+];
+const BINARY_ENDINGS: &[&str] = &[
+    "o", "a", "so", "class", "jar", "bin", "db", "sqlite", "sqlite3", "png", "tmp", "pid",
 ];
 const REPORT_ENDINGS: &[&str] = &["txt", "xml", "html", "info", "dat"];
 const REPORT_WORDS: &[&str] = &[
@@ -100,7 +105,10 @@ pub(super) fn as_note(root: &Path, path: &str, has_grown: bool) -> Option<Note> 
             path: path.into(),
         });
     }
-    let (_, ending) = stem_and_ending(&lower);
+    let (stem, ending) = stem_and_ending(&lower);
+    if stem.ends_with("file") || words(stem).any(|word| BUILD_WORDS.contains(&word)) {
+        return None;
+    }
     let is_prose = PROSE_ENDINGS.contains(&ending);
     let may_be_a_log = ending.is_empty() && has_grown;
     let full_path = root.join(path);
@@ -123,6 +131,27 @@ pub(super) fn as_note(root: &Path, path: &str, has_grown: bool) -> Option<Note> 
         id,
         path: path.into(),
     })
+}
+
+pub(super) fn is_log(path: &str) -> bool {
+    LOG_ENDINGS.contains(&stem_and_ending(path).1)
+}
+
+/// Source code is work whoever wrote it first, so only other files are ever left out for good.
+pub(super) fn may_be_generated(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let (_, ending) = stem_and_ending(&path);
+    let kinds = [
+        LOG_ENDINGS,
+        PROSE_ENDINGS,
+        DATA_ENDINGS,
+        REPORT_ENDINGS,
+        BY_PRODUCT_ENDINGS,
+        BINARY_ENDINGS,
+    ];
+    // As in `run.log.1`, or a name that ends in a date.
+    kinds.iter().any(|endings| endings.contains(&ending))
+        || ending.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// Whether a file that the verify command changed is its report, and not source that it has formatted.

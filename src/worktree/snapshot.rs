@@ -3,7 +3,7 @@
 //! A snapshot lists the files that differ from one fixed commit, the anchor, by their git blob ids. So it costs
 //! one `git status`, plus one `git diff-tree` after HEAD has moved. Each is taken with the one before it at hand.
 
-use super::notes;
+use super::{notes, reflog};
 use crate::policy::idle::{Change, MAX_NOTES};
 use crate::text::hash;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,9 @@ pub struct Snapshot {
     pub(super) left_out: BTreeSet<String>,
     /// The contents of the earlier snapshots.
     pub(super) seen: Vec<u64>,
+    /// The content before the latest changes, if those were to logs alone.
+    pub(super) before_logs: Option<u64>,
+    pub(super) reflog_length: Option<u64>,
     /// A hash of the folder below the root that git was found not to ignore.
     pub visible_folder: Option<u64>,
 }
@@ -57,8 +60,13 @@ impl From<FileState> for (ContentId, u64, Option<u64>) {
 }
 
 impl Snapshot {
-    /// Equal for equal work, among the snapshots of one session.
-    pub fn content(&self) -> u64 {
+    /// Stays the same while only logs change, so that no line in a log lifts a hold or passes for work done.
+    pub fn work(&self) -> u64 {
+        self.before_logs.unwrap_or_else(|| self.content())
+    }
+
+    /// Equal for equal files, among the snapshots of one session.
+    pub(super) fn content(&self) -> u64 {
         let anchor = hash(self.anchor.as_deref().unwrap_or(""));
         let file = |(path, state): (&String, &FileState)| {
             hash([path.as_bytes(), &state.content.to_le_bytes()].concat())
@@ -85,6 +93,12 @@ impl Snapshot {
 
     /// What kind of change leads from the snapshot before this one to it.
     pub fn change_from(&self, previous: &Self, root: &Path) -> Change {
+        let earlier_length = previous
+            .reflog_length
+            .filter(|&length| Some(length) < self.reflog_length);
+        if earlier_length.is_some_and(|length| reflog::has_left_a_commit(root, length)) {
+            return Change::Work;
+        }
         if self.seen.contains(&self.content()) {
             return Change::Nothing;
         }

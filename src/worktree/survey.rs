@@ -1,8 +1,9 @@
 //! Taking a snapshot.
 
 use super::git::{self, Entry, Git};
-use super::notes::is_named_as_a_report;
+use super::notes::{is_log, is_named_as_a_report, may_be_generated};
 use super::own_files::{OwnFiles, path_hash};
+use super::reflog;
 use super::snapshot::{ABSENT, Committed, ContentId, FileState, Snapshot};
 use crate::system::{self, files::FileId};
 use crate::text::hash;
@@ -115,7 +116,9 @@ impl Survey {
                 .as_ref()
                 .is_some_and(|metadata| own.open_outputs.contains(&FileId::of(metadata)))
             {
-                new_outputs.push(path_hash(&path));
+                if may_be_generated(&name) {
+                    new_outputs.push(path_hash(&path));
+                }
                 snapshot.files.extend(earlier.map(|state| (name, state)));
                 continue;
             }
@@ -136,7 +139,8 @@ impl Survey {
             let content_before = earlier.map_or(candidate.at_anchor, |earlier| earlier.content);
             let is_by_product = author == Author::VerifyCommand
                 && state.content != content_before
-                && (content_before == ABSENT || is_named_as_a_report(&name));
+                && ((content_before == ABSENT && may_be_generated(&name))
+                    || is_named_as_a_report(&name));
             if is_by_product && snapshot.left_out.len() < MAX_LEFT_OUT {
                 snapshot.left_out.insert(name.clone());
                 snapshot.files.extend(earlier.map(|state| (name, state)));
@@ -146,6 +150,13 @@ impl Survey {
             if state.content != candidate.at_anchor {
                 snapshot.files.insert(name, state);
             }
+        }
+        snapshot.reflog_length = Some(reflog::length(&self.root));
+        if let Some(previous) = previous
+            && previous.anchor == snapshot.anchor
+            && snapshot.changed_since(previous).into_iter().all(is_log)
+        {
+            snapshot.before_logs = Some(previous.work()).filter(|&work| work != snapshot.content());
         }
         Ok(Surveyed {
             snapshot,

@@ -119,6 +119,7 @@ fn jevs_own_output_does_not_lift_a_hold_but_work_does() {
         "jev log | tee -a seen.txt",
         "jev replay --mode guard --output replay.json",
         "jev run other -- echo hello 2>&1 | tee other.txt",
+        "echo attempt >> loop.log",
         "git worktree add -q nested && echo work > nested/file",
     ] {
         sandbox.sh(report);
@@ -294,5 +295,64 @@ fn a_newline_in_a_name_starts_no_line_of_ours() {
     assert!(
         printed.contains("Approved") && printed.lines().all(|line| line.trim() != forged),
         "{printed}"
+    );
+}
+
+#[test]
+fn a_notice_in_the_worktree_does_not_lift_its_own_hold() {
+    let sandbox = Sandbox::in_git();
+    let notify = ["--notify", "cat >>holds.jsonl"];
+    run(&sandbox, &notify, &claude_loop(6), "").ends(2);
+    assert_eq!(run(&sandbox, &notify, "ran", "").ends(2).out, "");
+    assert_eq!(sandbox.read("holds.jsonl").lines().count(), 1);
+}
+
+#[test]
+fn source_is_work_whoever_wrote_it_first() {
+    let sandbox = Sandbox::in_git();
+    sandbox.sh("jev run draft -- echo 'x = 0' > drafted.py");
+    for (file, check) in [("drafted.py", "true"), ("made.py", "touch -a made.py")] {
+        let check = format!("{check}; test $(wc -l < {file}) -ge 6");
+        run(
+            &sandbox,
+            &["--repeat", "--verify", &check],
+            "",
+            &format!("echo 'x = 1' >> {file}"),
+        )
+        .ends(0);
+    }
+}
+
+#[test]
+fn a_prompt_in_the_middle_of_a_turn_excuses_nothing() {
+    let sandbox = project();
+    sandbox.sh("jev add claude --hooks --verify true");
+    hook(&sandbox, "claude", "UserPromptSubmit", json!({}));
+    sandbox.sh(SKIP);
+    hook(&sandbox, "claude", "UserPromptSubmit", json!({}));
+    assert!(hook(&sandbox, "claude", "Stop", json!({})).contains("test_total"));
+}
+
+#[test]
+fn a_run_in_shadow_tells_of_a_hold_that_a_hook_in_guard_raised() {
+    let event = r#"{"session_id":"s","hook_event_name":"PostToolUseFailure","tool_name":"Bash","tool_input":{"command":"make"},"error":"no"}"#;
+    let agent = format!(
+        "for n in 1 2 3 4 5; do echo '{event}' | jev hook claude --mode guard; done >/dev/null"
+    );
+    run(&Sandbox::in_git(), &["--mode", "shadow"], "", &agent)
+        .ends(0)
+        .says("held (escalate): `make` ran 5 times");
+}
+
+#[test]
+fn a_project_may_be_listed_by_a_link_to_it() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("ln -s \"$PWD\" ~/link");
+    sandbox.user_config(
+        json!({ "projects": { sandbox.home.join("link").to_str().unwrap(): { "mode": "guard" } } }),
+    );
+    assert_eq!(
+        sandbox.command(ROUTER).arg("x").ends(0).json()["mode"],
+        "guard"
     );
 }

@@ -83,6 +83,27 @@ fn content_decides_what_is_progress() {
             "",
             3,
         ),
+        (
+            "pinning versions",
+            "",
+            "echo lib==1.$N > requirements.txt",
+            "",
+            12,
+        ),
+        (
+            "a growing Dockerfile",
+            "",
+            "echo RUN step $N >> Dockerfile",
+            "",
+            12,
+        ),
+        (
+            "a branch for each task",
+            "",
+            "git checkout -qb task$N; echo $N > code.py; git add -A; git commit -qm x; git checkout -q -",
+            "",
+            12,
+        ),
         ("a read-only job", "", "", "--read-only", 12),
         ("numbered arguments", "", "", "-- \"Round $N\"", 3),
         (

@@ -3,7 +3,7 @@
 use super::{Engine, Pending, Stepped};
 use crate::ledger::{DecisionRecord, Kind, NewReceipt, Phase, RecordedStep, Tables};
 use crate::policy::{
-    self, Action, Answer, Event, HoldEnd, Input, RunState, SessionState, loop_stop,
+    self, Action, Answer, Event, HoldEnd, Input, Outcome, RunState, SessionState, loop_stop,
 };
 use crate::system;
 use anyhow::Result;
@@ -45,6 +45,7 @@ impl Engine<'_> {
             Some(session) => self.stored_state(tables, session)?,
             None => self.state.clone(),
         };
+        let stored = found.map_or_else(SessionState::default, |_| without_run(&before));
         let stepped = self.step(before, pending);
         if matches!(stepped.outcome.action, Action::Need(_)) {
             return Ok(stepped);
@@ -55,7 +56,11 @@ impl Engine<'_> {
         }
         self.gatherer.store(tables, session)?;
         if let Some(session) = session {
-            self.store_session(tables, session, &stepped, &pending.input)?;
+            let state = without_run(&stepped.state);
+            if state != stored {
+                tables.store_state(session, &state)?;
+            }
+            self.store_effects(tables, session, &stepped.outcome, &pending.input)?;
         }
         Ok(stepped)
     }
@@ -85,21 +90,13 @@ impl Engine<'_> {
         receipts
     }
 
-    fn store_session(
+    fn store_effects(
         &self,
         tables: &Tables,
         session: i64,
-        stepped: &Stepped,
+        outcome: &Outcome,
         input: &Input,
     ) -> Result<()> {
-        let Stepped { state, outcome, .. } = stepped;
-        tables.store_state(
-            session,
-            &SessionState {
-                run: RunState::default(),
-                ..state.clone()
-            },
-        )?;
         if outcome.restarts_detector {
             tables.clear_lanes(session)?;
         }
@@ -122,5 +119,13 @@ impl Engine<'_> {
             tables.end_session(session)?;
         }
         Ok(())
+    }
+}
+
+/// A run's counts are its own, and stay in its memory.
+fn without_run(state: &SessionState) -> SessionState {
+    SessionState {
+        run: RunState::default(),
+        ..state.clone()
     }
 }

@@ -4,7 +4,7 @@ use super::Hook;
 use crate::agents::hook::Reply;
 use crate::config::Settings;
 use crate::ledger::Text;
-use crate::policy::{Action, Event, Spent};
+use crate::policy::{Action, Event, Spent, Turn};
 use crate::text::Clean;
 use crate::verify::command::Verifier;
 use std::time::Duration;
@@ -37,12 +37,16 @@ impl Hook<'_> {
         None
     }
 
-    /// What was changed before the prompt is not this turn's doing.
+    /// What was changed between two turns is not the agent's doing.
     pub(super) fn prompt(&mut self, text: &str) -> Option<Reply> {
         let text = Clean::new(text).ends(KEPT_PROMPT_UNITS);
         self.keep(|tables, session| tables.store_text(session.id, Text::Prompt, &text))?;
-        self.engine.gatherer.begin();
-        self.answer(Event::Prompt, &Clean::default())
+        let reply = self.answer(Event::Prompt, &Clean::default());
+        if self.engine.gatherer.verifier.is_some() && self.engine.state().turn == Turn::Begun {
+            self.engine.gatherer.begin();
+            self.engine.store_gathered();
+        }
+        reply
     }
 
     pub(super) fn stop(&mut self, identity: Option<String>) -> Option<Reply> {

@@ -44,6 +44,9 @@ impl Run<'_> {
             self.extend_digest(&Digest::default().changes(changed).finish());
         }
         self.store_digest();
+        if !matches!(ended.outcome.action, Action::Hold { .. }) {
+            self.tell_of_hooks_holds(&ended);
+        }
         match ending {
             Ending::ByItself => self.carry_out(ended, exit, &stream.summary),
             Ending::Held(held) => self.carry_out(*held, exit, &stream.summary),
@@ -96,6 +99,18 @@ impl Run<'_> {
             Action::Done(Completion::Unproven) => {
                 Next::Exit(signals::received().map_or(exit, Exit::Signal))
             }
+        }
+    }
+
+    /// In `shadow` we enforce none, but a hook in another mode has.
+    fn tell_of_hooks_holds(&self, applied: &Applied) {
+        let holds = &self.engine.state().holds;
+        for hold in holds
+            .iter()
+            .filter(|hold| hold.launch.is_some() && hold.launch == self.engine.launch)
+        {
+            announce::hold(self.gate, hold, applied, true);
+            notify::send_or_complain(self.gate, hold, applied);
         }
     }
 

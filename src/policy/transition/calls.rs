@@ -1,7 +1,7 @@
 //! The events that only hooks see.
 
 use super::Transition;
-use crate::policy::{Action, Completion, Evidence, Hold, HoldEnd, Need, Reason, Remedy};
+use crate::policy::{Action, Completion, Evidence, Hold, HoldEnd, Need, Reason, Remedy, Turn};
 
 impl Transition<'_> {
     /// A person is there, and has said what to do. Under `jev run` the prompt is only the job again.
@@ -9,6 +9,10 @@ impl Transition<'_> {
         if self.rules.can.own_the_turn {
             self.end_holds(HoldEnd::Prompt, |_| true);
         }
+        self.state.turn = match self.state.turn {
+            Turn::Over => Turn::Begun,
+            Turn::Begun | Turn::Continued => Turn::Continued,
+        };
         self.state.sent_back = 0;
         self.state.last_stop = None;
         self.state.logged.clear();

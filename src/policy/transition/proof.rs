@@ -3,7 +3,7 @@
 use super::Transition;
 use crate::policy::{
     Action, Cause, Check, Choice, Completion, Evidence, Finding, Limit, Need, Reason, Remedy,
-    Review, Spent,
+    Review, Spent, Turn,
 };
 
 /// Fewer than any agent's own cap, so that the escalation is ours.
@@ -24,7 +24,15 @@ fn list(findings: &[Finding]) -> String {
 }
 
 impl Transition<'_> {
-    pub(super) fn done_claimed(&mut self, mut spent: Spent) -> Result<Action, Need> {
+    pub(super) fn done_claimed(&mut self, spent: Spent) -> Result<Action, Need> {
+        let action = self.judge_work(spent)?;
+        if self.rules.can.send_back && !matches!(action, Action::Recover(_)) {
+            self.state.turn = Turn::Over;
+        }
+        Ok(action)
+    }
+
+    fn judge_work(&mut self, mut spent: Spent) -> Result<Action, Need> {
         let can = self.rules.can;
         if !can.check {
             return Ok(self.go_on(&spent));
