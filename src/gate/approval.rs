@@ -57,7 +57,7 @@ fn find(tables: &Tables, id_prefix: &str) -> Result<Option<(i64, String)>> {
     let Some(session) = receipt.session_id else {
         return Ok(None);
     };
-    let holds = tables.state(session)?.holds;
+    let holds = tables.holds_of(session)?;
     // A model that is asked again leaves a later receipt for the same hold.
     let repeats = |hold: &&Hold| {
         receipt.held

@@ -21,11 +21,11 @@ pub enum Phase {
 impl Tables<'_> {
     /// `pid` is the process that lives for as long as the launch does.
     pub fn add_launch(&self, session: i64, receipt: &str, pid: u32, phase: Phase) -> Result<()> {
-        let sql = "INSERT INTO launches (session, number, receipt, pid, phase, started_at)
-            VALUES (?1, ifnull((SELECT max(number) FROM launches WHERE session = ?1), 0) + 1, ?2, ?3, ?4, ?5)";
+        // It is on the wrap's path, where even a subquery takes noticeable time to compile.
+        let sql = "INSERT INTO launches VALUES (?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)";
         self.0.execute(
             sql,
-            params![session, receipt, pid, name_of(phase), system::now()],
+            params![session, system::now(), receipt, pid, name_of(phase)],
         )?;
         Ok(())
     }
@@ -56,14 +56,13 @@ impl Tables<'_> {
         Ok(())
     }
 
-    /// The process of the session's latest launch, unless that is known to be over.
+    /// The process of the session's latest launch.
     pub fn latest_launch_pid(&self, session: i64) -> Result<Option<u32>> {
-        let sql = "SELECT iif(phase = 'over', NULL, pid) FROM launches WHERE session = ? ORDER BY number DESC LIMIT 1";
+        let sql = "SELECT pid FROM launches WHERE session = ? ORDER BY started_at DESC LIMIT 1";
         Ok(self
             .0
             .query_row(sql, [session], |row| row.get(0))
-            .optional()?
-            .flatten())
+            .optional()?)
     }
 
     /// The processes of the runs that have not said that they are over.

@@ -132,8 +132,8 @@ impl OldSession<'_> {
             Tables(self.connection).store_tree(self.id, TreeRole::Latest, &snapshot)?;
         }
         if pid.is_some() {
-            let sql = "INSERT INTO launches (session, number, receipt, pid, phase, started_at)
-                SELECT ?1, count(*), id, ?2, 'unwatched', max(at) / 1000 FROM receipts
+            let sql = "INSERT INTO launches (session, receipt, pid, phase, started_at)
+                SELECT ?1, id, ?2, 'unwatched', max(at) / 1000 FROM receipts
                 WHERE session = ?1 AND kind IN ('run', 'launch') AND NOT held HAVING count(*) > 0";
             self.connection.execute(sql, params![self.id, pid])?;
         }

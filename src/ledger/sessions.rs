@@ -1,7 +1,7 @@
 //! Sessions: finding one by its name, and its state.
 
 use super::Tables;
-use crate::policy::SessionState;
+use crate::policy::{Hold, SessionState};
 use crate::system::{self, Millis};
 use crate::text::{self, Clean, CleanJson};
 use anyhow::{Context, Result, ensure};
@@ -55,11 +55,13 @@ impl SessionName {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Session {
     pub id: i64,
     pub is_held: bool,
     last_at: Millis,
+    /// Decoded only when it is needed, which for an ordinary tool event it is not.
+    state: Option<String>,
 }
 
 /// The texts that a session keeps for its receipts and for the model.
@@ -85,10 +87,18 @@ fn from_row(row: &Row) -> rusqlite::Result<Session> {
         id: row.get(0)?,
         is_held: row.get(1)?,
         last_at: row.get(2)?,
+        state: row.get(3)?,
     })
 }
 
 impl Session {
+    pub fn state(&self) -> Result<SessionState> {
+        match &self.state {
+            Some(json) => decode_state(self.id, json),
+            None => Ok(SessionState::default()),
+        }
+    }
+
     fn is_live(&self) -> bool {
         self.is_held || system::now() - self.last_at < QUIET_MS
     }
@@ -115,7 +125,7 @@ impl Tables<'_> {
 
     fn session_with_key(&self, name: &SessionName) -> Result<Option<Session>> {
         self.find_session(
-            "SELECT id, held, last_at FROM sessions WHERE key = ?",
+            "SELECT id, held, last_at, state FROM sessions WHERE key = ?",
             name.key,
         )
     }
@@ -127,7 +137,7 @@ impl Tables<'_> {
     /// However long it has been quiet, unless it has ended.
     pub fn session_numbered(&self, id: i64) -> Result<Option<Session>> {
         self.find_session(
-            "SELECT id, held, last_at FROM sessions WHERE id = ? AND (key NOT NULL OR held)",
+            "SELECT id, held, last_at, state FROM sessions WHERE id = ? AND (key NOT NULL OR held)",
             id,
         )
     }
@@ -136,7 +146,7 @@ impl Tables<'_> {
     pub fn previous_round(&self, name: &SessionName) -> Result<Option<Session>> {
         let Some(job) = name.job else { return Ok(None) };
         let sql = format!(
-            "SELECT id, held, last_at FROM sessions
+            "SELECT id, held, last_at, state FROM sessions
             WHERE id > (SELECT max(id) FROM sessions) - {RECENT_SESSIONS} AND job = ? AND key NOT NULL ORDER BY id DESC LIMIT 1"
         );
         Ok(self.find_session(&sql, job)?.filter(Session::is_live))
@@ -157,10 +167,11 @@ impl Tables<'_> {
             id: self.0.last_insert_rowid(),
             is_held: false,
             last_at: now,
+            state: None,
         })
     }
 
-    pub fn note_activity(&self, session: Session) -> Result<()> {
+    pub fn note_activity(&self, session: &Session) -> Result<()> {
         let now = system::now();
         if now.abs_diff(session.last_at) > ACTIVITY_STEP_MS {
             self.0.execute(
@@ -180,14 +191,10 @@ impl Tables<'_> {
         self.clear_lanes(session)
     }
 
-    pub fn state(&self, session: i64) -> Result<SessionState> {
-        let mut statement = self
-            .0
-            .prepare_cached("SELECT state FROM sessions WHERE id = ?")?;
-        match statement.query_row([session], |row| row.get::<_, Option<String>>(0))? {
-            Some(json) => decode_state(session, &json),
-            None => Ok(SessionState::default()),
-        }
+    /// Of any session, live or not.
+    pub fn holds_of(&self, session: i64) -> Result<Vec<Hold>> {
+        self.session_numbered(session)?
+            .map_or(Ok(Vec::new()), |session| Ok(session.state()?.holds))
     }
 
     pub fn store_state(&self, session: i64, state: &SessionState) -> Result<()> {

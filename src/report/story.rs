@@ -20,7 +20,7 @@ pub struct Story {
 pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
     let receipt = tables.receipt_by_prefix(id_prefix)?;
     let holds = match receipt.session_id {
-        Some(session) => tables.state(session)?.holds,
+        Some(session) => tables.holds_of(session)?,
         None => Vec::new(),
     };
     let mut related = tables.receipts_after(&receipt.correlation_id)?;

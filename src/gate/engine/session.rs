@@ -32,15 +32,15 @@ impl Engine<'_> {
             (None, Some(name)) => tables.begin_session(name)?,
             (None, None) => return Ok(None),
         };
-        tables.note_activity(session)?;
+        tables.note_activity(&session)?;
         self.session = Some(session.id);
         Ok(Some(session))
     }
 
-    pub(super) fn stored_state(&self, tables: &Tables, session: Session) -> Result<SessionState> {
+    pub(super) fn stored_state(&self, session: &Session) -> Result<SessionState> {
         Ok(SessionState {
             run: self.state.run.clone(),
-            ..tables.state(session.id)?
+            ..session.state()?
         })
     }
 
@@ -54,7 +54,7 @@ impl Engine<'_> {
         self.gate.read(|tables| {
             if let Some(session) = self.locate(tables)? {
                 self.session = Some(session.id);
-                self.state = self.stored_state(tables, session)?;
+                self.state = self.stored_state(&session)?;
             } else if matches!(
                 event,
                 Event::LaunchRequested {
@@ -76,7 +76,7 @@ impl Engine<'_> {
         let Some(previous) = tables.previous_round(name)? else {
             return Ok(());
         };
-        let state = self.stored_state(tables, previous)?;
+        let state = self.stored_state(&previous)?;
         if state.is_held_as_idle() {
             self.session = Some(previous.id);
             self.state = state;

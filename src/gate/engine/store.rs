@@ -41,11 +41,13 @@ impl Engine<'_> {
     /// Steps again under the write lock, from the state as it is now.
     pub(super) fn store(&mut self, tables: &Tables, pending: &Pending) -> Result<Stepped> {
         let found = self.locate(tables)?;
-        let before = match found {
-            Some(session) => self.stored_state(tables, session)?,
+        let before = match &found {
+            Some(session) => self.stored_state(session)?,
             None => self.state.clone(),
         };
-        let stored = found.map_or_else(SessionState::default, |_| without_run(&before));
+        let stored = found
+            .as_ref()
+            .map_or_else(SessionState::default, |_| without_run(&before));
         let stepped = self.step(before, pending);
         if matches!(stepped.outcome.action, Action::Need(_)) {
             return Ok(stepped);

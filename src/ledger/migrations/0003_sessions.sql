@@ -17,16 +17,15 @@ ALTER TABLE sessions ADD COLUMN digest TEXT;
 -- `receipt` is the decision that permitted it. The last four are null until it has ended under `jev run`.
 CREATE TABLE launches (
   session INTEGER,
-  number INTEGER,
+  started_at INTEGER,
   receipt TEXT,
   pid INTEGER,
   phase TEXT,
-  started_at INTEGER,
   ended_at INTEGER,
   exit_status INTEGER,
   tokens INTEGER,
   cost_usd REAL,
-  PRIMARY KEY (session, number)
+  PRIMARY KEY (session, started_at, receipt)
 ) WITHOUT ROWID;
 
 -- The worktree as a session last saw it, or found it at its start or at the start of a turn.
