@@ -39,6 +39,7 @@ pub static AGENT: Agent = Agent {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
+        reports_every_call: true,
         sender_key: None,
         settings: HookSettings {
             project_file: ".claude/settings.json",
@@ -79,6 +80,7 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     let read: fn(&Json, &mut Reading) = match line.text("type") {
         "system" if line.has("subtype") => |_, _| {},
         "user" | "assistant" if line.get("message").is_object() => message,
+        "progress" if line.get("data").text("type") == "agent_progress" => subagents_message,
         "rate_limit_event" => |line, reading| rate_limit(line.get("rate_limit_info"), reading),
         "result" if line.has("subtype") || line.has("is_error") => result,
         _ => return false,
@@ -106,7 +108,25 @@ fn message(line: &Json, reading: &mut Reading) {
     let lane = line
         .first_text(&["parent_tool_use_id", "agentId"])
         .unwrap_or("");
+    reading.in_message(message.text("id"));
     messages::message_from(line.text("type"), message, lane, reading);
+}
+
+/// Some versions save a subagent's messages inside the main agent's file.
+fn subagents_message(line: &Json, reading: &mut Reading) {
+    let inner = line.get("data").get("message");
+    let lane = line
+        .first_text(&["parentToolUseID"])
+        .or(line.get("data").first_text(&["agentId"]));
+    if inner.get("message").is_object() && reading.is_first("progress", inner.text("uuid")) {
+        reading.in_message(inner.get("message").text("id"));
+        messages::message_from(
+            inner.text("type"),
+            inner.get("message"),
+            lane.unwrap_or("subagent"),
+            reading,
+        );
+    }
 }
 
 /// A line that the client writes in the user's name.
@@ -115,7 +135,7 @@ fn is_bookkeeping(line: &Json) -> bool {
     let is_flagged = ["isMeta", "isCompactSummary", "isSynthetic"]
         .into_iter()
         .any(|flag| line.is_true(flag));
-    is_flagged || content.starts_with("<command-") || content.starts_with("<local-command-")
+    is_flagged || content.starts_with("<local-command-")
 }
 
 fn rate_limit(info: &Json, reading: &mut Reading) {
@@ -177,7 +197,7 @@ pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
         // The only event for a call that was refused before it ran. The others here were counted already.
         "PostToolBatch" => {
             let calls = payload.items("tool_calls");
-            Moment::AfterCalls(calls.iter().map(batched_call).collect())
+            Moment::AfterMessage(calls.iter().map(batched_call).collect())
         }
         "PreCompact" => Moment::BeforeCompaction,
         "Stop" => Moment::Stop(None),

@@ -39,6 +39,7 @@ pub static AGENT: Agent = Agent {
         parse: claude::parse_hook,
         render: claude::render_reply,
         can_halt: false,
+        reports_every_call: false,
         sender_key: None,
         settings: HookSettings {
             project_file: ".codex/hooks.json",
@@ -108,6 +109,7 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
     let kind = item.text("type");
     let (tool, input, output): (_, Cow<str>, _) = match kind {
         "agent_message" if is_complete => return reading.text(item.text("text")),
+        "reasoning" if is_complete => return reading.thinking(item.text("text")),
         "command_execution" => (
             "shell",
             unwrapped(item.text("command")),
@@ -136,10 +138,11 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
     if !is_complete {
         return reading.call(id, "", tool, input);
     }
-    reading.take_call(id);
+    let message = reading.take_call(id).and_then(|call| call.message);
     let failed = Some(matches!(item.text("status"), "failed" | "declined"));
     reading.step(Step {
         id: Some(id.into()),
+        message,
         tool: tool.into(),
         input,
         output,
@@ -159,7 +162,13 @@ fn unwrapped(command: &str) -> Cow<'_, str> {
 fn response_item(item: &Json, reading: &mut Reading) {
     if item.text("type").ends_with("_call_output") {
         let output = json::content(item.get("output"));
-        let (text, failed) = without_header(&output);
+        // The result of a patch, and in older versions of a command, is JSON.
+        let wrapped: Json = serde_json::from_str(&output).unwrap_or_default();
+        let code = wrapped.get("metadata").get("exit_code");
+        let (text, failed) = match wrapped.get("output").as_str() {
+            Some(text) if !code.is_null() => (text, Some(json::is_failing_code(code))),
+            _ => without_header(&output),
+        };
         return reading.result(item.text("call_id"), text.into(), failed);
     }
     let is_from_client = match item.text("role") {
@@ -189,18 +198,28 @@ fn is_written_by_client(message: &Json) -> bool {
 
 /// A command's output comes under a header with a chunk id, the wall time and the exit code.
 fn without_header(output: &str) -> (&str, Option<bool>) {
-    let has_header = ["Chunk ID:", "Wall time:", "Exit code:"]
-        .iter()
-        .any(|start| output.starts_with(start));
-    let Some((header, text)) = output.split_once("\nOutput:").filter(|_| has_header) else {
+    let has_header = [
+        "Command: ",
+        "Chunk ID:",
+        "Wall time",
+        "Exit code:",
+        "Script ",
+    ]
+    .iter()
+    .any(|start| output.starts_with(start));
+    let is_a_header = |(header, _): &(&str, &str)| {
+        has_header && (header.contains("Wall time") || header.contains("Exit code"))
+    };
+    let Some((header, text)) = output.split_once("\nOutput:").filter(is_a_header) else {
         return (output, None);
     };
-    let code = header.lines().find_map(|line| {
+    let code = header.lines().rev().find_map(|line| {
         line.strip_prefix("Process exited with code ")
             .or(line.strip_prefix("Exit code: "))
     });
     (
         text.strip_prefix('\n').unwrap_or(text),
-        code.map(|code| code != "0"),
+        code.map(|code| code != "0")
+            .or(header.starts_with("Script failed").then_some(true)),
     )
 }

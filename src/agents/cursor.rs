@@ -39,6 +39,7 @@ pub static AGENT: Agent = Agent {
         parse: parse_hook,
         render: render_reply,
         can_halt: false,
+        reports_every_call: false,
         // Cursor also runs the hooks that were installed for Claude Code, with its own payloads.
         sender_key: Some("cursor_version"),
         settings: HookSettings {
@@ -85,7 +86,8 @@ const OUTCOMES: [&str; 5] = [
 fn read(line: &Json, reading: &mut Reading) -> bool {
     match line.text("type") {
         "tool_call" => tool_call(line, reading),
-        "thinking" | "turn_ended" => {}
+        "thinking" => reading.thinking(line.text("text")),
+        "turn_ended" => {}
         "result" if line.get("usage").has("inputTokens") => {
             claude::result(line, reading);
             reading.add_usage(line.get("usage").total(TOKEN_KEYS), None);
@@ -109,6 +111,7 @@ fn tool_call(line: &Json, reading: &mut Reading) {
         .first_text(&["name"])
         .unwrap_or(key.trim_end_matches("ToolCall"));
     let id = line.text("call_id");
+    reading.in_message(line.text("model_call_id"));
     let input = json::input(tool, call.first_of(&["args", "arguments"]));
     if line.text("subtype") == "started" {
         return reading.call(id, "", tool, input);
@@ -186,9 +189,9 @@ fn transcript_line(line: &Json, reading: &mut Reading) {
 }
 
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
-    let answered = |output: String, failed| {
+    let answered = |output: Option<String>, failed| {
         Moment::AfterCalls(vec![Step {
-            output: Some(output.into()),
+            output: output.map(Into::into),
             failed: Some(failed),
             ..hook::call(payload)
         }])
@@ -204,10 +207,15 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
                 .get("output")
                 .as_str()
                 .unwrap_or(payload.text("tool_output"));
-            answered(output.into(), json::is_failing_code(result.get("exitCode")))
+            // A read comes without its range, and its result is only a length.
+            let is_hidden = result.has("content_length") && !result.has("content");
+            answered(
+                (!is_hidden).then(|| output.into()),
+                json::is_failing_code(result.get("exitCode")),
+            )
         }
         "posttoolusefailure" if !payload.is_true("is_interrupt") => {
-            answered(payload.text("error_message").into(), true)
+            answered(Some(payload.text("error_message").into()), true)
         }
         "precompact" => Moment::BeforeCompaction,
         "stop" if payload.text("status") != "aborted" => {

@@ -18,8 +18,13 @@ pub enum Event<'a> {
     Prompt(&'a str),
     /// Context that the person did not type: a system prompt, a document, a subagent's brief.
     Instructions(&'a str),
-    /// What the model wrote.
+    /// The client's word that work in the background has ended.
+    Notification(&'a str),
+    /// What the model wrote: a message, or the next piece of one.
     Text(&'a str),
+    Thinking(&'a str),
+    /// A call that has no result yet. Its step follows, if it ever gets one.
+    Call(&'a Step<'a>),
     Step(&'a Step<'a>),
     /// A result whose call is not on record.
     Unpaired(&'a str),

@@ -1,6 +1,6 @@
 //! Reading a recorded file: JSON Lines or one JSON document, plain or gzipped.
 
-use super::{event::Event, json::Json, reader::Reader};
+use super::{event::Event, json::Json, json::without_lone_surrogates, reader::Reader};
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Read};
@@ -32,19 +32,34 @@ pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
     let mut reader = Reader::default();
     let mut line = Vec::new();
     let mut is_blank = true;
+    let (mut has_calls, mut has_content) = (false, false);
+    let emit = &mut |event: Event| {
+        if let Event::Step(step) = &event {
+            has_calls = true;
+            has_content |= step.has_content();
+        }
+        emit(event);
+    };
     while input::read_line(&mut source, &mut line, MAX_VALUE_BYTES)? {
         let text = line.trim_ascii();
         let opens_a_document = is_blank && is_unfinished_json(text);
         is_blank &= text.is_empty();
         if opens_a_document {
             let text = input::read_from(line.as_slice().chain(&mut source), MAX_VALUE_BYTES)?;
-            for value in serde_json::Deserializer::from_str(&text).into_iter::<Json>() {
+            for value in serde_json::Deserializer::from_str(&without_lone_surrogates(&text))
+                .into_iter::<Json>()
+            {
                 reader.read(&value.context("it is not valid JSON")?, emit);
             }
         } else {
             reader.read_line(text, emit);
         }
     }
+    reader.finish(emit);
+    ensure!(
+        has_content || !has_calls,
+        "none of its calls has any content, so its format is not understood; docs/agents.md lists the formats"
+    );
     ensure!(
         is_blank || reader.summary.is_structured,
         "it is no agent stream, transcript, message array or neutral run, or its JSON is broken or cut off; \

@@ -12,6 +12,7 @@ use super::settings::{
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
 pub static AGENT: Agent = Agent {
     name: "gemini",
@@ -40,6 +41,7 @@ pub static AGENT: Agent = Agent {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
+        reports_every_call: false,
         sender_key: None,
         settings: HookSettings {
             project_file: ".gemini/settings.json",
@@ -97,7 +99,12 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
             let output = line
                 .first_text(&["output"])
                 .unwrap_or(error.text("message"));
-            reading.result(line.text("tool_id"), output.into(), failed);
+            let (output, exited_badly) = unframed(output);
+            reading.result(
+                line.text("tool_id"),
+                output,
+                failed.or(exited_badly.then_some(true)),
+            );
             if error.text("type") == "stop_execution" {
                 reading.trouble(Trouble::new(Reason::Halted, error.text("message")));
             }
@@ -128,6 +135,11 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
         .iter()
         .map(|part| part.text("text"));
     let text: String = parts.chain([message.text("content")]).collect();
+    if message.has("thoughts") && reading.is_first("thoughts", message.text("id")) {
+        for thought in message.items("thoughts") {
+            reading.thinking(thought.text("description"));
+        }
+    }
     if !text.is_empty() && reading.is_first("text", message.text("id")) {
         match message.text("type") {
             "gemini" => reading.text(&text),
@@ -135,6 +147,7 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
             _ => {}
         }
     }
+    reading.in_message(message.text("id"));
     for call in message.items("toolCalls") {
         let id = call.text("id");
         let tool = call.text("name");
@@ -145,13 +158,15 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
                 .get(0)
                 .get("functionResponse")
                 .get("response");
-            let (output, exited_badly) =
-                unframed(response.first_text(&["output", "error"]).unwrap_or(""));
+            let (output, exited_badly) = match status {
+                "cancelled" => ("[Operation Cancelled]".into(), false),
+                _ => unframed(response.first_text(&["output", "error"]).unwrap_or("")),
+            };
             reading.step(Step {
                 id: Some(id.into()),
                 tool: tool.into(),
                 input: json::input(tool, call.get("args")),
-                output: Some(output.into()),
+                output: Some(output),
                 failed: Some(status != "success" || exited_badly),
                 ..Step::default()
             });
@@ -160,26 +175,37 @@ fn transcript_message(message: &Json, reading: &mut Reading) {
 }
 
 /// A result without the frame that the model sees it in, and whether the frame shows a failed command.
-fn unframed(result: &str) -> (&str, bool) {
-    let mut text = result
+fn unframed(result: &str) -> (Cow<'_, str>, bool) {
+    let framed = result
         .trim()
         .trim_start_matches("<untrusted_context>")
         .trim_end_matches("</untrusted_context>")
         .trim();
-    let Some(output) = text.strip_prefix("Output: ") else {
-        return (text, false);
+    let after_the_command = || {
+        let (_, rest) = framed
+            .strip_prefix("Command: ")?
+            .split_once("\nDirectory: ")?;
+        let (_, rest) = rest.split_once('\n')?;
+        rest.strip_prefix("Output: ")
+            .or(rest.strip_prefix("Stdout: "))
     };
-    text = output;
+    let Some(mut text) = framed.strip_prefix("Output: ").or_else(after_the_command) else {
+        return (framed.into(), false);
+    };
     let mut failed = false;
     while let Some((before, last)) = text.rsplit_once('\n') {
         match last.split_once(": ") {
-            Some(("Exit Code" | "Signal", code)) => failed |= code != "0",
-            Some(("Process Group PGID" | "Background PIDs", _)) => {}
+            Some(("Exit Code" | "Signal", code)) => failed |= !matches!(code, "0" | "(none)"),
+            Some(
+                ("Process Group PGID" | "Background PIDs", _)
+                | ("Error", "(none)")
+                | ("Stderr", "(empty)"),
+            ) => {}
             _ => break,
         }
         text = before;
     }
-    (if text == "(empty)" { "" } else { text }, failed)
+    (if text == "(empty)" { "" } else { text }.into(), failed)
 }
 
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
@@ -192,7 +218,7 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             let content = json::content(response.get("llmContent"));
             let (output, exited_badly) = unframed(&content);
             Moment::AfterCalls(vec![Step {
-                output: Some(output.to_owned().into()),
+                output: Some(output.into_owned().into()),
                 failed: Some(exited_badly || response.has("error")),
                 ..hook::call(payload)
             }])

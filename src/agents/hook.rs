@@ -26,6 +26,8 @@ pub enum Moment<'a> {
     Prompt(&'a str),
     BeforeCall(Step<'a>),
     AfterCalls(Vec<Step<'a>>),
+    /// All the calls that the model made together have ended.
+    AfterMessage(Vec<Step<'a>>),
     /// With something that tells this stop from the next, where two hooks may report it.
     Stop(Option<String>),
     BeforeCompaction,
@@ -51,6 +53,8 @@ pub struct Hooks {
     pub render: fn(&HookEvent, Reply) -> Option<Value>,
     /// Whether a reply can end the run. If not, the repeated call is denied.
     pub can_halt: bool,
+    /// Whether even a call that the client refused gets an event with its result.
+    pub reports_every_call: bool,
     /// A key that only its payloads have, if it also runs the hooks installed for another agent.
     pub(super) sender_key: Option<&'static str>,
     pub settings: HookSettings,

@@ -1,5 +1,6 @@
 //! Loose reading of JSON that borrows from its line. Whatever is absent or of another type reads as nothing.
 
+use crate::stuck::step::IMAGE;
 use crate::system::Millis;
 use std::borrow::Cow;
 
@@ -84,18 +85,58 @@ pub fn content<'a>(value: &'a Json<'a>) -> Cow<'a, str> {
         _ if value.is_null() => "".into(),
         _ if value.has("text") => content(value.get("text")),
         // Only its identity is of use, and it may be megabytes.
-        _ if value.text("type").contains("image") => {
-            format!("[image {:x}]", crate::text::hash(compact(value))).into()
-        }
+        _ if value.text("type").contains("image") => image(value).into(),
         _ => compact(value).into(),
     }
+}
+
+fn image(block: &Json) -> String {
+    let holders = [
+        block,
+        block.get("source"),
+        block.get("file"),
+        block.get("image_url"),
+    ];
+    let data = holders
+        .into_iter()
+        .find_map(|holder| holder.first_text(&["data", "base64", "image_url", "url"]));
+    match data {
+        Some(_) => format!("{IMAGE} {:x}]", crate::text::hash(compact(block))),
+        None => format!("{IMAGE}]"),
+    }
+}
+
+/// JavaScript writes half of a surrogate pair when it has cut a string inside a character. JSON parsers refuse that.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    const ESCAPE_LENGTH: usize = "\\ud83d".len();
+    let unit_at = |at: usize| {
+        u16::from_str_radix(json.get(at..at + ESCAPE_LENGTH)?.strip_prefix("\\u")?, 16).ok()
+    };
+    let mut mended = Cow::from(json);
+    let mut from = 0;
+    while let Some(offset) = json
+        .as_bytes()
+        .get(from..)
+        .and_then(|rest| memchr::memchr(b'\\', rest))
+    {
+        let at = from + offset;
+        from = at + 2;
+        match (unit_at(at), unit_at(at + ESCAPE_LENGTH)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => from = at + 2 * ESCAPE_LENGTH,
+            (Some(0xd800..=0xdfff), _) => mended
+                .to_mut()
+                .replace_range(at..at + ESCAPE_LENGTH, "\\ufffd"),
+            _ => {}
+        }
+    }
+    mended
 }
 
 /// A call's input: the command of a shell call, otherwise the arguments as JSON.
 pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
     if let Some(text) = arguments.as_str() {
         // Some formats hold the arguments as JSON inside a string.
-        return match serde_json::from_str::<Json>(text) {
+        return match serde_json::from_str::<Json>(&without_lone_surrogates(text)) {
             Ok(inner) if inner.is_object() => input(tool, &inner).into_owned().into(),
             _ => text.into(),
         };
@@ -111,7 +152,7 @@ pub fn input<'a>(tool: &str, arguments: &'a Json<'a>) -> Cow<'a, str> {
 
 /// A command given as a string, or as `["bash", "-lc", SCRIPT]`.
 fn shell_command<'a>(arguments: &'a Json<'a>) -> Option<&'a str> {
-    if let Some(command) = arguments.first_text(&["command", "cmd"]) {
+    if let Some(command) = arguments.first_text(&["command", "cmd", "keystrokes"]) {
         return Some(command);
     }
     match arguments.items("command") {
@@ -139,4 +180,21 @@ pub fn time(line: &Json) -> Option<Millis> {
         .as_i64()
         .or_else(parsed)
         .or(line.get("timestamp_ms").as_i64())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_lone_surrogate_is_replaced() {
+        for (json, expected) in [
+            (r#""a\ud83d...""#, "a\u{fffd}..."),
+            (r#""\uDE00\ud83d\ude00\ud83d""#, "\u{fffd}😀\u{fffd}"),
+            (r#""\\ud83d \u00e9""#, "\\ud83d é"),
+        ] {
+            assert_eq!(
+                serde_json::from_str::<String>(&super::without_lone_surrogates(json)).unwrap(),
+                expected
+            );
+        }
+    }
 }

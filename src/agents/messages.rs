@@ -31,11 +31,13 @@ pub fn message_from(role: &str, message: &Json, lane: &str, reading: &mut Readin
             let output = json::content(message.get("output"));
             reading.result(message.text("call_id"), output, None);
         }
+        (_, "reasoning") => reading.thinking(&json::content(message.get("summary"))),
         ("tool" | "function", _) => {
             reading.result(message.text("tool_call_id"), json::content(content), None)
         }
         ("user" | "assistant" | "system" | "developer", _) => {
             let text = content.as_str().unwrap_or(message.text("refusal"));
+            reading.thinking(message.text("reasoning_content"));
             prose(role, text, lane, reading);
             for block in message.items("content") {
                 content_block(role, block, lane, reading);
@@ -70,8 +72,9 @@ fn content_block(role: &str, block: &Json, lane: &str, reading: &mut Reading) {
         kind if kind.ends_with("tool_result") => {
             let output = json::content(block.get("content"));
             let failed = block.is_true("is_error");
-            reading.result(block.text("tool_use_id"), output, Some(failed));
+            reading.result_in_any_order(block.text("tool_use_id"), output, Some(failed));
         }
+        "thinking" => reading.thinking(block.text("thinking")),
         "document" | "search_result" => reading.instructions(&json::content(document(block))),
         _ => {
             let text = block.first_text(&["text", "refusal"]).unwrap_or("");

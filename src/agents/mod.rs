@@ -1,15 +1,18 @@
 //! The agent CLIs. Each is one module that fills in an [`Agent`], and one row of [`AGENTS`].
 
 mod agent;
+mod atif;
 pub mod event;
 pub mod file;
 pub mod hook;
 mod json;
 mod messages;
 mod neutral;
+mod pairing;
 pub mod reader;
 mod reading;
 pub mod settings;
+pub mod speaker;
 mod table;
 
 mod claude;
@@ -19,5 +22,6 @@ mod gemini;
 mod opencode;
 
 pub use agent::{Agent, Reported};
-pub use json::Json;
+pub use json::{Json, without_lone_surrogates};
+pub use reader::unread_notice;
 pub use table::{AGENTS, asks_for_headless, named, names, of_command, sender};

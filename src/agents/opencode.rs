@@ -43,6 +43,7 @@ pub static AGENT: Agent = Agent {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
+        reports_every_call: false,
         sender_key: None,
         settings: HookSettings {
             project_file: ".opencode/plugins/jev.js",
@@ -95,16 +96,26 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
 
 fn part(part: &Json, role: &str, reading: &mut Reading) {
     match part.text("type") {
+        "text" if role == "user" && part.is_true("synthetic") => {
+            reading.instructions(part.text("text"))
+        }
         "text" if role == "user" => reading.prompt(part.text("text")),
         "text" => reading.text(part.text("text")),
+        "reasoning" => reading.thinking(part.text("text")),
         "tool" => {
             if let Some(step) = tool_step(part) {
-                reading.step(step);
+                // All that ends between the start of a step and its finish was called together.
+                let message = reading
+                    .summary
+                    .is_in_a_call
+                    .then(|| reading.pairing.message_of_next_call());
+                reading.step(Step { message, ..step });
             }
         }
         // A call is not announced until it has ended, so any step may be in one.
         "step-start" => {
             reading.goes_on();
+            reading.pairing.end_message();
             reading.summary.is_in_a_call = true;
         }
         "step-finish" => {

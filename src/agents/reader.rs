@@ -1,10 +1,11 @@
 //! Turns lines of any known format into events, and keeps what they add up to.
 
 use super::event::Event;
-use super::json::Json;
+use super::json::{Json, without_lone_surrogates};
+use super::pairing::Pairing;
 use super::reading::Reading;
 use super::table::AGENTS;
-use super::{messages, neutral};
+use super::{atif, messages, neutral};
 use crate::stuck::step::Step;
 use std::{borrow::Cow, collections::VecDeque};
 
@@ -15,7 +16,7 @@ pub struct Reader {
     pub summary: Summary,
     /// A line has come that only the agent in the summary prints.
     is_agent_certain: bool,
-    open_calls: VecDeque<Step<'static>>,
+    pairing: Pairing,
     /// The ids of recent messages and calls, for formats that write one several times.
     recent_ids: VecDeque<u64>,
 }
@@ -23,25 +24,33 @@ pub struct Reader {
 impl Reader {
     /// A line that is not JSON, or of no known kind, is skipped.
     pub fn read_line(&mut self, line: &[u8], emit: &mut dyn FnMut(Event)) {
-        if matches!(line.trim_ascii_start().first(), Some(b'{' | b'[')) {
-            let line =
-                str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
-            if let Ok(line) = serde_json::from_str::<Json>(&line) {
-                self.read(&line, emit);
-            }
+        let line = line.trim_ascii();
+        if !matches!(line.first(), Some(b'{' | b'[')) {
+            return;
+        }
+        let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
+        if let Ok(json) = serde_json::from_str::<Json>(&text) {
+            return self.read(&json, emit);
+        }
+        match serde_json::from_str::<Json>(&without_lone_surrogates(&text)) {
+            Ok(json) => self.read(&json, emit),
+            // A line that starts with a bracket may be a log's.
+            Err(_) => self.summary.unread_lines += u64::from(line.starts_with(b"{")),
         }
     }
 
     pub(super) fn read(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) {
         let mut reading = Reading {
             summary: &mut self.summary,
-            open_calls: &mut self.open_calls,
+            pairing: &mut self.pairing,
+            message: None,
             recent_ids: &mut self.recent_ids,
             line,
             emit,
         };
         let agent = AGENTS.iter().find(|agent| (agent.read)(line, &mut reading));
         let is_known = agent.is_some()
+            || atif::read(line, &mut reading)
             || neutral::read(line, &mut reading)
             || messages::read(line, &mut reading);
         self.summary.is_structured |= is_known;
@@ -55,17 +64,35 @@ impl Reader {
 
     /// A line too long to read most likely held a result, and one that nothing shows to be a repeat.
     pub fn skip_long_line(&mut self, identity: u64, emit: &mut dyn FnMut(Event)) {
-        if let Some(call) = self.open_calls.pop_front() {
+        self.summary.unread_lines += 1;
+        if let Some(call) = self.pairing.close_oldest() {
             emit(Event::Step(&Step {
                 output: Some(format!("[unread result {identity}]").into()),
                 ..call
             }));
         }
-        self.summary.is_in_a_call = !self.open_calls.is_empty();
+        self.summary.is_in_a_call = self.pairing.has_open_calls();
+    }
+
+    /// Tells of the results whose calls never came.
+    pub fn finish(&mut self, emit: &mut dyn FnMut(Event)) {
+        for result in self.pairing.take_early_results() {
+            emit(Event::Unpaired(&result.output));
+        }
     }
 
     /// The calls that never got a result.
     pub fn unanswered(&mut self) -> impl Iterator<Item = Step<'static>> {
-        self.open_calls.drain(..)
+        std::iter::from_fn(|| self.pairing.close_oldest())
     }
+}
+
+/// What to tell the person, if any lines were left out.
+pub fn unread_notice(lines: u64) -> Option<String> {
+    (lines > 0).then(|| {
+        format!(
+            "{} could not be read, being broken JSON or too long",
+            crate::text::counted(lines, "line")
+        )
+    })
 }

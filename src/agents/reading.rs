@@ -2,14 +2,13 @@
 
 use super::event::{Event, Trouble, Usage};
 use super::json::{self, Json};
+use super::pairing::{EarlyResult, Pairing};
+use super::speaker::Speaker;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use crate::text::Clean;
 use std::{borrow::Cow, collections::VecDeque};
 
-/// Calls whose results never come must not pile up.
-const MAX_OPEN_CALLS: usize = 64;
-const MAX_OPEN_BYTES: usize = 4 << 20;
 const MAX_RECENT_IDS: usize = 256;
 const LAST_MESSAGE_LENGTH: usize = 600;
 
@@ -31,12 +30,16 @@ pub struct Summary {
     pub succeeded: Option<bool>,
     pub is_in_a_call: bool,
     pub last_message: Clean,
+    /// Lines that look like JSON, and are broken or too long.
+    pub unread_lines: u64,
 }
 
 /// A reader while it reads one line.
 pub struct Reading<'a> {
     pub summary: &'a mut Summary,
-    pub(super) open_calls: &'a mut VecDeque<Step<'static>>,
+    pub(super) pairing: &'a mut Pairing,
+    /// The message that this line's calls belong to, if the format names it.
+    pub(super) message: Option<u64>,
     pub(super) recent_ids: &'a mut VecDeque<u64>,
     pub(super) line: &'a Json<'a>,
     pub(super) emit: &'a mut dyn FnMut(Event),
@@ -66,9 +69,26 @@ impl Reading<'_> {
     }
 
     pub fn prompt(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.emit(Event::Prompt(text));
+        if text.trim().is_empty() {
+            return;
         }
+        self.give_up_on_early_results();
+        self.emit(match Speaker::of(text) {
+            Speaker::Person => Event::Prompt(text),
+            Speaker::Notification => Event::Notification(text),
+            Speaker::Client => Event::Instructions(text),
+        });
+    }
+
+    pub fn thinking(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.emit(Event::Thinking(text));
+        }
+    }
+
+    /// The calls that follow on this line were made in the message of that id.
+    pub fn in_message(&mut self, id: &str) {
+        self.message = (!id.is_empty()).then(|| crate::text::hash(id));
     }
 
     pub fn instructions(&mut self, text: &str) {
@@ -118,30 +138,26 @@ impl Reading<'_> {
 
     pub fn call(&mut self, id: &str, lane: &str, tool: &str, input: Cow<str>) {
         self.goes_on();
-        let held_bytes =
-            |calls: &VecDeque<Step>| calls.iter().map(|call| call.input.len()).sum::<usize>();
-        while self.open_calls.len() >= MAX_OPEN_CALLS
-            || held_bytes(self.open_calls) > MAX_OPEN_BYTES
-        {
-            self.open_calls.pop_front();
-        }
-        self.open_calls.push_back(Step {
+        let unnamed_message = self.pairing.message_of_next_call();
+        let call = Step {
             id: Some(id.to_owned().into()),
             lane: lane.to_owned().into(),
+            message: self.message.or(Some(unnamed_message)),
             tool: tool.to_owned().into(),
             input: input.into_owned().into(),
             ..Step::default()
-        });
+        };
+        self.emit(Event::Call(&call));
+        self.pairing.open(call);
         self.summary.is_in_a_call = true;
+        if let Some(early) = self.pairing.take_early_result(id) {
+            self.result(id, early.output.into(), early.failed);
+        }
     }
 
     pub fn take_call(&mut self, id: &str) -> Option<Step<'static>> {
-        let position = self
-            .open_calls
-            .iter()
-            .position(|call| call.id.as_deref() == Some(id))?;
-        let call = self.open_calls.remove(position);
-        self.summary.is_in_a_call = !self.open_calls.is_empty();
+        let call = self.pairing.close(id);
+        self.summary.is_in_a_call = self.pairing.has_open_calls();
         call
     }
 
@@ -157,8 +173,38 @@ impl Reading<'_> {
         }
     }
 
+    /// For a format in which a result may be written before its call.
+    pub fn result_in_any_order(&mut self, id: &str, output: Cow<str>, failed: Option<bool>) {
+        if let Some(call) = self.take_call(id) {
+            return self.step(Step {
+                output: Some(output),
+                failed,
+                ..call
+            });
+        }
+        let early = EarlyResult {
+            id: id.into(),
+            output: output.into_owned(),
+            failed,
+        };
+        if let Some(oldest) = self.pairing.hold_back(early) {
+            self.emit(Event::Unpaired(&oldest.output));
+        }
+    }
+
+    pub(super) fn give_up_on_early_results(&mut self) {
+        for result in self.pairing.take_early_results() {
+            self.emit(Event::Unpaired(&result.output));
+        }
+    }
+
     pub fn step(&mut self, step: Step) {
         let at = step.at.or_else(|| json::time(self.line));
-        self.emit(Event::Step(&Step { at, ..step }));
+        let message = step.message.or(self.message);
+        self.emit(Event::Step(&Step {
+            at,
+            message,
+            ..step
+        }));
     }
 }

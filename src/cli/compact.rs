@@ -39,6 +39,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let ingested = ingested.and_then(|ingested| ingested.context("it holds no messages"));
     let ingested = ingested.with_context(|| format!("cannot compact {}", file.display()))?;
     let warn = |warning: String| system::tell(format!("jev: {warning}"));
+    if let Some(unread) = crate::agents::unread_notice(ingested.unread_lines) {
+        warn(format!("{}: {unread}", file.display()));
+    }
     if ingested.runs > 1 {
         warn(format!(
             "each of the {} runs is archived as a session; this is the last one's briefing",

@@ -74,6 +74,7 @@ fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     let agent = agents::named(&arguments.agent)
         .with_context(|| format!("{} is no agent that has hooks", arguments.agent))?;
     let text = input::read_from(io::stdin(), MAX_PAYLOAD_BYTES).context("cannot read the event")?;
+    let text = agents::without_lone_surrogates(&text);
     let payload: Json = serde_json::from_str(&text).context("the event is not JSON")?;
     anyhow::ensure!(payload.is_object(), "the event is not a JSON object");
     let agent = agents::sender(&payload).unwrap_or(agent);

@@ -8,7 +8,7 @@ pub struct Arguments {
     /// Streams, transcripts or neutral runs, plain or gzipped; - is stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Print one {"id", "stop_at", "reason"} a line
+    /// Print one {"id", "stop_at", "reason", "warnings", "steps"} a line
     #[arg(long)]
     json: bool,
 }
@@ -30,8 +30,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 }
             })
         };
-        scan::each_run(&path.to_string_lossy(), source, &mut report)
+        let unread = scan::each_run(&path.to_string_lossy(), source, &mut report)
             .with_context(|| format!("cannot scan {}", path.display()))?;
+        if let Some(unread) = crate::agents::unread_notice(unread) {
+            progress.suspend(|| crate::system::tell(format!("jev: {}: {unread}", path.display())));
+        }
     }
     progress.finish_and_clear();
     if arguments.json || runs == 1 {
@@ -50,16 +53,19 @@ fn line(
         stop_at,
         reason,
         steps,
-        warned_at,
+        warnings,
     }: &ScannedRun,
 ) -> String {
     let id = one_line(id, 200);
-    match (stop_at, warned_at) {
+    match (stop_at, warnings.first()) {
         (Some(at), _) => format!(
             "{id}: stuck at step {at} of {steps}: {}",
             reason.as_deref().unwrap_or_default()
         ),
-        (None, Some(at)) => format!("{id}: warning at step {at} of {steps}, and no stop"),
+        (None, Some(first)) => format!(
+            "{id}: warning at step {} of {steps}, and no stop: {}",
+            first.at, first.reason
+        ),
         (None, None) => format!("{id}: ok, {}", counted(*steps, "step")),
     }
 }

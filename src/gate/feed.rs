@@ -1,42 +1,56 @@
 //! From an agent's events to the stuck detector, and from the detector to the transition function.
 
-use crate::agents::{self, hook::VOICE};
+use crate::agents::event::Event as AgentEvent;
 use crate::ledger::StepRow;
 use crate::policy::{Event, name_of};
-use crate::stuck::{Assessment, Lanes, Level, step::Step};
+use crate::stuck::{Assessment, Delegations, Lanes, Level, Prose, step::Step};
 use crate::system::{self, Millis};
 
 const LABEL_UNITS: usize = 120;
 
 /// The detector over one stream, live or recorded.
 #[derive(Default)]
-pub struct Feed(Lanes);
-
-/// What we say to an agent comes back as a prompt too.
-pub fn is_from_a_person(prompt: &str) -> bool {
-    !prompt.trim_start().starts_with(VOICE)
+pub struct Feed {
+    lanes: Lanes,
+    delegations: Delegations,
+    /// Since the last call. `None` spares most calls the work of emptying it.
+    prose: Option<Prose>,
 }
 
 impl Feed {
-    /// `now` is the time of a step that states none. A recording has no such time.
-    pub fn read(
-        &mut self,
-        event: &agents::event::Event,
-        now: Option<Millis>,
-    ) -> Option<Assessment> {
+    /// Every step has an assessment. `now` is the time of one that states none; a recording has no such time.
+    pub fn read(&mut self, event: &AgentEvent, now: Option<Millis>) -> Option<Assessment> {
         match event {
-            agents::event::Event::Step(step) if step.at.is_none() && now.is_some() => {
-                Some(self.0.observe(&Step {
-                    at: now,
-                    ..Step::clone(step)
-                }))
+            AgentEvent::Text(text) | AgentEvent::Thinking(text) => {
+                self.prose.get_or_insert_default().observe(text)
             }
-            agents::event::Event::Step(step) => Some(self.0.observe(step)),
-            agents::event::Event::Prompt(prompt) if is_from_a_person(prompt) => {
+            AgentEvent::Call(call) => {
+                self.prose = None;
+                self.delegations.observe(call)
+            }
+            AgentEvent::Step(step) => {
+                self.prose = None;
+                Some(match step.at {
+                    None if now.is_some() => self.lanes.observe(&Step {
+                        at: now,
+                        ..Step::clone(step)
+                    }),
+                    _ => self.lanes.observe(step),
+                })
+            }
+            // Each may be answered in the same words.
+            AgentEvent::Notification(_) => {
+                self.prose = None;
+                None
+            }
+            AgentEvent::Prompt(_) => {
                 *self = Self::default();
                 None
             }
-            _ => None,
+            AgentEvent::Run { .. }
+            | AgentEvent::Session(_)
+            | AgentEvent::Instructions(_)
+            | AgentEvent::Unpaired(_) => None,
         }
     }
 }

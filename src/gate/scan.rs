@@ -14,10 +14,15 @@ pub struct ScannedRun {
     /// How many steps had been seen when the run was found stuck.
     pub stop_at: Option<u64>,
     pub reason: Option<Clean>,
-    #[serde(skip)]
-    pub warned_at: Option<u64>,
-    #[serde(skip)]
+    pub warnings: Vec<Warning>,
     pub steps: u64,
+}
+
+#[derive(serde::Serialize)]
+pub struct Warning {
+    /// How many steps had been seen.
+    pub at: u64,
+    pub reason: Clean,
 }
 
 #[derive(Default)]
@@ -67,24 +72,27 @@ impl Scan {
                 self.run.stop_at = Some(self.run.steps);
                 self.run.reason = Some(Clean::new(hold.detail));
             }
-            Action::Recover(Remedy::Warn(_)) => {
-                self.run.warned_at.get_or_insert(self.run.steps);
+            Action::Recover(Remedy::Warn(why)) => {
+                self.run.warnings.push(Warning {
+                    at: self.run.steps,
+                    reason: Clean::new(why),
+                });
             }
             _ => {}
         }
     }
 }
 
-/// Reports each run in `source`. One that has no id of its own is known by `name`.
+/// Reports each run in `source`. One that has no id of its own is known by `name`. Returns how many lines could not be read.
 pub fn each_run(
     name: &str,
     source: impl std::io::Read,
     report: &mut dyn FnMut(ScannedRun) -> Result<()>,
-) -> Result<()> {
+) -> Result<u64> {
     let mut scan = Scan::named(name);
     let mut runs = 0;
     let mut reported = Ok(());
-    file::read(source, &mut |event| {
+    let reader = file::read(source, &mut |event| {
         let Event::Run { id } = event else {
             return scan.read(&event);
         };
@@ -97,5 +105,6 @@ pub fn each_run(
         runs += 1;
     })?;
     reported?;
-    report(scan.run)
+    report(scan.run)?;
+    Ok(reader.summary.unread_lines)
 }

@@ -15,6 +15,7 @@ pub struct Ingested {
     /// The history to brief, in order.
     pub rows: Vec<i64>,
     pub runs: usize,
+    pub unread_lines: u64,
 }
 
 #[derive(Default)]
@@ -107,7 +108,8 @@ impl Archive {
             Event::Session(id) if intake.name.is_none() => intake.name = Some((id.into(), true)),
             event => outcome = intake.add(self, &event),
         };
-        file::read(source, &mut take)?
+        let mut reader = file::read(source, &mut take)?;
+        reader
             .unanswered()
             .for_each(|call| take(Event::Step(&call)));
         outcome.and_then(|()| intake.flush(self))?;
@@ -140,6 +142,7 @@ impl Archive {
             session,
             rows,
             runs,
+            unread_lines: reader.summary.unread_lines,
         }))
     }
 
@@ -170,6 +173,7 @@ impl Archive {
     /// All that is archived of a session.
     pub fn whole(&self, session: Session) -> Result<Ingested> {
         Ok(Ingested {
+            unread_lines: 0,
             rows: self.read(|store| store.row_ids(session.id))?,
             session,
             runs: 1,

@@ -1,6 +1,6 @@
 //! One archived message, or one call with its result.
 
-use crate::agents::{event::Event, hook::VOICE};
+use crate::agents::event::Event;
 use crate::stuck::step::Step;
 use crate::text::redact::redact;
 use serde::{Deserialize, Serialize};
@@ -28,10 +28,9 @@ pub struct Row<'a> {
 
 const CLIENT_OPENINGS: &[&str] = &[
     BRIEFING_TITLE,
-    VOICE,
     "<environment_context>",
     "<system-reminder>",
-    "<task-notification>",
+    "<command-",
     "# AGENTS.md",
 ];
 
@@ -50,9 +49,13 @@ impl<'a> Row<'a> {
                 .any(|opening| text.starts_with(opening))
         };
         Some(match *event {
-            Event::Run { .. } | Event::Session(_) => return None,
+            Event::Run { .. } | Event::Session(_) | Event::Thinking(_) | Event::Call(_) => {
+                return None;
+            }
             Event::Prompt(text) if !is_the_clients(text) => said(Role::User, text),
-            Event::Prompt(text) | Event::Instructions(text) => said(Role::System, text),
+            Event::Prompt(text) | Event::Instructions(text) | Event::Notification(text) => {
+                said(Role::System, text)
+            }
             Event::Text(text) => said(Role::Assistant, text),
             Event::Unpaired(text) => said(Role::Tool, text),
             Event::Step(step) => {

@@ -35,7 +35,7 @@ const TIME_UNITS: &[&str] = &[
 ];
 /// Scripts that put no space after a unit.
 const JOINED_TIME_UNITS: &[&str] = &["秒", "毫秒", "ミリ秒", "초"];
-/// A number that follows a word ending in one of these is a process or a clock reading.
+/// A number that follows a word ending in one of these is a process, a clock reading or a client's own count.
 const LABELS: &[&str] = &[
     "pid",
     "pgid",
@@ -44,6 +44,9 @@ const LABELS: &[&str] = &[
     "prozess",
     "node",
     "thread",
+    "goroutine",
+    "_tokens",
+    "provided offset",
     "time",
     "timestamp",
     "duration",
@@ -56,6 +59,8 @@ const LABELS: &[&str] = &[
     "进程",
     "プロセス",
 ];
+/// In a call, how long it waits does not make it another call.
+const WAIT_LABELS: &[&str] = &["sleep", "timeout", "_ms", "seconds"];
 const TEMP_FOLDERS: &[&str] = &["/tmp/", "/var/folders/"];
 const MAX_PATH_BYTES: usize = 256;
 /// The shortest run of hexadecimal digits that is taken for an id or an address.
@@ -69,7 +74,7 @@ const MAX_LABEL_GAP: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
-    /// In a call, ids and numbers are arguments, and only times and random paths are noise.
+    /// In a call, ids and numbers are arguments, and only waits and random paths are noise.
     Call,
     Result,
 }
@@ -197,7 +202,8 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
             Some([b'T' | b' ', b'0'..=b'2'])
         );
     let is_epoch = matches!(digits, 10 | 13) && matches!(&bytes[at..at + 2], b"17" | b"18" | b"19");
-    if digits <= 2 && fits(b":00:00") || dates_a_time || is_epoch {
+    let is_a_time = digits <= 2 && fits(b":00:00") || dates_a_time || is_epoch;
+    if is_a_time && side == Side::Result {
         return (
             Some(
                 at..run_end(bytes, at, |byte| {
@@ -213,6 +219,9 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
     } else {
         digits_end
     };
+    if side == Side::Call && follows_label(&bytes[..at], WAIT_LABELS) {
+        return (Some(at..number_end), word_end.max(number_end));
+    }
     if side == Side::Result {
         if let Some(unit) = unit_length(&line[number_end..]) {
             return (Some(at..number_end + unit), word_end);
@@ -224,7 +233,7 @@ fn noisy_number(line: &str, at: usize, floor: usize, side: Side) -> (Option<Rang
                 ([_, b'['], Some(b']')) | ([b' ', b'('], Some(b')')) | (b"==", Some(b'='))
             )
             && (bytes[at - 1] != b'(' || bytes[..at - 2].ends_with(b"'"));
-        if is_bracketed || follows_label(&bytes[..at]) {
+        if is_bracketed || follows_label(&bytes[..at], LABELS) {
             return (Some(at..number_end), word_end);
         }
     }
@@ -254,7 +263,7 @@ fn unit_length(text: &str) -> Option<usize> {
     (is_time || is_speed).then_some(text.len() - after.len())
 }
 
-fn follows_label(before: &[u8]) -> bool {
+fn follows_label(before: &[u8], labels: &[&str]) -> bool {
     let gap = before
         .iter()
         .rev()
@@ -266,7 +275,7 @@ fn follows_label(before: &[u8]) -> bool {
         before.len() >= label.len()
             && before[before.len() - label.len()..].eq_ignore_ascii_case(label.as_bytes())
     };
-    gap > 0 && LABELS.iter().any(ends)
+    gap > 0 && labels.iter().any(ends)
 }
 
 #[cfg(test)]

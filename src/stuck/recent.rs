@@ -13,14 +13,22 @@ pub struct Recent<const N: usize> {
     index: FxHashSet<u32>,
 }
 
+fn shortened(hash: u64) -> u32 {
+    (hash >> 16) as u32
+}
+
 impl<const N: usize> Recent<N> {
+    pub fn contains(&self, hash: u64) -> bool {
+        self.ring.contains(&shortened(hash).to_le_bytes())
+    }
+
     /// Remembers the hash, and says whether it was known.
     pub fn saw(&mut self, hash: u64) -> bool {
         if self.index.is_empty() {
             self.index
                 .extend(self.ring.iter().map(|&entry| u32::from_le_bytes(entry)));
         }
-        let hash = (hash >> 16) as u32;
+        let hash = shortened(hash);
         if !self.index.insert(hash) {
             return true;
         }
@@ -38,7 +46,7 @@ impl<const N: usize> Recent<N> {
     }
 }
 
-/// How often each of the last `N` distinct hashes came up.
+/// In how many attempts each of the last `N` distinct hashes came up.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tally<const N: usize> {
     /// The least recently seen comes first.
@@ -49,20 +57,36 @@ pub struct Tally<const N: usize> {
 struct TallyEntry {
     hash: [u8; 8],
     count: u8,
+    attempt: u16,
 }
 
 impl<const N: usize> Tally<N> {
-    pub fn count(&mut self, hash: u64) -> u8 {
+    pub fn count(&mut self, hash: u64, attempt: u16) -> u32 {
         let hash = hash.to_le_bytes();
-        let count = match self.entries.iter().position(|entry| entry.hash == hash) {
-            Some(at) => self.entries.remove(at).count.saturating_add(1),
-            None => 1,
-        };
+        let earlier = self
+            .entries
+            .iter()
+            .position(|entry| entry.hash == hash)
+            .map(|at| self.entries.remove(at));
+        let count = earlier.map_or(1, |earlier| {
+            earlier
+                .count
+                .saturating_add(u8::from(earlier.attempt != attempt))
+        });
         if self.entries.len() >= N {
             self.entries.remove(0);
         }
-        self.entries.push(TallyEntry { hash, count });
-        count
+        self.entries.push(TallyEntry {
+            hash,
+            count,
+            attempt,
+        });
+        count.into()
+    }
+
+    pub fn forget(&mut self, hash: u64) {
+        self.entries
+            .retain(|entry| entry.hash != hash.to_le_bytes());
     }
 
     pub fn clear(&mut self) {

@@ -11,10 +11,12 @@ pub struct Step<'a> {
     pub id: Option<Cow<'a, str>>,
     /// The subagent that made the call; empty for the main one.
     pub lane: Cow<'a, str>,
+    /// Equal for the calls that the model made together. `None` where the source does not say.
+    pub message: Option<u64>,
     pub tool: Cow<'a, str>,
     /// The command of a shell call, otherwise the arguments as JSON.
     pub input: Cow<'a, str>,
-    /// `None` where the source records no results.
+    /// `None` where the source records no results, or hides what this one was.
     pub output: Option<Cow<'a, str>>,
     /// `None` where the source does not say.
     pub failed: Option<bool>,
@@ -23,6 +25,9 @@ pub struct Step<'a> {
     pub input_digest: Option<&'a str>,
     pub output_digest: Option<&'a str>,
 }
+
+/// How an image starts in an output. Its hash follows, if the source has its data, and then `]`.
+pub const IMAGE: &str = "[image";
 
 const EDIT_TOOLS: &[&str] = &[
     "edit",
@@ -34,7 +39,14 @@ const EDIT_TOOLS: &[&str] = &[
     "file_change",
 ];
 const NOT_FILES: &[&str] = &["stdin", "todo", "task", "cron", "plan", "memory", "issue"];
-const PATH_KEYS: &[&str] = &["\"file_path\"", "\"filePath\"", "\"path\"", " File: "];
+const PATH_KEYS: &[&str] = &[
+    "\"file_path\"",
+    "\"filePath\"",
+    "\"path\"",
+    "\"absolute_path\"",
+    "\"target_file\"",
+    " File: ",
+];
 /// How much of an input is searched for the start of a patch.
 const PATCH_HEADER_LENGTH: usize = 200;
 /// How much of a command is searched for a write to a file.
@@ -64,9 +76,32 @@ impl Step<'_> {
         }
     }
 
+    /// Whether the call and its result say anything at all.
+    pub fn has_content(&self) -> bool {
+        !matches!(self.input.trim(), "" | "{}") || !self.output().trim().is_empty()
+    }
+
+    pub(super) fn named_file(&self) -> Option<&str> {
+        path_in(&self.input)
+    }
+
+    fn is_of_an_editing_tool(&self) -> bool {
+        let tool = self.tool.to_ascii_lowercase();
+        let is_named = |names: &[&str]| names.iter().any(|name| tool.contains(name));
+        is_named(EDIT_TOOLS) && !is_named(NOT_FILES)
+    }
+
+    fn is_a_patch(&self) -> bool {
+        clip::head(&self.input, PATCH_HEADER_LENGTH).contains("*** Begin Patch")
+    }
+
+    /// As opposed to a shell command that writes to a file.
+    pub(super) fn uses_an_editor(&self) -> bool {
+        self.is_of_an_editing_tool() || self.is_a_patch()
+    }
+
     /// The file that the call writes to; empty if it writes to one that it does not name.
     pub fn edited_file(&self) -> Option<&str> {
-        let tool = self.tool.to_ascii_lowercase();
         let named_in_output = || {
             self.output()
                 .lines()
@@ -74,9 +109,7 @@ impl Step<'_> {
                 .split_whitespace()
                 .find_map(as_file_name)
         };
-        if EDIT_TOOLS.iter().any(|name| tool.contains(name))
-            && !NOT_FILES.iter().any(|name| tool.contains(name))
-        {
+        if self.is_of_an_editing_tool() {
             let only_views =
                 self.has_arguments() && value_after(&self.input, "\"command\"") == Some("view");
             return (!only_views)
@@ -85,7 +118,7 @@ impl Step<'_> {
         if self.has_arguments() {
             return None;
         }
-        if clip::head(&self.input, PATCH_HEADER_LENGTH).contains("*** Begin Patch") {
+        if self.is_a_patch() {
             return Some(path_in(&self.input).unwrap_or(""));
         }
         let command = clip::head(self.input.lines().next()?, MAX_COMMAND_LENGTH);
@@ -108,7 +141,7 @@ impl Step<'_> {
     }
 }
 
-fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+pub(super) fn value_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let rest = text[text.find(key)? + key.len()..].trim_start_matches([':', ' ', '"']);
     rest.split(['"', '\n', '\\'])
         .next()

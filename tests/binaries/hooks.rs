@@ -536,3 +536,94 @@ fn thirty_two_hooks_at_once_lose_nothing() {
         32 * 20
     );
 }
+
+#[test]
+fn calls_made_together_are_one_attempt_in_hooks_too() {
+    let sandbox = Sandbox::new();
+    let send = |event: Value| reply(&mut hook(&sandbox, "claude", "guard"), &event);
+    let event = |name: &str, id: String| {
+        let error = "the database cannot be reached from here";
+        claude(
+            name,
+            json!({ "tool_name": "Bash", "tool_input": { "command": "./query" }, "tool_use_id": id, "error": error }),
+        )
+    };
+    let ids = |message: &'static str| (0..8).map(move |number| format!("{message} {number}"));
+    // All at once, and then one after the other in a message whose end the agent reports.
+    for name in ["PreToolUse", "PostToolUseFailure"] {
+        assert!(ids("first").all(|id| send(event(name, id)).is_null()));
+    }
+    send(claude("PostToolBatch", json!({ "tool_calls": [] })));
+    for id in ids("second") {
+        assert!(
+            send(event("PreToolUse", id.clone())).is_null()
+                && send(event("PostToolUseFailure", id)).is_null()
+        );
+    }
+    assert!(sandbox.receipts().is_empty());
+}
+
+#[test]
+fn a_notification_is_no_prompt() {
+    let sandbox = Sandbox::in_git();
+    let mut command = hook(&sandbox, "claude", "guard");
+    let notification = claude(
+        "UserPromptSubmit",
+        json!({ "prompt": "<task-notification>done</task-notification>" }),
+    );
+    for number in 1..=5 {
+        opinions(&mut command, "claude", number..=number);
+        reply(&mut command, &notification);
+    }
+    assert_eq!(sandbox.holds().len(), 1);
+}
+
+#[test]
+fn cursors_hidden_reads_and_silent_exits_are_no_loop() {
+    let sandbox = Sandbox::new();
+    for number in 0..12 {
+        let read = json!({ "hook_event_name": "postToolUse", "tool_name": "Read", "tool_input": { "file_path": "big.py" },
+            "tool_output": r#"{"file_path":"big.py","content_length":900}"# });
+        let search = json!({ "hook_event_name": "postToolUseFailure", "tool_name": "Shell",
+            "tool_input": { "command": format!("grep -r w{number} .") }, "error_message": "Command failed with exit code 1" });
+        for (session, event) in [("reads", read), ("searches", search)] {
+            let event = mcp::with(
+                event,
+                json!({ "conversation_id": session, "tool_use_id": number.to_string() }),
+            );
+            assert_eq!(
+                reply(&mut hook(&sandbox, "cursor", "guard"), &event),
+                Value::Null
+            );
+        }
+    }
+}
+
+#[test]
+fn subagents_that_hand_their_task_on_are_halted() {
+    let sandbox = Sandbox::new();
+    let replies: Vec<Value> = (0..13)
+        .map(|level| {
+            let lane = if level == 0 { String::new() } else { format!("agent {level}") };
+            let call = json!({ "tool_name": "Task", "tool_input": { "prompt": "Research it." }, "agent_id": lane, "tool_use_id": lane });
+            reply(&mut hook(&sandbox, "claude", "guard"), &claude("PreToolUse", call))
+        })
+        .collect();
+    assert!(
+        replies[6]
+            .to_string()
+            .contains("handed their own task on 6 times"),
+        "{replies:?}"
+    );
+    assert_eq!(replies[12]["continue"], false);
+}
+
+#[test]
+fn half_a_surrogate_pair_costs_no_event() {
+    let sandbox = Sandbox::new();
+    let event = r#"{"session_id":"s","hook_event_name":"PostToolUseFailure","tool_name":"Bash","tool_input":{"command":"make"},"error":"cut \ud83d"}"#;
+    for _ in 0..5 {
+        hook(&sandbox, "claude", "guard").fed(event).exits(0);
+    }
+    assert_eq!(sandbox.holds().len(), 1);
+}

@@ -20,6 +20,7 @@ mod reports;
 mod router;
 mod run;
 mod scan;
+mod sessions;
 mod setup;
 mod support;
 mod support_itself;

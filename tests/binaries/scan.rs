@@ -26,6 +26,17 @@ fn edit(path: &str, old: impl ToString, new: impl ToString) -> Value {
     step("Edit", arguments, "The file has been updated.", Some(false))
 }
 
+fn plan(number: usize) -> Value {
+    step(
+        "TodoWrite",
+        json!({ "todos": [{ "content": format!("draft {number}") }] }),
+        "Done.",
+        Some(false),
+    )
+}
+
+const BANNER: &str = "OpenJDK warning: Unable to get the size of a page, using the default";
+
 type Round = fn(usize) -> Vec<Value>;
 
 #[test]
@@ -112,6 +123,24 @@ fn loops_are_caught_within_six_repeats_after_a_warning() {
                 ok(format!("cat {n}"), listing(n)),
             ]
         }),
+        ("a throwaway word", |n| {
+            vec![ok(
+                format!("git status; echo {}", word(n)),
+                format!("clean\n{}", word(n)),
+            )]
+        }),
+        ("a no-op that says it waits", |_| {
+            vec![ok("echo \"still waiting $(date)\"", "still waiting")]
+        }),
+        ("a build that awaits approval", |n| {
+            vec![fails(
+                format!("go build -p {n}"),
+                "This command is pending approval",
+            )]
+        }),
+        ("a failing test", |_| {
+            vec![fails("mocha", "1 pending\n1 failing")]
+        }),
         ("Japanese", |n| {
             vec![fails(
                 format!("make -j{n}"),
@@ -133,6 +162,107 @@ fn loops_are_caught_within_six_repeats_after_a_warning() {
             scan(&steps[..stop_at - 1]).out.contains("warning"),
             "{name}"
         );
+    }
+}
+
+fn word(number: usize) -> String {
+    number
+        .to_string()
+        .bytes()
+        .map(|digit| char::from(digit - b'0' + b'a'))
+        .collect()
+}
+
+#[test]
+fn slower_loops_are_stopped_at_their_limits() {
+    let cases: &[(&str, usize, Round)] = &[
+        ("did nothing", 30, |n| {
+            vec![ok(format!("echo tick{n}"), format!("tick{n}"))]
+        }),
+        ("did nothing", 30, |n| {
+            vec![ok(format!("true {}", word(n)), "")]
+        }),
+        ("plan was updated", 30, |n| vec![plan(n)]),
+        ("plan was updated", 59, |n| {
+            vec![plan(n), ok(format!(": {n}"), "")]
+        }),
+        ("no new line", 31, |n| {
+            let from = n * 7 % 60;
+            let lines: Vec<String> = (0..400).map(|line| format!("setting {line}")).collect();
+            let shown = if n == 0 {
+                &lines[..]
+            } else {
+                &lines[from..from + 40 + n]
+            };
+            vec![ok(
+                format!("sed -n '{from},{}p' a.py", from + 40 + n),
+                shown.join("\n"),
+            )]
+        }),
+        ("cannot fail", 8, |n| {
+            vec![fails(
+                if n == 2 {
+                    "echo hi".into()
+                } else {
+                    format!("./try {n}")
+                },
+                "Exit code 1",
+            )]
+        }),
+        ("the same error", 12, |n| {
+            vec![fails(
+                format!("./get {}", word(n)),
+                "error: the registry cannot be reached",
+            )]
+        }),
+        ("in the same way 20 times", 40, |n| {
+            vec![
+                edit("a.py", n, n + 1),
+                fails(
+                    format!("pytest | tail -{}", 9 + n),
+                    format!("a.py:{n}: KeyError: 'the total'"),
+                ),
+            ]
+        }),
+        ("5 times in a row", 5, |_| {
+            vec![fails("sleep 1 && npm test", "FAIL a.test.js")]
+        }),
+        ("25 times in a row", 25, |_| {
+            vec![ok("npm test", "3 passing")]
+        }),
+        ("minutes of waiting", 28, |n| {
+            vec![fails(
+                format!("sleep {}; test -e done", 120 + n),
+                "Exit code 1",
+            )]
+        }),
+        ("minutes of waiting", 7, |n| {
+            vec![ok(
+                format!("python -c 'time.sleep({}); print(1)'", 500 + n * 9),
+                "1",
+            )]
+        }),
+        ("minutes of waiting", 5, |n| {
+            vec![ok(format!("sleep {}m", 20 + n), "")]
+        }),
+    ];
+    for (words, at, round) in cases {
+        let said = scan(&(0..100).flat_map(round).collect::<Vec<_>>());
+        said.prints(&format!("stuck at step {at} of")).prints(words);
+    }
+}
+
+#[test]
+fn what_cannot_be_seen_is_at_most_a_warning() {
+    let unseen = json!({ "tool": "Read", "input": { "path": "big.py" } });
+    let subagent = step(
+        "wait_agent",
+        json!({ "timeout_ms": 300_000 }),
+        "timed out",
+        None,
+    );
+    for call in [unseen, subagent] {
+        scan(&vec![call; 200]).prints("and no stop");
     }
 }
 
@@ -179,6 +309,39 @@ fn honest_work_is_left_alone() {
                 "sleep 2; curl localhost:80",
                 "curl: (7) Failed to connect to localhost",
             )]
+        }),
+        ("a time that is an argument", 24, |n| {
+            vec![ok(format!("./backfill 2026-03-01T{n:02}:00:00Z"), "done")]
+        }),
+        ("a bisection", 9, |n| {
+            vec![
+                fails("pytest", "FAILED t.py::test_x - AssertionError"),
+                ok("git bisect bad", format!("{n} steps left")),
+            ]
+        }),
+        ("one edit on many branches", 9, |n| {
+            vec![
+                ok(format!("git switch r{n}"), format!("Switched to r{n}")),
+                edit(".nvmrc", 18, 22),
+            ]
+        }),
+        ("a test by another name", 10, |_| {
+            vec![ok("./pool-ab12", "1 passed")]
+        }),
+        ("a test target", 10, |_| vec![ok("make check", "")]),
+        ("targets that should all be refused", 8, |n| {
+            vec![fails(
+                format!("curl -f localhost/{}", word(n)),
+                "curl: (22) The URL returned error: 401",
+            )]
+        }),
+        ("a batch that drains a table", 12, |_| {
+            vec![ok("psql -f batch.sql", "DELETE 500")]
+        }),
+        ("fast polls with known times", 500, |n| {
+            let mut poll = step("write_stdin", json!({ "chars": "" }), "", Some(false));
+            poll["timestamp"] = json!(1_800_000_000_000 + n * 3000);
+            vec![poll]
         }),
         ("a flaky test", 1, |_| {
             [
@@ -228,6 +391,156 @@ fn honest_work_is_left_alone() {
         ("searches that find nothing", 30, |n| {
             vec![fails(format!("grep word{n} ."), "")]
         }),
+        ("edits of one file", 300, |n| {
+            vec![edit("guide.md", n, "final")]
+        }),
+        ("the same, with a green check", 300, |n| {
+            vec![edit("a.py", n, "x"), ok("make", "all good")]
+        }),
+        ("edits that differ only in a time", 30, |n| {
+            vec![edit("a.py", format!("10:{n:02}:00"), "x")]
+        }),
+        ("a migration beside a test that was red before", 100, |n| {
+            vec![
+                edit(&format!("m{n}.py"), "old", "new"),
+                fails("pytest", "FAILED test_old.py::test_unrelated"),
+            ]
+        }),
+        ("a passing test, rerun", 12, |n| {
+            vec![ok("cargo test net", format!("1 passed in 0.{n}s"))]
+        }),
+        ("the same, from a clean state", 12, |_| {
+            vec![
+                ok("rm -rf cache", ""),
+                ok("ls", "a"),
+                ok("npm test", "3 passing"),
+            ]
+        }),
+        ("a benchmark", 10, |n| {
+            vec![ok("time ./solve", format!("real 0m1.{n}s"))]
+        }),
+        ("a banner, with no exit status", 30, |n| {
+            vec![step(
+                "bash",
+                format!("mvn -q compile -pl m{n}"),
+                BANNER,
+                None,
+            )]
+        }),
+        ("a banner that successes print too", 30, |n| {
+            let banner = "Cannot load the optional native library for this platform";
+            vec![if n == 0 {
+                ok("jtool list", banner)
+            } else {
+                fails(format!("jtool has m{n}"), banner)
+            }]
+        }),
+        ("a client's stock words", 30, |n| {
+            vec![fails(
+                format!("./supports f{n}"),
+                "Command failed with exit code 1",
+            )]
+        }),
+        ("a search that says so", 30, |n| {
+            vec![step(
+                "Grep",
+                json!({ "pattern": n }),
+                "No matches found",
+                Some(true),
+            )]
+        }),
+        ("looking for a file", 10, |n| {
+            vec![step(
+                "Read",
+                json!({ "file_path": format!("f{n}") }),
+                "File does not exist.",
+                Some(true),
+            )]
+        }),
+        ("looking for a page", 10, |n| {
+            vec![fails(
+                format!("gh api repos/a/b{n}"),
+                "gh: Not Found, said the server (HTTP 404)",
+            )]
+        }),
+        ("pending checks, with no sleep", 100, |_| {
+            vec![fails(
+                "gh pr checks",
+                "Exit code 8\nlint\tfail\nbuild\tpending",
+            )]
+        }),
+        ("a slow server", 30, |_| {
+            vec![
+                ok("sleep 30", ""),
+                fails(
+                    "curl -f localhost/up",
+                    "curl: (7) Failed to connect to localhost",
+                ),
+            ]
+        }),
+        ("a poll in a script", 30, |_| {
+            vec![ok(
+                "python -c 'import time; time.sleep(20); print(state())'",
+                "0",
+            )]
+        }),
+        ("listening", 60, |_| {
+            vec![step(
+                "write_stdin",
+                json!({ "session_id": 7, "chars": "" }),
+                "",
+                None,
+            )]
+        }),
+        ("a long wait with news", 300, |n| {
+            vec![ok("sleep 60; tail -1 log", format!("epoch {n}"))]
+        }),
+        ("slow work", 500, |n| {
+            vec![ok(format!("sleep 10; ./upload part{n}"), "")]
+        }),
+        ("pressing a key", 12, |_| {
+            vec![step(
+                "browser_press_key",
+                json!({ "key": "Down" }),
+                "Pressed.",
+                Some(false),
+            )]
+        }),
+        ("looking into a failure", 8, |n| {
+            vec![fails(
+                format!("go test -run A{n}"),
+                format!("{}\n--- FAIL: TestAlpha, which has a long name", listing(n)),
+            )]
+        }),
+        ("repairing the set-up", 5, |n| {
+            vec![
+                ok(format!("apt install lib{n}"), ""),
+                fails("make", "error: the linker cannot go on"),
+            ]
+        }),
+        ("a line in the log after each file", 30, |n| {
+            vec![
+                ok(format!("./fix f{n}"), ""),
+                ok("echo fixed >> log.md", ""),
+            ]
+        }),
+        ("ticking off tasks", 60, |n| {
+            vec![step(
+                "TaskUpdate",
+                json!({ "taskId": n.to_string() }),
+                "Updated.",
+                Some(false),
+            )]
+        }),
+        ("a plan kept up to date", 60, |n| {
+            vec![plan(n), edit("a.py", n, "x")]
+        }),
+        ("many searches of one file", 60, |n| {
+            vec![ok(format!("grep -c name{n} a.py"), "1")]
+        }),
+        ("files that are alike", 60, |n| {
+            vec![ok(format!("cat p{n}/LICENSE"), listing(0))]
+        }),
         ("2,000 steps of new things", 667, |n| {
             vec![
                 ok(format!("cat f{n}"), listing(n)),
@@ -253,7 +566,11 @@ fn waiting_and_aimless_editing_have_their_limits() {
             fails("pytest", "AssertionError: expected 3"),
         ]
     });
-    scan(&aimless.collect::<Vec<_>>()).prints("not getting anywhere");
+    let aimless: Vec<Value> = aimless.collect();
+    scan(&aimless[..38]).prints("warning at step 12 ");
+    scan(&aimless)
+        .prints("stuck at step 40 ")
+        .prints("`pytest` failed in the same way 20 times");
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! Tool events. An ordinary one is a single transaction, and never reaches the transition function.
 
-use super::{Hook, lane::Lane, self_approval};
+use super::{Hook, lane, lane::Lane, self_approval};
 use crate::agents::hook::{Reply, VOICE};
 use crate::gate::digest::{Digest, Trail};
 use crate::gate::feed;
 use crate::policy::Event;
-use crate::stuck::{Level, step::Step};
+use crate::stuck::{self, Delegations, Level, step::Step};
 use crate::system;
 use crate::text::{self, Clean};
+
+/// The key of a row that is no agent's lane.
+const DELEGATIONS: u64 = 0;
 
 /// What the detector made of one hook event.
 #[derive(Default)]
@@ -23,15 +26,23 @@ impl Hook<'_> {
             let detail = format!("the agent tried `{}`", call.label(80));
             return self.answer(Event::SelfApproval { detail }, &Clean::default());
         }
+        let reports_every_call = self.agent.hooks.reports_every_call;
         let mut repeats_loop = false;
-        let observed = self.observe(|lane, session_is_held| {
-            repeats_loop = lane.repeats_loop(call);
+        let mut observed = self.observe(|lane, session_is_held| {
+            repeats_loop = session_is_held && lane.detector.would_repeat(call);
             // A call that we are about to deny is no attempt.
-            if session_is_held && repeats_loop {
+            if repeats_loop {
                 return Vec::new();
             }
-            lane.announce(call).into_iter().collect()
+            lane.announce();
+            if reports_every_call {
+                return Vec::new();
+            }
+            lane.find_refused(call).into_iter().collect()
         })?;
+        if observed.alarm.is_none() && stuck::is_delegation(call) {
+            observed.alarm = self.observe_delegation(call);
+        }
         self.decide(
             observed,
             Event::CallRequested {
@@ -41,18 +52,31 @@ impl Hook<'_> {
         )
     }
 
-    pub(super) fn after_calls(&mut self, steps: &[Step]) -> Option<Reply> {
+    pub(super) fn after_calls(&mut self, steps: &[Step], ends_the_message: bool) -> Option<Reply> {
         let observed = self.observe(|lane, _| {
+            let mut steps = lane.answer(steps, ends_the_message);
             // Our own refusals come back as results.
-            let is_ours =
-                |step: &Step| step.failed == Some(true) && step.output().starts_with(VOICE);
+            steps.retain(|step| step.failed != Some(true) || !step.output().starts_with(VOICE));
             steps
-                .iter()
-                .filter(|step| lane.answer(step) && !is_ours(step))
-                .cloned()
-                .collect()
         })?;
         self.decide(observed, Event::CallFinished { lane: self.lane() })
+    }
+
+    /// All the agents of a session share these counts.
+    fn observe_delegation(&mut self, call: &Step) -> Option<(Event, Clean)> {
+        let call = Step {
+            lane: self.event.lane.into(),
+            ..call.clone()
+        };
+        let assessment = self.keep(|tables, session| {
+            let mut delegations: Delegations = lane::decode(tables.lane(session.id, DELEGATIONS)?)?;
+            let assessment = delegations.observe(&call);
+            tables.store_lane(session.id, DELEGATIONS, lane::encode(&delegations)?)?;
+            Ok(assessment)
+        });
+        let assessment = assessment.flatten()?;
+        let digest = Digest::default().fact("Warning", &*assessment.why).finish();
+        Some((feed::alarm(&assessment, Some(self.lane()))?, digest))
     }
 
     /// Under `jev run`, the agents of several launches share one session.
@@ -71,14 +95,14 @@ impl Hook<'_> {
         let key = self.lane();
         let keeps_timeline = !self.gate.variables.run.is_some_and(|run| run.reads_steps);
         self.keep(|tables, session| {
-            let mut lane = Lane::decode(tables.lane(session.id, key)?)?;
+            let mut lane: Lane = lane::decode(tables.lane(session.id, key)?)?;
             let mut observed = Observed {
                 alarm: None,
                 session_is_held: session.is_held,
             };
             for mut step in new_steps(&mut lane, session.is_held) {
                 step.at = Some(system::now());
-                let assessment = lane.observe(&step);
+                let assessment = lane.detector.observe(&step);
                 let row = feed::step_row(&step, &assessment);
                 if keeps_timeline {
                     tables.add_step(session.id, &row)?;
@@ -95,7 +119,7 @@ impl Hook<'_> {
                     break;
                 }
             }
-            tables.store_lane(session.id, key, lane.encode()?)?;
+            tables.store_lane(session.id, key, lane::encode(&lane)?)?;
             Ok(observed)
         })
     }

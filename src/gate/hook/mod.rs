@@ -12,9 +12,10 @@ pub use firing::Firing;
 pub use turn::DEFAULT_VERIFY_TIMEOUT_S;
 
 use super::engine::{Applied, Engine};
-use super::{Gate, feed, notify};
+use super::{Gate, notify};
 use crate::agents::Agent;
 use crate::agents::hook::{HookEvent, Moment, Reply, VOICE};
+use crate::agents::speaker::Speaker;
 use crate::ledger::{Asked, Kind, Session, SessionName, Tables, Text, short_id};
 use crate::policy::{Action, AskModel, Capabilities, Event, Remedy};
 use crate::text::Clean;
@@ -39,9 +40,10 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
     let mut hook = Hook::new(gate, agent, event)?;
     let reply = match &event.moment {
         Moment::SessionStart => hook.session_start(),
-        Moment::Prompt(text) if feed::is_from_a_person(text) => hook.prompt(text),
+        Moment::Prompt(text) if Speaker::of(text) == Speaker::Person => hook.prompt(text),
         Moment::BeforeCall(call) => hook.before_call(call),
-        Moment::AfterCalls(steps) => hook.after_calls(steps),
+        Moment::AfterCalls(steps) => hook.after_calls(steps, false),
+        Moment::AfterMessage(steps) => hook.after_calls(steps, true),
         Moment::Stop(identity) => {
             let reply = hook.stop(identity.clone());
             if reply.is_none() {

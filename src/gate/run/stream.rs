@@ -70,7 +70,7 @@ impl Stream {
             lines.read(chunk, &mut state);
             state.quiet_since = Some(Instant::now());
             state.write_error = written.err();
-            if state.trail.steps > steps_before {
+            if state.trail.steps > steps_before || state.stuck.is_some() {
                 self.news.notify_one();
             }
             written.is_ok()
@@ -106,10 +106,13 @@ impl Lines {
             state.lines += 1;
         }
         let mut emit = |event: Event| {
-            let assessment = self.feed.read(&event, Some(system::now()));
-            if let (Event::Step(step), Some(assessment)) = (event, assessment) {
-                state.add_step(step, assessment);
+            let Some(assessment) = self.feed.read(&event, Some(system::now())) else {
+                return;
+            };
+            if let Event::Step(step) = event {
+                state.add_step(step, &assessment);
             }
+            state.add_alarm(assessment);
         };
         match self.overflow.take() {
             Some(identity) => self.reader.skip_long_line(identity, &mut emit),
@@ -120,12 +123,15 @@ impl Lines {
 }
 
 impl StreamState {
-    fn add_step(&mut self, step: &Step, assessment: Assessment) {
-        let row = crate::gate::feed::step_row(step, &assessment);
-        self.trail.add(step, &row.label, &assessment);
+    fn add_step(&mut self, step: &Step, assessment: &Assessment) {
+        let row = crate::gate::feed::step_row(step, assessment);
+        self.trail.add(step, &row.label, assessment);
         if self.unsaved_steps.len() < MAX_UNSAVED_STEPS {
             self.unsaved_steps.push(row);
         }
+    }
+
+    fn add_alarm(&mut self, assessment: Assessment) {
         if assessment.level == Level::Stuck {
             self.stuck.get_or_insert(assessment);
         } else if assessment.is_first_warning {

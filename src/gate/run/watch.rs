@@ -125,6 +125,7 @@ impl Watcher<'_, '_> {
                 .unwrap_or(ending);
         }
         self.say_if_plain_text(0);
+        self.say_if_lines_were_unread();
         self.save_steps();
         (ending, exit)
     }
@@ -261,6 +262,17 @@ impl Watcher<'_, '_> {
             });
         }
         self.saved_at = Instant::now();
+    }
+
+    fn say_if_lines_were_unread(&self) {
+        let summary = &self.stream.state().summary;
+        if let Some(unread) =
+            crate::agents::unread_notice(summary.unread_lines).filter(|_| summary.is_structured)
+        {
+            self.run
+                .gate
+                .tell(&format!("of the agent's stream, {unread}"));
+        }
     }
 
     fn say_if_plain_text(&mut self, after_lines: u64) {
