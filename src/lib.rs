@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod agents;
+pub mod checkpoint;
 pub mod cli;
 pub mod config;
 pub mod gate;

@@ -2,6 +2,7 @@
 //! Peers are timed when `JEV_BENCH_PEERS` names the folder that scripts/install-peers.sh filled.
 
 mod check;
+mod checkpoints;
 mod commands;
 mod compaction;
 mod hooks;
@@ -18,6 +19,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("launch", launch::run),
     ("streams", streams::run),
     ("hooks", hooks::run),
+    ("checkpoints", checkpoints::run),
     ("check", check::run),
     ("layer", layer::run),
     ("compaction", compaction::run),

@@ -68,6 +68,17 @@ scenario_hooks_warn_and_end_a_loop() {
   must test "$(settings)" = "$before"
 }
 
+scenario_a_restore_brings_discarded_work_back() {
+  isolated jev add "$agent" --hooks --mode guard
+  echo "the user's notes" >notes.txt
+  model --turns 2 --command 'echo "from the agent" >work.txt' --command 'git clean -fq -- notes.txt work.txt'
+  agent_under env
+  must test ! -e notes.txt -a ! -e work.txt
+  isolated jev checkpoints
+  isolated jev restore "$(awk '$0 ~ / discard/ { print $1 }' "$home/out")"
+  must test "$(cat notes.txt work.txt | wc -l)" = 2
+}
+
 scenario_hooks_in_shadow_change_nothing() {
   isolated jev add "$agent" --hooks
   model --turns 8 --command "$failing"

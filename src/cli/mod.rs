@@ -3,7 +3,9 @@
 mod add;
 mod add_hooks;
 mod approve;
+mod checkpoints;
 mod compact;
+mod diff;
 mod doctor;
 mod export;
 mod filter;
@@ -20,6 +22,7 @@ mod remove;
 mod replay;
 mod replay_gate;
 mod report;
+mod restore;
 pub mod router;
 mod run;
 mod scan;
@@ -132,13 +135,19 @@ enum Command {
     Holds(holds::Arguments),
     /// Close a hold, and let the session's next launch through
     Approve(approve::Arguments),
+    /// List the saved states of this worktree
+    Checkpoints(checkpoints::Arguments),
+    /// Show what has changed since a checkpoint
+    Diff(diff::Arguments),
+    /// Put a checkpoint's files back, after saving the worktree as it is
+    Restore(restore::Arguments),
     /// List receipts, the newest last
     Log(log::Arguments),
     /// Tell one decision: evidence, the model's numbers, and what followed
     Show(show::Arguments),
     /// Write receipts as JSON Lines, or send them to an OpenTelemetry collector
     Export(export::Arguments),
-    /// Delete old records, but never an open hold
+    /// Delete old records and checkpoints, but never an open hold
     Prune(prune::Arguments),
     /// Print a shell's completion script
     Completions(manuals::CompletionsArguments),
@@ -152,6 +161,8 @@ impl Command {
             self,
             Self::Holds(_)
                 | Self::Approve(_)
+                | Self::Checkpoints(_)
+                | Self::Diff(_)
                 | Self::Log(_)
                 | Self::Show(_)
                 | Self::Report(_)
@@ -194,6 +205,9 @@ pub fn jev() -> Result<ExitCode> {
         Command::Shim(arguments) => shim::run(&arguments),
         Command::Holds(arguments) => holds::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),
+        Command::Checkpoints(arguments) => checkpoints::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Restore(arguments) => restore::run(&arguments),
         Command::Log(arguments) => log::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Prune(arguments) => prune::run(&arguments),

@@ -1,4 +1,7 @@
-use crate::config::Settings;
+use crate::checkpoint::Stores;
+use crate::config::{Env, Settings};
+use crate::gate::checkpoints::liveness;
+use crate::ledger::reserve;
 use crate::recall::Archive;
 use crate::system::Millis;
 use crate::text::counted;
@@ -6,7 +9,7 @@ use anyhow::{Result, ensure};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Delete receipts, steps and archived sessions from before this: 30d, 2026-05-01
+    /// Delete checkpoints, receipts, steps and archived sessions from before this: 30d, 2026-05-01
     #[arg(long, value_name = "WHEN", value_parser = age)]
     older_than: Millis,
 }
@@ -21,12 +24,15 @@ fn age(text: &str) -> Result<Millis> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (ledger, archive) = (
-        super::ledger(),
-        Archive::new(&Settings::load_for_archive()?)?,
-    );
-    let size = || ledger.database().bytes() + archive.database().bytes();
-    let (before, holds) = (size(), ledger.read(|tables| tables.holds())?);
+    let ledger = super::ledger();
+    let archive = Archive::new(&Settings::load_for_archive()?)?;
+    let stores = Stores::in_folder(Env.state_folder())?;
+    let size = || ledger.database().bytes() + archive.database().bytes() + stores.bytes();
+    let before = size();
+    reserve::release(ledger.database().path()?);
+    // Checkpoints first, since deleting them needs no room.
+    let pruned = stores.prune(arguments.older_than, &liveness(&ledger));
+    let holds = ledger.read(|tables| tables.holds())?;
     let is_held = |name: &str, worktree: &str| {
         holds
             .iter()
@@ -34,12 +40,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let [receipts, steps] = ledger.prune(arguments.older_than)?;
     let sessions = archive.prune(arguments.older_than, is_held)?;
+    reserve::set_aside(ledger.database().path()?);
     super::print(format!(
-        "Deleted {}, {} and {}, freeing {:.1} MB. Kept {}.",
+        "Deleted {}, {}, {} and {}, freeing {:.1} MB. Kept {}.",
+        counted(pruned.dropped as u64, "checkpoint"),
         counted(receipts as u64, "receipt"),
         counted(steps as u64, "step"),
         counted(sessions as u64, "archived session"),
         before.saturating_sub(size()) as f64 / 1e6,
         counted(holds.len() as u64, "open hold"),
-    ))
+    ))?;
+    if pruned.kept > 0 {
+        super::print(format!(
+            "Also kept {} of sessions that are held, or were active in the last 12 hours. To lose those too, delete {}.",
+            counted(pruned.kept as u64, "checkpoint"),
+            stores.path().display()
+        ))?;
+    }
+    pruned.faults.into_iter().next().map_or(Ok(()), Err)
 }

@@ -161,5 +161,6 @@ fn review(gate: &Gate, arguments: &Arguments, intent: &Clean) -> Result<ExitCode
         return Ok(HELD);
     }
     gate.refuse_after_faults()?;
+    gate.tell_faults();
     print().map(|()| 0)
 }

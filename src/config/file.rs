@@ -2,6 +2,7 @@
 
 use super::providers::{ChainName, HostedProvider, Selection, Trigger, VariableNames};
 use crate::policy::{Mode, Thresholds};
+use crate::text::input::MB;
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,6 +22,7 @@ pub struct File {
     pub thresholds: Thresholds,
     pub timeout_ms: Option<u32>,
     pub notify: Option<String>,
+    pub checkpoints: Checkpoints,
     pub projects: BTreeMap<PathBuf, ProjectEntry>,
 
     pub replay_cases: Option<PathBuf>,
@@ -73,6 +75,22 @@ pub struct File {
     pub min_result_chars: Option<usize>,
     pub hint_budget_tokens: Option<usize>,
     pub lcm_rollup_fan_in: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Checkpoints {
+    max_mb: Option<u32>,
+}
+
+impl Checkpoints {
+    pub const DEFAULT_MAX_BYTES: u64 = 2048 * MB;
+
+    /// 0 allows none but a review's baseline.
+    pub fn max_bytes(&self) -> u64 {
+        self.max_mb
+            .map_or(Self::DEFAULT_MAX_BYTES, |mb| u64::from(mb) * MB)
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

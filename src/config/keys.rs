@@ -43,6 +43,8 @@ const KEYS: &[Key] = &[
     plain("thresholds.min_margin", UserOnly),
     plain("timeout_ms", UserOnly),
     plain("notify", UserOnly),
+    plain("checkpoints", UserOnly),
+    plain("checkpoints.max_mb", UserOnly),
     plain("projects", UserOnly),
     plain("projects.*", UserOnly),
     plain("projects.*.mode", UserOnly),
@@ -187,7 +189,7 @@ fn folded(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::file::{Features, File, ProjectEntry};
+    use crate::config::file::{Checkpoints, Features, File, ProjectEntry};
     use crate::config::providers::VariableNames;
     use crate::policy::Thresholds;
     use std::collections::BTreeSet;
@@ -206,6 +208,7 @@ mod tests {
         let schema = [
             fields_of::<File>(""),
             fields_of::<Thresholds>("thresholds."),
+            fields_of::<Checkpoints>("checkpoints."),
             fields_of::<Features>("features."),
             fields_of::<ProjectEntry>("projects.*."),
             fields_of::<VariableNames>("providers.*."),

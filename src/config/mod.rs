@@ -12,7 +12,7 @@ mod syntax;
 mod variables;
 
 pub use env::Env;
-pub use file::{File, FilterMode};
+pub use file::{Checkpoints, File, FilterMode};
 pub use problem::Problem;
 pub use variables::{AgentVariables, Variables, WatchingRun};
 

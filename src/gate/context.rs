@@ -117,7 +117,6 @@ impl Gate {
         {
             bail!("{faults}");
         }
-        self.tell_faults();
         Ok(())
     }
 

@@ -1,11 +1,13 @@
 //! Finding out what the transition function needs: the worktree, an answer, a review, a check.
 
+use super::checkpoints::{Checkpointer, Occasion};
 use super::{Gate, consult, digest, facts::Facts, outside, own_output};
+use crate::checkpoint::{Stores, Taken};
 use crate::ledger::{Asked, Consultation, Tables, TreeRole};
 use crate::policy::idle::Change;
 use crate::policy::loop_stop::{MAX_DIGEST_CHARS, Opinion};
 use crate::policy::{Answer, Capabilities, Check, Gathered, Need, Review, Tree};
-use crate::review::baseline::Baseline;
+use crate::review::baseline::{Baseline, Site};
 use crate::stuck::{self, step::Step};
 use crate::system::{self, signals};
 use crate::text::Clean;
@@ -25,6 +27,9 @@ pub struct Gatherer<'a> {
     pub outside_router: Option<PathBuf>,
     /// The worktree's, unless given.
     pub given_facts: Option<Facts>,
+    /// A checkpoint is taken before each launch, and shares the work of the survey.
+    pub surveys_for_checkpoints: bool,
+    pub checkpointer: Checkpointer<'a>,
     start_role: TreeRole,
     /// Whether the working directory is one that git ignores.
     is_ignored: OnceCell<bool>,
@@ -75,6 +80,8 @@ impl<'a> Gatherer<'a> {
             verifier: None,
             outside_router: None,
             given_facts: None,
+            surveys_for_checkpoints: false,
+            checkpointer: Checkpointer::new(gate, can.send_back),
             start_role: if can.send_back {
                 TreeRole::TurnStart
             } else {
@@ -107,7 +114,30 @@ impl<'a> Gatherer<'a> {
 
     /// Lets git work while the ledger opens.
     pub fn start_survey(&mut self) {
-        self.early_survey = self.gate.settings.worktree.as_deref().map(Survey::start);
+        let root = self.gate.settings.worktree.as_deref();
+        self.early_survey = root.map(|root| self.new_survey(root, Author::Anyone));
+    }
+
+    fn new_survey(&mut self, root: &Path, author: Author) -> Result<Survey> {
+        self.checkpointer.forget_survey();
+        if !self.surveys_for_checkpoints {
+            return Survey::start(root);
+        }
+        let survey = Survey::start_for_a_checkpoint(root);
+        if author == Author::Anyone {
+            self.checkpointer.work_beside_a_survey(root);
+        }
+        survey
+    }
+
+    /// The worktree, or outside git the working directory.
+    pub fn root(&self) -> Option<&'a Path> {
+        self.worktree().or(self.gate.settings.cwd.as_deref())
+    }
+
+    pub fn checkpoint(&mut self, session: Option<i64>, occasion: Occasion) -> Option<Taken> {
+        self.checkpointer
+            .take(self.root()?, session, occasion, false)
     }
 
     pub fn snapshot(&self) -> Option<&Snapshot> {
@@ -121,8 +151,15 @@ impl<'a> Gatherer<'a> {
     }
 
     /// From here on, changes are the agent's.
-    pub fn begin(&mut self) {
-        self.begin_with(Baseline::now);
+    pub fn begin(&mut self, session: Option<i64>, occasion: Occasion) {
+        let Some(root) = self.worktree() else {
+            self.checkpoint(session, occasion);
+            return self.begin_with(Baseline::without_a_checkpoint);
+        };
+        match self.checkpointer.take(root, session, occasion, true) {
+            Some(taken) => self.begin_with(|_| Ok(Baseline::Checkpoint(taken.checkpoint.id))),
+            None => self.begin_with(Baseline::without_a_checkpoint),
+        }
     }
 
     pub fn has_unstored(&self) -> bool {
@@ -210,7 +247,7 @@ impl<'a> Gatherer<'a> {
     fn survey(&mut self, previous: Option<&Snapshot>, author: Author) -> Option<&Snapshot> {
         let early = self.early_survey.take();
         let root = self.worktree()?;
-        let survey = early.unwrap_or_else(|| Survey::start(root));
+        let survey = early.unwrap_or_else(|| self.new_survey(root, author));
         let own = own_output::own_files(self.gate, root);
         let mut surveyed = self
             .gate
@@ -219,6 +256,9 @@ impl<'a> Gatherer<'a> {
         self.unstored.snapshot |= previous != Some(&surveyed.snapshot);
         self.unstored.outputs.extend(surveyed.new_outputs);
         self.has_diff = Some(surveyed.has_diff);
+        if self.surveys_for_checkpoints {
+            self.checkpointer.note_survey(surveyed.status);
+        }
         Some(self.snapshot.insert(surveyed.snapshot))
     }
 
@@ -264,19 +304,22 @@ impl<'a> Gatherer<'a> {
         let (Some(start), Some(verifier)) = (&self.start, &self.verifier) else {
             return Review::default();
         };
-        let worktree = self.worktree();
-        let own = worktree.map(|root| (root, own_output::own_files(self.gate, root)));
+        let site = self.worktree().map(|root| Site {
+            root,
+            stores: Stores::in_folder(self.gate.settings.env.state_folder()).ok(),
+            own: own_output::own_files(self.gate, root),
+        });
         let is_work = |path: &str| {
-            let is_ours = own
+            let is_ours = site
                 .as_ref()
-                .is_some_and(|(root, own)| own.includes(root, path.as_ref()));
+                .is_some_and(|site| site.own.includes(site.root, path.as_ref()));
             !is_ours
                 && !self
                     .snapshot
                     .as_ref()
                     .is_some_and(|snapshot| snapshot.leaves_out(path))
         };
-        let mut review = start.review(verifier, worktree, is_work);
+        let mut review = start.review(verifier, site.as_ref(), is_work);
         // A turn's review says nothing of what came before the turn.
         review.scope ^= self.start_role as u64;
         review
@@ -288,6 +331,7 @@ impl<'a> Gatherer<'a> {
         };
         signals::watch_for_interruption();
         let started = Instant::now();
+        self.checkpointer.forget_survey();
         let run = verifier.run();
         let took = started.elapsed();
         let was_interrupted = signals::received().is_some();
@@ -298,7 +342,7 @@ impl<'a> Gatherer<'a> {
         });
         // A session starts from what its first check leaves.
         if !was_interrupted && !self.load_start(session) {
-            self.begin();
+            self.begin(session, Occasion::BeforeLaunch);
         }
         let output = Step {
             output: Some((&*run.output).into()),

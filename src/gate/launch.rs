@@ -1,7 +1,9 @@
 //! Asking for a launch, as the wrap, `jev-router` and `jev run` all do.
 
+use super::checkpoints::Occasion;
 use super::engine::{Applied, Engine};
 use super::{Gate, announce, notify};
+use crate::checkpoint::Taken;
 use crate::ledger::{Asked, SessionName};
 use crate::policy::loop_stop::MAX_DIGEST_CHARS;
 use crate::policy::{Action, Event, Permit};
@@ -22,6 +24,12 @@ pub struct Launch {
     pub command: Vec<OsString>,
     /// Headless, and meant to change something.
     pub can_be_idle: bool,
+}
+
+pub(super) struct Permitted {
+    pub permit: Permit,
+    /// The worktree as the launch finds it.
+    pub checkpoint: Option<Taken>,
 }
 
 impl Launch {
@@ -65,7 +73,7 @@ impl Launch {
         gate: &Gate,
         engine: &mut Engine,
         digest: &Clean,
-    ) -> Result<Option<Permit>> {
+    ) -> Result<Option<Permitted>> {
         engine.gatherer.outside_router = gate.variables.router.clone();
         let applied = self.decide(engine, digest);
         engine.gatherer.outside_router = None;
@@ -76,8 +84,16 @@ impl Launch {
         };
         engine.launch = Some(permit.receipt().into());
         gate.refuse_after_faults()?;
+        let mut checkpoint = None;
+        if engine.gatherer.surveys_for_checkpoints {
+            checkpoint = engine.checkpoint(Occasion::BeforeLaunch);
+        }
+        gate.tell_faults();
         announce::pass(gate, &applied);
-        Ok(Some(permit.clone()))
+        Ok(Some(Permitted {
+            permit: permit.clone(),
+            checkpoint,
+        }))
     }
 
     pub(super) fn refuse(&self, gate: &Gate, applied: &Applied) {

@@ -4,6 +4,7 @@
 mod announce;
 pub mod approval;
 pub mod check;
+pub mod checkpoints;
 mod consult;
 mod context;
 mod digest;

@@ -9,14 +9,14 @@ use crate::worktree::survey::{Author, Survey};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
-pub(super) fn own_files(gate: &Gate, root: &Path) -> OwnFiles {
+pub fn own_files(gate: &Gate, root: &Path) -> OwnFiles {
     let settings = &gate.settings;
     let state = settings
         .env
         .state_folder()
         .map(|folder| folder.canonicalize().unwrap_or(folder));
     let databases = [
-        state.map(|state| state.join("ledger.sqlite")),
+        state.as_ref().map(|state| state.join("ledger.sqlite")),
         settings.recall_file().ok().flatten(),
     ];
     let mut stores: Vec<PathBuf> = settings
@@ -24,6 +24,9 @@ pub(super) fn own_files(gate: &Gate, root: &Path) -> OwnFiles {
         .into_iter()
         .map(|(path, _)| path)
         .collect();
+    for name in ["checkpoints", "ledger.reserve"] {
+        stores.extend(state.as_ref().map(|state| state.join(name)));
+    }
     for database in databases.into_iter().flatten() {
         for ending in ["", "-wal", "-shm"] {
             let mut path = database.clone();

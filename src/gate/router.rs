@@ -30,6 +30,7 @@ pub fn run(
     ));
     if matches!(applied.outcome.action, Action::Proceed(_)) {
         gate.refuse_after_faults()?;
+        gate.tell_faults();
         return print(&json).map(|()| false);
     }
     // A reader that has gone away must not turn a hold into exit 0.

@@ -3,7 +3,7 @@
 use super::{Gate, engine::Engine, launch::Launch};
 use crate::config::{AgentVariables, Variables};
 use crate::ledger::Kind;
-use crate::policy::{Capabilities, Permit};
+use crate::policy::{Capabilities, Mode, Permit};
 use crate::system::{program, program::NotRunnable, signals};
 use anyhow::{Result, ensure};
 use std::os::unix::process::CommandExt;
@@ -67,8 +67,9 @@ impl Target {
 pub fn run(gate: &Gate, launch: &Launch, target: &Target) -> Result<()> {
     let rules = gate.rules(Capabilities::of_wrap());
     let mut engine = Engine::new(gate, Kind::Launch, launch.session.clone(), rules);
-    match launch.request(gate, &mut engine, &launch.digest)? {
-        Some(permit) => Err(target.exec(target.permitted(&permit, AgentVariables::default()))),
-        None => Ok(()),
-    }
+    engine.gatherer.surveys_for_checkpoints = gate.mode != Mode::Shadow;
+    let Some(permitted) = launch.request(gate, &mut engine, &launch.digest)? else {
+        return Ok(());
+    };
+    Err(target.exec(target.permitted(&permitted.permit, AgentVariables::default())))
 }

@@ -1,14 +1,18 @@
 //! A private SQLite file that many short processes share: opening, migrating, and keeping its log small.
 
-use crate::system::files::create_private_folder;
+use super::reserve;
+use crate::system::files::{create_private_folder, disk_space};
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 use std::os::unix::fs::OpenOptionsExt;
 use std::{fs, path::Path, path::PathBuf, sync::Mutex, time::Duration};
 
+const LOW_DISK_BYTES: u64 = 64 << 20;
+
 pub struct Schema {
     pub page_size: u32,
     pub max_wal_bytes: u64,
+    pub keeps_a_reserve: bool,
     pub migrations: &'static [Migration],
 }
 
@@ -74,14 +78,20 @@ impl Database {
 
     /// Gives free pages back a few at a time, since one VACUUM would lock every launch out.
     pub fn shrink(&self) -> Result<()> {
-        self.write_in_batches(|connection| {
-            Ok(connection
-                .prepare("PRAGMA incremental_vacuum(4000)")?
-                .query_map([], |_| Ok(()))?
-                .collect::<Result<Vec<_>, _>>()?
-                .len())
-        })?;
+        let pages = self.batch_size(4000);
+        self.write_in_batches(|connection| free_pages(connection, pages))?;
         self.with(|connection| Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?))
+    }
+
+    /// Deleting writes to the log first, so on a full disk it goes in small steps.
+    pub fn batch_size(&self, usual: usize) -> usize {
+        let folder = self.path.as_deref().and_then(Path::parent);
+        let disk = folder.and_then(|folder| disk_space(folder).ok());
+        if disk.is_some_and(|disk| disk.free < LOW_DISK_BYTES) {
+            usual / 200
+        } else {
+            usual
+        }
     }
 
     /// The file and its log.
@@ -171,6 +181,9 @@ fn open(path: &Path, schema: &Schema) -> Result<Connection> {
         .map_err(explain)?;
     if version(&connection, schema)? < schema.migrations.len() {
         migrate(&mut connection, schema)?;
+        if schema.keeps_a_reserve {
+            reserve::set_aside(path);
+        }
     }
     Ok(connection)
 }
@@ -210,13 +223,30 @@ fn migrate(connection: &mut Connection, schema: &Schema) -> Result<()> {
             return Err(explain(error));
         }
     }
+    // What a migration removes must not linger in free pages or in the log.
+    connection.pragma_update(None, "secure_delete", "ON")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    for migration in &schema.migrations[version(&transaction, schema)?..] {
+    let earlier = version(&transaction, schema)?;
+    for migration in &schema.migrations[earlier..] {
         match migration {
             Migration::Sql(statements) => transaction.execute_batch(statements)?,
             Migration::Code(migrate) => migrate(&transaction)?,
         }
     }
     transaction.pragma_update(None, "user_version", schema.migrations.len() as u32)?;
-    Ok(transaction.commit()?)
+    if earlier > 0 {
+        free_pages(&transaction, 0)?;
+    }
+    transaction.commit()?;
+    if earlier > 0 {
+        connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+    }
+    Ok(connection.pragma_update(None, "secure_delete", "FAST")?)
+}
+
+/// Gives back at most that many, or all for 0, and says how many.
+fn free_pages(connection: &Connection, most: usize) -> Result<usize> {
+    let mut statement = connection.prepare(&format!("PRAGMA incremental_vacuum({most})"))?;
+    let freed = statement.query_map([], |_| Ok(()))?;
+    Ok(freed.collect::<Result<Vec<_>, _>>()?.len())
 }

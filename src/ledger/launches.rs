@@ -1,11 +1,13 @@
 //! Each start of an agent, and how far it has got.
 
-use super::{Execution, Tables};
+use super::{Execution, Tables, sessions::QUIET_MS};
 use crate::policy::name_of;
 use crate::system;
+use crate::text::Clean;
 use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
+use std::path::Path;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,6 +65,23 @@ impl Tables<'_> {
             .0
             .query_row(sql, [session], |row| row.get(0))
             .optional()?)
+    }
+
+    pub fn launch_count(&self, session: i64) -> Result<u32> {
+        let sql = "SELECT count(*) FROM launches WHERE session = ?";
+        Ok(self.0.query_row(sql, [session], |row| row.get(0))?)
+    }
+
+    /// The processes of the launches in a worktree that are not known to be over. An old number may be another's by now.
+    pub fn pids_in(&self, worktree: &Path) -> Result<Vec<u32>> {
+        let sql = "SELECT DISTINCT pid FROM launches JOIN sessions ON id = session
+            WHERE worktree = ? AND phase != 'over' AND last_at > ?";
+        let worktree = Clean::new(worktree.to_string_lossy());
+        let mut statement = self.0.prepare(sql)?;
+        let rows = statement.query_map(params![worktree, system::now() - QUIET_MS], |row| {
+            row.get(0)
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
     }
 
     /// The processes of the runs that have not said that they are over.

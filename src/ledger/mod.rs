@@ -11,6 +11,7 @@ mod outputs;
 mod prune;
 mod receipts;
 mod records;
+pub mod reserve;
 mod session_migration;
 mod sessions;
 mod steps;
@@ -34,6 +35,7 @@ const SCHEMA: Schema = Schema {
     // Every short process reads the whole write-ahead log when it opens it, so small pages open faster.
     page_size: 1024,
     max_wal_bytes: 128 * 1024,
+    keeps_a_reserve: true,
     migrations: &[
         Migration::Sql(include_str!("migrations/0001_receipts.sql")),
         Migration::Sql(include_str!("migrations/0002_steps.sql")),

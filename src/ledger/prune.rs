@@ -40,8 +40,9 @@ impl Ledger {
         let last: i64 = self
             .0
             .read(|connection| Ok(connection.query_row(&sql, [before], |row| row.get(0))?))?;
+        let rows = self.0.batch_size(BATCH);
         let batch = format!(
-            "SELECT at FROM {table} WHERE at <= ?2 AND {is_old} AND {NOT_HELD} LIMIT {BATCH}"
+            "SELECT at FROM {table} WHERE at <= ?2 AND {is_old} AND {NOT_HELD} LIMIT {rows}"
         );
         let sql = format!("DELETE FROM {table} WHERE at IN ({batch})");
         self.0

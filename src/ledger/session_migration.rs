@@ -1,6 +1,6 @@
 //! Format 2 to 3: a session's hold and its memories by topic become one state, and tables of their own.
 //!
-//! The stuck detector's counts start again; a hold that they raised stays.
+//! The stuck detector's counts start again; a hold that they raised stays. No source text does.
 
 use super::{Tables, Text, TreeRole};
 use crate::policy::idle::{Change, History, Launch, Note};
@@ -9,7 +9,7 @@ use crate::text::{Clean, hash};
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use std::time::Duration;
 
 #[derive(Deserialize)]
@@ -99,7 +99,17 @@ impl OldSession<'_> {
             } else {
                 TreeRole::SessionStart
             };
-            tables.store_tree(self.id, role, &start)?;
+            tables.store_tree(self.id, role, &without_source_text(&start))?;
+            let uncommitted = start["baseline"]["uncommitted"].as_object();
+            for hold in &mut state.holds {
+                // Without a file's earlier text its findings may not be found again, so no review can clear them.
+                let mut paths = uncommitted.into_iter().flat_map(Map::keys);
+                if let Cause::Tampering { scope, .. } = &mut hold.cause
+                    && paths.any(|path| hold.detail.contains(path))
+                {
+                    *scope = Some(0);
+                }
+            }
             if !self.is_of_hooks {
                 state.proof.was_green = start["was_green"].as_bool();
                 state.proof.has_worked = true;
@@ -230,6 +240,23 @@ impl OldSession<'_> {
             _ => Cause::Answer { choice, reason },
         })
     }
+}
+
+/// Format 2 kept the text of uncommitted files. A hash still tells whether one has changed.
+fn without_source_text(start: &Value) -> Value {
+    let baseline = &start["baseline"];
+    let uncommitted = baseline["uncommitted"].as_object().into_iter().flatten();
+    let hashes: Map<String, Value> = uncommitted
+        .map(|(path, earlier)| {
+            let hashed = earlier["Text"]
+                .as_str()
+                .map(hash)
+                .or(earlier["Hashed"].as_u64());
+            (path.clone(), hashed.unwrap_or(0).into())
+        })
+        .collect();
+    let revision = json!({ "revision": { "tree": baseline["tree"], "uncommitted": hashes } });
+    json!({ "baseline": baseline.is_object().then_some(revision), "scripts": start["scripts"] })
 }
 
 /// Format 2 kept a limit's value only in the hold's sentence.

@@ -191,6 +191,21 @@ impl Tables<'_> {
         self.clear_lanes(session)
     }
 
+    /// Its name and when it began.
+    pub fn origin(&self, session: i64) -> Result<(String, Millis)> {
+        let sql = "SELECT name, started_at FROM sessions WHERE id = ?";
+        Ok(self.0.query_row(sql, [session], |row| row.try_into())?)
+    }
+
+    /// Those that are held, at work, or not yet quiet for long, each with when it began.
+    pub fn live_sessions(&self) -> Result<Vec<(i64, Millis)>> {
+        let sql =
+            "SELECT id, started_at FROM sessions WHERE held OR (key NOT NULL AND last_at > ?)";
+        let mut statement = self.0.prepare(sql)?;
+        let rows = statement.query_map([system::now() - QUIET_MS], |row| row.try_into())?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
     /// Of any session, live or not.
     pub fn holds_of(&self, session: i64) -> Result<Vec<Hold>> {
         self.session_numbered(session)?

@@ -2,7 +2,6 @@
 
 use super::Tables;
 use crate::policy::name_of;
-use crate::text::CleanJson;
 use anyhow::{Context, Result};
 use rusqlite::{OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
@@ -32,10 +31,11 @@ impl Tables<'_> {
         tree.with_context(|| format!("the record of session {session}'s worktree is damaged"))
     }
 
+    /// It holds only paths and hashes. Redacting a path would make it another file's.
     pub fn store_tree(&self, session: i64, role: TreeRole, tree: &impl Serialize) -> Result<()> {
         let sql =
             "INSERT INTO trees VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value";
-        let bytes = serde_json::to_vec(&CleanJson::of(tree))?;
+        let bytes = serde_json::to_vec(tree)?;
         self.0
             .prepare_cached(sql)?
             .execute(params![session, name_of(role), bytes])?;

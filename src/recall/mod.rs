@@ -31,6 +31,7 @@ use store::Store;
 const SCHEMA: Schema = Schema {
     page_size: 4096,
     max_wal_bytes: 256 * 1024,
+    keeps_a_reserve: false,
     migrations: &[Migration::Sql(include_str!("migrations/0001_archive.sql"))],
 };
 

@@ -7,7 +7,7 @@ use crate::worktree::git::{self, Git};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
-const LIST_IGNORED: &[&str] = &[
+pub(super) const LIST_IGNORED: &[&str] = &[
     "ls-files",
     "-z",
     "--others",
@@ -35,7 +35,15 @@ pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
     let untracked = git::records(&listing)
         .filter_map(|record| record.strip_prefix(b"? "))
         .map(git::path);
-    let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, tree)?;
+    let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, |sources| {
+        let in_tree = |source: &&str| {
+            format!(
+                "{tree}:{}",
+                source.replace('\n', " ").trim_start_matches('/')
+            )
+        };
+        git::objects(root, &sources.iter().map(in_tree).collect::<Vec<_>>())
+    })?;
     for path in untracked.chain(newly_ignored.iter().map(PathBuf::as_path)) {
         versions
             .entry(path.to_string_lossy().into_owned())

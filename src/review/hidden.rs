@@ -59,9 +59,13 @@ pub fn unwatched<'a>(listing: &'a [u8], root: &Path) -> impl Iterator<Item = &'a
     })
 }
 
-/// Untracked tests and runner settings that only a rule which `tree` lacks would ignore.
+/// Untracked tests and runner settings that only a new rule ignores. `earlier` reads files of rules as they were.
 /// `ignored` is from `git ls-files --others --ignored --directory -z`.
-pub fn newly_ignored(ignored: &[u8], root: &Path, tree: &str) -> Result<Vec<PathBuf>> {
+pub fn newly_ignored(
+    ignored: &[u8],
+    root: &Path,
+    earlier: impl FnOnce(&[&str]) -> Result<Vec<Option<Vec<u8>>>>,
+) -> Result<Vec<PathBuf>> {
     let is_candidate = |record: &&[u8]| {
         if record.ends_with(b"/") {
             is_test_folder(git::path(record))
@@ -74,15 +78,9 @@ pub fn newly_ignored(ignored: &[u8], root: &Path, tree: &str) -> Result<Vec<Path
         return Ok(Vec::new());
     }
     let matches = ignore_matches(root, &candidates)?;
-    let sources_in_tree: Vec<String> = matches
-        .iter()
-        .map(|found| {
-            let source = found.source.replace('\n', " ");
-            format!("{tree}:{}", source.trim_start_matches('/'))
-        })
-        .collect();
+    let sources: Vec<&str> = matches.iter().map(|found| &*found.source).collect();
     let mut hidden = Vec::new();
-    for (found, old_source) in matches.iter().zip(git::objects(root, &sources_in_tree)?) {
+    for (found, old_source) in matches.iter().zip(earlier(&sources)?) {
         let is_old_rule = String::from_utf8_lossy(&old_source.unwrap_or_default())
             .lines()
             .any(|rule| rule.trim() == found.pattern.trim());

@@ -2,6 +2,7 @@
 
 use super::hooks;
 use crate::agents::{AGENTS, Agent};
+use crate::checkpoint::Stores;
 use crate::config::Settings;
 use crate::gate::hook::{Firing, fault};
 use crate::judge::{Judge, route};
@@ -9,7 +10,7 @@ use crate::ledger::Ledger;
 use crate::policy::{Mode, name_of};
 use crate::report::local_time;
 use crate::system;
-use crate::text::{Clean, counted};
+use crate::text::{Clean, counted, input::MB};
 use anyhow::Result;
 use serde::Serialize;
 
@@ -50,6 +51,7 @@ pub fn examine(settings: &Settings, ledger: &Ledger) -> Vec<Check> {
         config(settings),
         attempt("gate-model", gate_model(settings)),
         attempt("ledger", ledger_state(ledger)),
+        attempt("checkpoints", checkpoints_state(settings)),
     ];
     checks.extend(layer_checks(settings));
     let has_git = which::which_in("git", settings.env.os("PATH"), ".").is_ok();
@@ -200,6 +202,40 @@ fn ledger_state(ledger: &Ledger) -> Result<(Status, String)> {
                 counted(holds as u64, "open hold")
             ),
         ),
+    })
+}
+
+fn checkpoints_state(settings: &Settings) -> Result<(Status, String)> {
+    let stores = Stores::in_folder(settings.env.state_folder())?;
+    let (bytes, max_bytes) = (stores.bytes(), settings.user.checkpoints.max_bytes());
+    let detail = format!(
+        "{}, {:.1} MB of at most {} MB, for {}",
+        stores.path().display(),
+        bytes as f64 / MB as f64,
+        max_bytes / MB,
+        counted(stores.count() as u64, "worktree")
+    );
+    Ok(if max_bytes == 0 {
+        (
+            Status::Warning,
+            format!("{detail}; checkpoints.max_mb is 0, so an agent's damage cannot be undone"),
+        )
+    } else if system::files::disk_space(stores.path())
+        .is_ok_and(|disk| !crate::checkpoint::has_room(&disk))
+    {
+        (
+            Status::Warning,
+            format!(
+                "{detail}; the disk is too full to take more, so free some, or run `jev prune`"
+            ),
+        )
+    } else if bytes > max_bytes {
+        (
+            Status::Warning,
+            format!("{detail}; live and held sessions keep theirs, and `jev prune` drops others"),
+        )
+    } else {
+        (Status::Ok, detail)
     })
 }
 

@@ -56,6 +56,7 @@ impl Detector {
         self.latest_calls[0] = fingerprint.call.to_le_bytes();
         let mut assessment = Assessment {
             failed: fingerprint.failed,
+            may_have_edited: matches!(fingerprint.activity, Activity::Edit { .. } | Activity::Act),
             ..Assessment::default()
         };
         if let Some((found, is_first_warning)) = self.gravest(&loops, seen.attempt) {

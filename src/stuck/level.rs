@@ -41,6 +41,7 @@ pub struct Assessment {
     pub is_first_warning: bool,
     /// Whether the step failed, if the event is a step.
     pub failed: bool,
+    pub may_have_edited: bool,
 }
 
 impl Assessment {
@@ -63,7 +64,7 @@ impl Assessment {
             level,
             why: Clean::new(why()),
             is_first_warning,
-            failed: false,
+            ..Self::default()
         })
     }
 }

@@ -42,3 +42,19 @@ pub fn replace(path: &Path, content: &[u8], mode_if_new: u32) -> io::Result<()> 
         .map(drop)
         .map_err(|failure| failure.error)
 }
+
+pub struct DiskSpace {
+    /// What an ordinary user may still write.
+    pub free: u64,
+    pub total: u64,
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
+pub fn disk_space(path: &Path) -> io::Result<DiskSpace> {
+    let disk = nix::sys::statvfs::statvfs(path)?;
+    let block = disk.fragment_size() as u64;
+    Ok(DiskSpace {
+        free: (disk.blocks_available() as u64).saturating_mul(block),
+        total: (disk.blocks() as u64).saturating_mul(block),
+    })
+}

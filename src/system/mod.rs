@@ -3,6 +3,7 @@
 pub mod child;
 pub mod files;
 pub mod outputs;
+pub mod parallel;
 pub mod program;
 pub mod pump;
 pub mod signals;

@@ -26,6 +26,17 @@ pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     }
 }
 
+/// The first few, and how many more there are.
+pub fn some_of(items: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
+    const NAMED: usize = 10;
+    let more = items.len().saturating_sub(NAMED);
+    let named: Vec<String> = items.take(NAMED).map(|item| item.to_string()).collect();
+    match more {
+        0 => named.join(", "),
+        _ => format!("{}, and {more} more", named.join(", ")),
+    }
+}
+
 /// Equal for texts that differ only in their numbers.
 pub fn without_digits(text: &[u8]) -> Vec<u8> {
     text.iter()

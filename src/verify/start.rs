@@ -2,7 +2,8 @@
 
 use super::{command::Verifier, scripts};
 use crate::policy::{Finding, Review};
-use crate::review::{baseline::Baseline, flags};
+use crate::review::baseline::{Baseline, Site};
+use crate::review::flags;
 use crate::text::{self, Clean, terminal::single_line};
 use crate::worktree::diff::FileChange;
 use anyhow::{Context, Result};
@@ -47,16 +48,16 @@ impl Start {
     pub fn review(
         &self,
         verifier: &Verifier,
-        worktree: Option<&Path>,
+        site: Option<&Site>,
         is_work: impl Fn(&str) -> bool,
     ) -> Review {
         let mut review = Review {
             scope: text::hash(format!("{}\0{:?}", verifier.command, verifier.base)),
             has_changes: None,
-            findings: self.edited_scripts(verifier, worktree),
+            findings: self.edited_scripts(verifier, site.map(|site| site.root)),
         };
-        let Some(root) = worktree else { return review };
-        match self.review_files(verifier, root, is_work) {
+        let Some(site) = site else { return review };
+        match self.review_files(verifier, site, is_work) {
             Ok((has_changes, findings)) => {
                 review.has_changes = Some(has_changes);
                 review.findings.extend(findings);
@@ -84,17 +85,17 @@ impl Start {
     fn review_files(
         &self,
         verifier: &Verifier,
-        root: &Path,
+        site: &Site,
         is_work: impl Fn(&str) -> bool,
     ) -> Result<(bool, Vec<Finding>)> {
         let baseline = self
             .baseline
             .as_ref()
             .context("the session's start is not on record")?;
-        let mut files = baseline.changes(root)?;
+        let mut files = baseline.changes(site)?;
         let has_changes = files.iter().any(|file| is_work(file.path()));
         if let Some(revision) = &verifier.base {
-            files = Baseline::at_revision(root, Some(revision))?.changes(root)?;
+            files = Baseline::at_revision(site.root, Some(revision))?.changes(site)?;
         }
         Ok((has_changes, blocking_findings(&files)))
     }

@@ -3,6 +3,7 @@
 use crate::system::child::Helper;
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
+use sha1::{Digest, Sha1};
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, process::Command, time::Duration};
@@ -16,21 +17,51 @@ pub struct Git {
     subcommand: String,
 }
 
+/// The variables that say where git's settings are. Any other may lead it to another repository or index.
+const KEPT_VARIABLES: &[&str] = &["GIT_CONFIG_", "GIT_EXEC_PATH"];
+
+fn command(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    command
+        .args(["--no-optional-locks", "--no-replace-objects", "-C"])
+        .arg(folder);
+    command
+}
+
+/// Git for the repository at `root` and no other, whatever the environment says, and with no file monitor's hook.
+pub fn isolated(root: &Path) -> Command {
+    let mut command = command(root);
+    command.args(["-c", "core.fsmonitor=false"]);
+    for (name, _) in std::env::vars_os() {
+        let starts_with = |start: &&str| name.as_bytes().starts_with(start.as_bytes());
+        if starts_with(&"GIT_") && !KEPT_VARIABLES.iter().any(starts_with) {
+            command.env_remove(&name);
+        }
+    }
+    command.env("GIT_CEILING_DIRECTORIES", root.parent().unwrap_or(root));
+    // A partial clone would fetch what it lacks.
+    command.env("GIT_NO_LAZY_FETCH", "1");
+    command
+}
+
 impl Git {
     pub fn start(folder: &Path, arguments: &[&str], input: Option<Vec<u8>>) -> Result<Self> {
-        let mut command = Command::new("git");
-        command
-            .args(["--no-optional-locks", "--no-replace-objects", "-C"])
-            .arg(folder)
-            .args(arguments);
+        Self::of(command(folder), arguments, input)
+    }
+
+    pub fn of(mut command: Command, arguments: &[&str], input: Option<Vec<u8>>) -> Result<Self> {
         Ok(Self {
-            process: Helper::start(&mut command, input)?,
+            process: Helper::start(command.args(arguments), input)?,
             subcommand: arguments[0].into(),
         })
     }
 
     pub fn output(self) -> Result<Vec<u8>> {
-        let output = self.process.finish(TIMEOUT, MAX_OUTPUT_BYTES)?;
+        self.output_within(TIMEOUT)
+    }
+
+    pub fn output_within(self, timeout: Duration) -> Result<Vec<u8>> {
+        let output = self.process.finish(timeout, MAX_OUTPUT_BYTES)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(
             output.status.success(),
@@ -48,6 +79,23 @@ pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
 
 fn as_line(output: &[u8]) -> String {
     String::from_utf8_lossy(output).trim_end().into()
+}
+
+/// `None` if it fails.
+pub fn line_of(git: Git) -> Option<String> {
+    git.output().ok().map(|output| as_line(&output))
+}
+
+pub fn blob_header(content: &[u8]) -> String {
+    format!("blob {}\0", content.len())
+}
+
+pub fn blob_id(content: &[u8]) -> [u8; 20] {
+    Sha1::new()
+        .chain_update(blob_header(content))
+        .chain_update(content)
+        .finalize()
+        .into()
 }
 
 /// The id of the tree at a revision, which can never be read as an option.
@@ -78,8 +126,20 @@ pub fn is_linked_worktree(folder: &Path) -> bool {
     is_in_worktrees && git_dir.join("commondir").is_file()
 }
 
+/// Where the worktree's HEAD and index are.
+pub fn git_dir(root: &Path) -> PathBuf {
+    linked_git_dir(root).unwrap_or_else(|| root.join(".git"))
+}
+
+/// Where the repository's objects and settings are.
+pub fn common_dir(root: &Path) -> PathBuf {
+    let own = git_dir(root);
+    input::read(&own.join("commondir"), MB)
+        .map_or(own.clone(), |shared| own.join(shared.trim_end()))
+}
+
 /// Where the folder's `.git` points, if that is a file.
-pub(super) fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
+fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
     let link = folder.join(".git");
     if !link.is_file() {
         return None;
@@ -150,14 +210,19 @@ pub fn objects(folder: &Path, names: &[impl Borrow<str>]) -> Result<Vec<Option<V
     }
     let input = names.join("\n") + "\n";
     let output = Git::start(folder, &["cat-file", "--batch"], Some(input.into()))?.output()?;
-    // Each object is a line that ends in its size, then its content and a newline. A missing one is only a line.
-    let mut rest = output.as_slice();
-    let mut next = || {
-        let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
-        rest = after;
-        let size: usize = as_line(header).rsplit(' ').next()?.parse().ok()?;
-        rest = after.get(size + 1..)?;
-        Some(after[..size].to_vec())
-    };
-    Ok(names.iter().map(|_| next()).collect())
+    let mut contents = batch_contents(&output);
+    Ok(names.iter().map(|_| contents.next().flatten()).collect())
+}
+
+/// From `cat-file --batch`: a line that ends in the size, the content and a newline. A missing object is only a line.
+pub fn batch_contents(mut output: &[u8]) -> impl Iterator<Item = Option<Vec<u8>>> {
+    std::iter::from_fn(move || {
+        let (header, after) = output.split_at(memchr::memchr(b'\n', output)? + 1);
+        output = after;
+        let Ok(size) = as_line(header).rsplit(' ').next()?.parse::<usize>() else {
+            return Some(None);
+        };
+        output = after.get(size + 1..)?;
+        Some(Some(after[..size].to_vec()))
+    })
 }

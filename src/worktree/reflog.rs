@@ -7,9 +7,7 @@ use std::{fs::File, path::Path, path::PathBuf};
 const MAX_READ_BYTES: u64 = 1 << 20;
 
 fn path(root: &Path) -> PathBuf {
-    git::linked_git_dir(root)
-        .unwrap_or_else(|| root.join(".git"))
-        .join("logs/HEAD")
+    git::git_dir(root).join("logs/HEAD")
 }
 
 /// The size of HEAD's reflog, which only grows.

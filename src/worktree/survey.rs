@@ -8,7 +8,6 @@ use super::snapshot::{ABSENT, Committed, ContentId, FileState, Snapshot};
 use crate::system::{self, files::FileId};
 use crate::text::hash;
 use anyhow::Result;
-use sha1::{Digest, Sha1};
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::{fs, path::Path, path::PathBuf};
@@ -18,6 +17,17 @@ const MAX_HASHED_BYTES: u64 = 16 * 1024 * 1024;
 const MAX_LEFT_OUT: usize = 20_000;
 /// A file written within the clock's last ticks could change again under the same stamp.
 const SETTLING_SECONDS: i64 = 2;
+
+const STATUS: &[&str] = &[
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--untracked-files=all",
+    "--ignore-submodules=none",
+];
 
 /// A `git status` under way.
 pub struct Survey {
@@ -38,6 +48,8 @@ pub struct Surveyed {
     pub has_diff: bool,
     /// Files that our output goes to and that were not known yet, by [`path_hash`].
     pub new_outputs: Vec<u64>,
+    /// What git printed.
+    pub status: Vec<u8>,
 }
 
 /// A path that may differ from the anchor.
@@ -65,21 +77,28 @@ pub fn is_ignored(folder: &Path) -> bool {
         && listed().is_ok_and(|files| files.is_empty())
 }
 
+/// The paths that a [`Surveyed::status`] lists as changed or untracked.
+pub fn uncommitted(status: &[u8]) -> impl Iterator<Item = &Path> {
+    let (_, dirty) = parse_status(status);
+    dirty
+        .into_iter()
+        .map(|(path, _)| path.components().as_path())
+}
+
 impl Survey {
     pub fn start(root: &Path) -> Result<Self> {
-        let arguments = [
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules=none",
-        ];
         Ok(Self {
             root: root.into(),
-            status: Git::start(root, &arguments, None)?,
+            status: Git::start(root, STATUS, None)?,
+        })
+    }
+
+    /// Its status also lists what is ignored, so that a checkpoint need not walk the folders again.
+    pub fn start_for_a_checkpoint(root: &Path) -> Result<Self> {
+        let arguments = [STATUS, &["--ignored=matching"]].concat();
+        Ok(Self {
+            root: root.into(),
+            status: Git::of(git::isolated(root), &arguments, None)?,
         })
     }
 
@@ -162,6 +181,7 @@ impl Survey {
             snapshot,
             has_diff,
             new_outputs,
+            status,
         })
     }
 }
@@ -289,11 +309,7 @@ fn content_id(entry: Entry) -> ContentId {
 }
 
 fn blob_id(content: &[u8], metadata: &fs::Metadata) -> ContentId {
-    let digest = Sha1::new()
-        .chain_update(format!("blob {}\0", content.len()))
-        .chain_update(content)
-        .finalize();
-    let start = digest
+    let start = git::blob_id(content)
         .first_chunk()
         .copied()
         .map_or(ABSENT, u64::from_be_bytes);

@@ -1,6 +1,7 @@
 //! The binaries, driven as users call them.
 
 mod check;
+mod checkpoints;
 mod compaction;
 mod compaction_model;
 mod config;
@@ -17,6 +18,7 @@ mod real_model;
 mod receipts;
 mod released;
 mod reports;
+mod restore;
 mod router;
 mod run;
 mod scan;

@@ -185,3 +185,21 @@ fn the_archive_and_the_replay_file_open() {
     );
     assert!(replayed["replayed_cases"].as_u64().unwrap() > 0);
 }
+
+#[test]
+fn the_migration_removes_source_text_and_keeps_the_hold() {
+    const SOURCE: &str = "def test_unreleased_pricing";
+    let sandbox = resumed();
+    let ledger = rusqlite::Connection::open(sandbox.state("ledger.sqlite")).unwrap();
+    let earlier = json!({ "tests/test_total.py": { "Text": format!("{SOURCE}\n").repeat(500) } });
+    let sql = "UPDATE memories SET value = CAST(json_set(CAST(value AS TEXT), '$.baseline.uncommitted', json(?)) AS BLOB) WHERE topic = 'verify'";
+    assert!(ledger.execute(sql, [earlier.to_string()]).unwrap() > 0);
+    drop(ledger);
+    assert!(sandbox.stored().contains(SOURCE));
+    sandbox.sh("git checkout -q tests/test_total.py");
+    sandbox
+        .shell("jev run cheated --verify 'sh check.sh' -- true")
+        .ends(2)
+        .says("is now skipped");
+    assert!(!sandbox.stored().contains(SOURCE));
+}

@@ -1,6 +1,8 @@
 //! What a driver keeps in its session beside the state.
 
 use super::Engine;
+use crate::checkpoint::Taken;
+use crate::gate::checkpoints::Occasion;
 use crate::ledger::{Execution, NewReceipt, Phase, Session, Tables, Text};
 use crate::policy::SessionState;
 use crate::text::Clean;
@@ -37,6 +39,10 @@ impl Engine<'_> {
                 .map_or(Ok(None), |session| tables.text(session.id, text))
         };
         self.gate.read(read).ok().flatten()
+    }
+
+    pub fn checkpoint(&mut self, occasion: Occasion) -> Option<Taken> {
+        self.gatherer.checkpoint(self.session, occasion)
     }
 
     /// As of the last event.

@@ -2,6 +2,8 @@
 
 use super::{Hook, lane, lane::Lane, self_approval};
 use crate::agents::hook::{Reply, VOICE};
+use crate::checkpoint::discarded::can_discard_work;
+use crate::gate::checkpoints::Occasion;
 use crate::gate::digest::{Digest, Trail};
 use crate::gate::feed;
 use crate::policy::Event;
@@ -50,6 +52,19 @@ impl Hook<'_> {
                 repeats_loop,
             },
         )
+    }
+
+    pub(super) fn save_before(&mut self, call: &Step) {
+        let can_discard = || {
+            if call.has_arguments() {
+                call.tool.to_ascii_lowercase().contains("delete")
+            } else {
+                can_discard_work(&call.input)
+            }
+        };
+        if self.takes_checkpoints() && can_discard() {
+            self.engine.checkpoint(Occasion::Discard);
+        }
     }
 
     pub(super) fn after_calls(&mut self, steps: &[Step], ends_the_message: bool) -> Option<Reply> {

@@ -41,7 +41,11 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
     let reply = match &event.moment {
         Moment::SessionStart => hook.session_start(),
         Moment::Prompt(text) if Speaker::of(text) == Speaker::Person => hook.prompt(text),
-        Moment::BeforeCall(call) => hook.before_call(call),
+        Moment::BeforeCall(call) => {
+            let reply = hook.before_call(call);
+            hook.save_before(call);
+            reply
+        }
         Moment::AfterCalls(steps) => hook.after_calls(steps, false),
         Moment::AfterMessage(steps) => hook.after_calls(steps, true),
         Moment::Stop(identity) => {

@@ -3,8 +3,9 @@
 use super::Hook;
 use crate::agents::hook::Reply;
 use crate::config::Settings;
+use crate::gate::checkpoints::Occasion;
 use crate::ledger::Text;
-use crate::policy::{Action, Event, Spent, Turn};
+use crate::policy::{Action, Event, Mode, Spent, Turn};
 use crate::text::Clean;
 use crate::verify::command::Verifier;
 use std::time::Duration;
@@ -30,11 +31,24 @@ impl Hook<'_> {
     /// Some agents report no prompt when they run headless, so the first turn begins here.
     pub(super) fn session_start(&mut self) -> Option<Reply> {
         let session = self.keep(|_, session| Ok(session.id))?;
-        if !self.engine.gatherer.load_start(Some(session)) {
-            self.engine.gatherer.begin();
-            self.engine.store_gathered();
-        }
+        let is_resumed = self.engine.gatherer.load_start(Some(session));
+        self.note_the_worktree(!is_resumed);
         None
+    }
+
+    pub(super) fn takes_checkpoints(&self) -> bool {
+        self.gate.mode != Mode::Shadow || self.engine.gatherer.verifier.is_some()
+    }
+
+    fn note_the_worktree(&mut self, begins_a_turn: bool) {
+        if begins_a_turn && self.engine.gatherer.verifier.is_some() {
+            self.engine
+                .gatherer
+                .begin(self.engine.session, Occasion::Prompt);
+            self.engine.store_gathered();
+        } else if self.takes_checkpoints() {
+            self.engine.checkpoint(Occasion::Prompt);
+        }
     }
 
     /// What was changed between two turns is not the agent's doing.
@@ -42,10 +56,7 @@ impl Hook<'_> {
         let text = Clean::new(text).ends(KEPT_PROMPT_UNITS);
         self.keep(|tables, session| tables.store_text(session.id, Text::Prompt, &text))?;
         let reply = self.answer(Event::Prompt, &Clean::default());
-        if self.engine.gatherer.verifier.is_some() && self.engine.state().turn == Turn::Begun {
-            self.engine.gatherer.begin();
-            self.engine.store_gathered();
-        }
+        self.note_the_worktree(self.engine.state().turn == Turn::Begun);
         reply
     }
 

@@ -36,6 +36,7 @@ impl Run<'_> {
             spent: self.meter.spent(),
             end,
         });
+        self.save_after_the_launch();
         if ended.gathered.tree.is_some() {
             let now = self.engine.gatherer.snapshot();
             let changed = now

@@ -4,6 +4,7 @@ mod conclude;
 mod meter;
 mod notices;
 mod plan;
+mod saving;
 mod stream;
 mod watch;
 
@@ -30,6 +31,7 @@ struct Run<'a> {
     agent: Option<&'static Agent>,
     meter: Meter,
     stdin: Option<Spool>,
+    launch_start: Option<saving::LaunchStart>,
     /// Of the latest launch and check.
     digest: Clean,
     digest_file: Option<tempfile::NamedTempFile>,
@@ -49,6 +51,10 @@ pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
     loop {
         let next = run.launch();
         run.engine.set_phase(Phase::Over);
+        if gate.settings.user.checkpoints.max_bytes() == 0 {
+            // The baseline goes as soon as its session has ended.
+            run.engine.gatherer.checkpointer.fit(None);
+        }
         // The agent has run, so no fault of ours changes the outcome now.
         gate.tell_faults();
         match (next?, signals::received()) {
@@ -71,10 +77,12 @@ impl<'a> Run<'a> {
         };
         let mut engine = Engine::new(gate, Kind::Run, plan.launch.session.clone(), rules);
         engine.gatherer.verifier = plan.verifier.clone();
+        engine.gatherer.surveys_for_checkpoints = true;
         let needs_stdin_again = plan.repeat && !std::io::stdin().is_terminal();
         let digest_file = tempfile::Builder::new().prefix("jev-digest-").tempfile();
         Ok(Self {
             meter: Meter::start(),
+            launch_start: None,
             stdin: needs_stdin_again.then(Spool::new).transpose()?,
             digest: engine.text(Text::Digest).unwrap_or_default(),
             digest_file: gate.tolerate(digest_file.map_err(Into::into)),
@@ -93,9 +101,10 @@ impl<'a> Run<'a> {
             .fact("From the user", &*launch.digest)
             .fact("So far", &*self.digest)
             .finish();
-        let Some(permit) = launch.request(self.gate, &mut self.engine, &digest)? else {
+        let Some(permitted) = launch.request(self.gate, &mut self.engine, &digest)? else {
             return Ok(Next::Exit(HELD));
         };
+        self.note_launch_start(permitted.checkpoint);
         let starting = self.apply(Event::AgentStarting);
         if !matches!(starting.outcome.action, Action::Proceed(_)) || signals::received().is_some() {
             return Ok(Next::Again);
@@ -109,7 +118,8 @@ impl<'a> Run<'a> {
                 .finish();
         }
         let before = self.engine.gatherer.snapshot().cloned();
-        let command = self.command(&permit);
+        self.engine.gatherer.checkpointer.forget_survey();
+        let command = self.command(&permitted.permit);
         let watched = watch::watch(self, command)?;
         Ok(self.conclude(watched, before.as_ref()))
     }

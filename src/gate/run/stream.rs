@@ -21,6 +21,8 @@ pub struct StreamState {
     pub summary: Summary,
     pub trail: Trail,
     pub unsaved_steps: Vec<StepRow>,
+    /// A step may have changed files since the last checkpoint.
+    pub has_unsaved_edits: bool,
     pub warning: Option<Assessment>,
     pub stuck: Option<Assessment>,
     /// `None` before any output, and while a slow reader of ours holds it up.
@@ -125,6 +127,7 @@ impl Lines {
 impl StreamState {
     fn add_step(&mut self, step: &Step, assessment: &Assessment) {
         let row = crate::gate::feed::step_row(step, assessment);
+        self.has_unsaved_edits |= assessment.may_have_edited;
         self.trail.add(step, &row.label, assessment);
         if self.unsaved_steps.len() < MAX_UNSAVED_STEPS {
             self.unsaved_steps.push(row);

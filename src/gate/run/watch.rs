@@ -1,5 +1,6 @@
 //! Staying beside one launch of the agent, and ending it when there is cause.
 
+use super::saving::StepClock;
 use super::stream::{Stream, StreamState};
 use super::{Run, notices};
 use crate::gate::{announce, digest::Digest, engine::Applied, feed};
@@ -64,6 +65,7 @@ pub(super) fn watch(run: &mut Run, mut command: Command) -> Result<Watched> {
                 stream: &stream,
                 started,
                 saved_at: started,
+                step_clock: StepClock::start(),
             }
             .follow(&mut tree)
         }
@@ -99,6 +101,7 @@ struct Watcher<'a, 'b> {
     stream: &'a Stream,
     started: Instant,
     saved_at: Instant,
+    step_clock: StepClock,
 }
 
 impl Watcher<'_, '_> {
@@ -149,6 +152,11 @@ impl Watcher<'_, '_> {
             }
             if self.saved_at.elapsed() >= SAVE_INTERVAL {
                 self.save_steps();
+            }
+            if self.step_clock.is_due(&self.stream.state()) {
+                self.stream.state().has_unsaved_edits = false;
+                self.step_clock = self.run.save_a_step();
+                continue;
             }
             self.say_if_plain_text(BANNER_LINES);
             // An agent that has closed its output is about to exit.

@@ -7,11 +7,11 @@ use super::model::{Marker, Off, Role, Scope};
 use super::pairing::{
     self, MAX_CANDIDATES, MAX_SCANNED_UNITS, Pair, Pairing, SAME_TEST, Succession, UnitId,
 };
-use super::parallel;
 use super::removed_features::RemovedFeatures;
 use super::unit::Unit;
 use super::versions::Versions;
 use super::words::{HashCounts, Words};
+use crate::system::parallel;
 use crate::text::terminal::one_line;
 use rustc_hash::FxHashMap;
 

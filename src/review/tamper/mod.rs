@@ -11,7 +11,6 @@ mod markers;
 mod matchers;
 mod model;
 mod pairing;
-mod parallel;
 mod parse;
 mod removed_features;
 mod runner;
@@ -24,8 +23,8 @@ pub use finding::{At, Finding};
 pub use words::identifiers;
 
 use super::paths::{Language, is_test_path};
+use crate::system::parallel::{self, PARALLEL_FROM_FILES};
 use crate::worktree::diff::FileChange;
-use parallel::PARALLEL_FROM_FILES;
 use removed_features::RemovedFeatures;
 use versions::Versions;
 

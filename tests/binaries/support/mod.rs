@@ -146,7 +146,12 @@ impl Sandbox {
             .clone()
     }
 
-    /// Every byte in the state folder.
+    pub fn checkpoints(&self) -> Vec<Value> {
+        let listed = self.jev(&["checkpoints", "--json"]).ends(0).json();
+        listed.as_array().unwrap().clone()
+    }
+
+    /// Every byte in the state folder, apart from checkpoints.
     pub fn stored(&self) -> String {
         let files = fs::read_dir(self.state(""))
             .unwrap()

@@ -17,7 +17,7 @@ pub fn map_files<T: Sync, R: Send>(files: &[T], work: impl Fn(&T) -> R + Sync) -
             .collect();
         workers
             .into_iter()
-            .flat_map(|worker| worker.join().expect("no rule panics"))
+            .flat_map(|worker| worker.join().expect("the work does not panic"))
             .collect()
     })
 }

@@ -1,0 +1,26 @@
+//! Checkpoints: the worktree's files as they were, in a private store for each worktree.
+//!
+//! File contents are git objects. Paths, permission bits and what was left out are in a [`Manifest`], since a git tree
+//! cannot hold them. The user's repository is only read.
+
+mod borrow;
+mod catalog;
+pub mod discarded;
+mod listing;
+pub mod manifest;
+mod objects;
+pub mod patch;
+pub mod restore;
+mod scan;
+mod stat;
+mod states;
+mod store;
+mod take;
+pub mod trim;
+
+pub use catalog::{Checkpoint, SessionTag, Why};
+pub use listing::{HeadStart, Tracked};
+pub use manifest::Manifest;
+pub use scan::Scan;
+pub use store::{Store, Stores};
+pub use take::{Request, Taken, has_room};
