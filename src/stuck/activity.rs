@@ -152,9 +152,13 @@ fn plan_subject(step: &Step, tool: &str) -> u64 {
 
 pub fn is_no_op(part: &Part) -> bool {
     let only_sets_variables = part.program().is_empty() && part.text.contains('=');
+    let appends_nothing = part
+        .text
+        .strip_prefix("echo")
+        .is_some_and(|rest| rest.trim_start().starts_with(">>"));
     NO_OPS.contains(&part.program())
         && !only_sets_variables
-        && !part.writes_a_file
+        && (!part.writes_a_file || appends_nothing)
         && !part.is_piped
         && !part.expands()
 }

@@ -182,6 +182,12 @@ fn slower_loops_are_stopped_at_their_limits() {
         ("did nothing", 30, |n| {
             vec![ok(format!("true {}", word(n)), "")]
         }),
+        ("did nothing", 30, |n| {
+            vec![ok(
+                format!("echo >>calls; echo tick{n}"),
+                format!("tick{n}"),
+            )]
+        }),
         ("plan was updated", 30, |n| vec![plan(n)]),
         ("plan was updated", 59, |n| {
             vec![plan(n), ok(format!(": {n}"), "")]
