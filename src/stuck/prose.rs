@@ -1,6 +1,6 @@
 //! Text or thinking that repeats, with no tool call in between.
 
-use super::level::{Assessment, Limits};
+use super::level::{Assessment, Level, Limits};
 use super::noise::{self, Side};
 use super::recent::Tally;
 use crate::text::{self, Clean};
@@ -56,11 +56,7 @@ impl Prose {
         let mut gravest = None;
         let mut weigh = |piece: &str, count: u32, limits: Limits| {
             let level = limits.level(count);
-            if gravest
-                .as_ref()
-                .map_or(super::Level::Ok, |(level, _, _)| *level)
-                < level
-            {
+            if gravest.as_ref().map_or(Level::Ok, |(level, _, _)| *level) < level {
                 gravest = Some((level, count, Clean::new(piece).one_line(QUOTED_LENGTH)));
             }
         };
