@@ -66,6 +66,12 @@ pub(super) fn parents(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memrchr_iter(b'/', name).map(|at| &name[..at])
 }
 
+/// Among entries that are sorted by name.
+pub(super) fn find<'a>(entries: &'a [Entry], name: &[u8]) -> Option<&'a FileState> {
+    let at = entries.binary_search_by(|entry| (*entry.name).cmp(name));
+    at.ok().map(|at| &entries[at].state)
+}
+
 pub(super) fn is_within(name: &[u8], folder: &[u8]) -> bool {
     folder.is_empty() || name == folder || parents(name).any(|parent| parent == folder)
 }
@@ -149,10 +155,7 @@ impl<'a> Pair<'a> {
 
 impl Manifest {
     pub fn get(&self, name: &[u8]) -> Option<&FileState> {
-        let at = self
-            .entries
-            .binary_search_by(|entry| (*entry.name).cmp(name));
-        at.ok().map(|at| &self.entries[at].state)
+        find(&self.entries, name)
     }
 
     /// Every path of either, in order.

@@ -1,7 +1,7 @@
 //! Looking at the worktree. A file is read only if its stamp is not the one in the latest checkpoint.
 
 use super::listing::{HeadStart, Listing};
-use super::manifest::{Content, Entry, FileState, Ignored, Manifest, Name, parents};
+use super::manifest::{Content, Entry, FileState, Ignored, Manifest, Name, find, parents};
 use super::stat;
 use super::states::Loaded;
 use super::store::Store;
@@ -115,10 +115,7 @@ impl Store {
             } = self.list(&prefix, head_start.take())?;
             ignored.extend(ignored_here.iter().map(hash));
             untracked.retain(|name| {
-                if tracked
-                    .binary_search_by(|entry| entry.name.cmp(name))
-                    .is_ok()
-                {
+                if find(&tracked, name).is_some() {
                     return false;
                 }
                 let is_own = || scan.own.includes(&self.root, git::path(name));
@@ -146,11 +143,7 @@ impl Store {
             }
         }
         sort_by_name(&mut entries);
-        let is_unlisted = |name: &Name| {
-            entries
-                .binary_search_by(|entry| entry.name.cmp(name))
-                .is_err()
-        };
+        let is_unlisted = |name: &Name| find(&entries, name).is_none();
         let also = scan.also.iter().flat_map(|manifest| &manifest.entries);
         let unlisted = also.filter(|entry| !entry.state.is_folder() && is_unlisted(&entry.name));
         let unlisted: Vec<Name> = unlisted.map(|entry| entry.name.clone()).collect();

@@ -87,29 +87,29 @@ impl Store {
                 None => self.save_state(&manifest, &scanned.previous)?,
             };
         let head = head.and_then(git::line_of);
-        let mut checkpoint = Checkpoint {
-            id: system::new_id()[..ID_LENGTH].into(),
-            at: system::now(),
-            why: if is_first { Why::Start } else { request.why },
-            session: request.session.clone(),
-            launch: request.launch.filter(|_| !is_first),
-            head: head.clone(),
-            is_baseline: request.is_baseline,
-            state,
-        };
         // A session's start keeps its own list of what was ignored.
         let same = self.catalog.checkpoints.pop_if(|last| {
             is_a_repeat
                 && last.head == head
                 && (last.why != Why::Start || manifest.ignored == earlier.ignored)
         });
-        if let Some(same) = &same {
-            checkpoint = Checkpoint {
+        let checkpoint = match &same {
+            Some(same) => Checkpoint {
                 is_baseline: same.is_baseline || request.is_baseline,
                 state,
                 ..same.clone()
-            };
-        }
+            },
+            None => Checkpoint {
+                id: system::new_id()[..ID_LENGTH].into(),
+                at: system::now(),
+                why: if is_first { Why::Start } else { request.why },
+                session: request.session.clone(),
+                launch: request.launch.filter(|_| !is_first),
+                is_baseline: request.is_baseline,
+                head,
+                state,
+            },
+        };
         self.catalog.checkpoints.push(checkpoint.clone());
         self.count_bytes(scanned.added_bytes + state_bytes)?;
         if !same

@@ -1,7 +1,6 @@
-use crate::config::{Env, Settings, Variables};
-use crate::gate::{Gate, approval, approval::Approved};
+use crate::gate::{approval, approval::Approved};
 use crate::ledger::short_id;
-use crate::policy::{HoldEnd, Mode};
+use crate::policy::HoldEnd;
 use crate::text::terminal::single_line;
 use anyhow::Result;
 use serde_json::json;
@@ -16,11 +15,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let variables = Variables::read(Env);
-    approval::refuse_inside_an_agent(&variables, "approve")?;
-    // The mode has no bearing on an approval, so a misspelt one must not stop it.
-    let settings = Settings::load_leniently(None, Some(Mode::Guard))?;
-    let gate = Gate::new("jev", settings, variables, Mode::Guard);
+    let gate = super::gate_for_a_person()?;
+    approval::refuse_inside_an_agent(&gate.variables, "approve")?;
     let Approved { hold, still_open } = approval::approve(&gate, &arguments.id)?;
     if arguments.json {
         let still_open: Vec<&str> = still_open.iter().map(|hold| hold.id.as_str()).collect();

@@ -1,7 +1,6 @@
 use crate::checkpoint::{Checkpoint, Store, Stores};
-use crate::config::{Env, Settings, Variables};
-use crate::gate::Gate;
-use crate::policy::{Mode, name_of};
+use crate::config::Settings;
+use crate::policy::name_of;
 use crate::report::local_time;
 use crate::system::iso_time;
 use crate::text::terminal::one_line;
@@ -21,17 +20,6 @@ pub struct Arguments {
     /// Print a JSON array, oldest first
     #[arg(long)]
     json: bool,
-}
-
-/// Neither the mode nor a mistake in a config has any bearing on getting files back.
-pub(super) fn gate() -> Result<Gate> {
-    let settings = Settings::load_leniently(None, Some(Mode::Guard))?;
-    Ok(Gate::new(
-        "jev",
-        settings,
-        Variables::read(Env),
-        Mode::Guard,
-    ))
 }
 
 /// That of the nearest folder that has one, so that it is found after `.git` is gone too.
@@ -61,7 +49,7 @@ pub(super) fn store(settings: &Settings) -> Result<Store> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut listed = Vec::new();
-    if let Some(store) = find_store(&gate()?.settings)? {
+    if let Some(store) = find_store(&super::gate_for_a_person()?.settings)? {
         listed.clone_from(&store.catalog.checkpoints);
         if !arguments.all && !listed.is_empty() {
             let session = store.catalog.session(arguments.session.as_deref())?;

@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// All are made before any is printed, so that a pager does not keep the store from an agent's hooks.
 fn patches(arguments: &Arguments) -> Result<Vec<Patch>> {
-    let gate = checkpoints::gate()?;
+    let gate = super::gate_for_a_person()?;
     let store = checkpoints::store(&gate.settings)?;
     let find = |wanted: &str| store.catalog.find(wanted, arguments.session.as_deref());
     let from = find(&arguments.from)?;

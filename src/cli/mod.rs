@@ -30,8 +30,9 @@ mod shim;
 mod show;
 pub mod wrap;
 
-use crate::config::Variables;
-use crate::gate::own_output;
+use crate::config::{Env, Settings, Variables};
+use crate::gate::{Gate, own_output};
+use crate::policy::Mode;
 use crate::system::{self, program::NotRunnable};
 use crate::text::input::{self, MB};
 use crate::text::{Clean, terminal};
@@ -253,8 +254,19 @@ fn progress(files: &[std::path::PathBuf]) -> indicatif::ProgressBar {
     indicatif::ProgressBar::new(bytes).with_style(style)
 }
 
+/// For approving and getting files back, which neither a misspelt mode nor a mistake in a config may stop.
+fn gate_for_a_person() -> Result<Gate> {
+    let settings = Settings::load_leniently(None, Some(Mode::Guard))?;
+    Ok(Gate::new(
+        "jev",
+        settings,
+        Variables::read(Env),
+        Mode::Guard,
+    ))
+}
+
 fn ledger() -> crate::ledger::Ledger {
-    crate::ledger::Ledger::in_folder(crate::config::Env.state_folder())
+    crate::ledger::Ledger::in_folder(Env.state_folder())
 }
 
 /// Text for a person, with control sequences removed.

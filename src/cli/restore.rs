@@ -33,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let gate = checkpoints::gate()?;
+    let gate = super::gate_for_a_person()?;
     let mut store = checkpoints::store(&gate.settings)?;
     let target = store
         .catalog

@@ -14,6 +14,7 @@ mod variables;
 pub use env::Env;
 pub use file::{Checkpoints, File, FilterMode};
 pub use problem::Problem;
+pub use syntax::JSONC;
 pub use variables::{AgentVariables, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};

@@ -5,7 +5,8 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, ast};
 use serde_json::Value;
 
-const OPTIONS: ParseOptions = ParseOptions {
+/// JSON with comments and trailing commas, and no other liberty.
+pub const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,
@@ -29,7 +30,7 @@ pub struct Entry {
 
 /// `None` for a file with nothing but comments and spaces.
 pub fn parse(text: &str) -> Result<Option<ast::Object<'_>>> {
-    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &OPTIONS) {
+    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSONC) {
         Ok(parsed) => match parsed.value {
             Some(ast::Value::Object(object)) => Ok(Some(object)),
             Some(_) => bail!("it is not a JSON object"),

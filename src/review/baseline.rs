@@ -66,7 +66,11 @@ impl Baseline {
             Self::Checkpoint(id) => since_checkpoint(id, site)?,
             Self::Revision { tree, uncommitted } => {
                 let mut versions = versions(site.root, tree)?;
-                versions.retain(|path, pair| uncommitted.get(path) != Some(&hash_of(&pair.new)));
+                versions.retain(|path, pair| {
+                    uncommitted
+                        .get(path)
+                        .is_none_or(|earlier| *earlier != hash_of(&pair.new))
+                });
                 versions
             }
         };

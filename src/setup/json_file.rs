@@ -58,14 +58,7 @@ impl JsonFile {
         let options = ParseOptions {
             allow_comments: dialect.comments,
             allow_trailing_commas: dialect.trailing_commas,
-            allow_loose_object_property_names: false,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            allow_hexadecimal_numbers: false,
-            allow_unary_plus_numbers: false,
-            allow_bare_decimal_point_numbers: false,
-            allow_non_finite_numbers: false,
-            allow_extended_string_escapes: false,
+            ..crate::config::JSONC
         };
         let refusal = || format!("{name} does not parse, and was left untouched");
         let text = change

@@ -226,7 +226,7 @@ fn prune_frees_space_and_keeps_an_open_hold_with_its_story() {
     sandbox
         .jev(&["prune", "--older-than", "1d"])
         .ends(0)
-        .prints("0 receipts, 0 steps and 0 archived");
+        .prints("Deleted 0 checkpoints, 0 receipts, 0 steps and 0 archived");
     sandbox
         .jev(&["prune", "--older-than", "3m"])
         .ends(1)
