@@ -4,6 +4,7 @@ use super::hook::Hooks;
 use super::json::Json;
 use super::reading::Reading;
 use super::settings::{JsonDialect, McpSettings};
+use super::workplace::MovingFlags;
 use std::ffi::OsString;
 
 const MAX_SESSION_ID_BYTES: usize = 99;
@@ -31,6 +32,7 @@ pub struct Agent {
     /// The command that resumes a session, with `{}` for its id.
     pub(super) resume: &'static str,
     pub(super) resume_latest: &'static str,
+    pub(super) moving_flags: MovingFlags,
 
     pub tokens: Reported,
     pub cost: Reported,

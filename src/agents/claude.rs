@@ -10,6 +10,7 @@ use super::settings::{
     HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
     Timeout, UserFile,
 };
+use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -24,6 +25,12 @@ pub static AGENT: Agent = Agent {
     streaming_words: &["stream-json"],
     resume: "claude --resume {}",
     resume_latest: "claude --continue",
+    moving_flags: MovingFlags {
+        worktree: &["--worktree", "-w"],
+        named_worktrees: Some(".claude/worktrees"),
+        is_told_by_the_stream: true,
+        ..MovingFlags::NONE
+    },
     tokens: Reported::Live,
     cost: Reported::AtTheEnd,
     read,
@@ -78,6 +85,7 @@ const TOKEN_KEYS: &[&str] = &[
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let read: fn(&Json, &mut Reading) = match line.text("type") {
+        "system" if line.text("subtype") == "init" => init,
         "system" if line.has("subtype") => |_, _| {},
         "user" | "assistant" if line.get("message").is_object() => message,
         "progress" if line.get("data").text("type") == "agent_progress" => subagents_message,
@@ -88,6 +96,14 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     reading.session(line.first_text(&["session_id", "sessionId"]).unwrap_or(""));
     read(line, reading);
     true
+}
+
+/// Cursor's stream starts with the same line.
+fn init(line: &Json, reading: &mut Reading) {
+    let folder = &mut reading.summary.folder;
+    if folder.is_none() {
+        *folder = line.first_text(&["cwd"]).map(Into::into);
+    }
 }
 
 fn message(line: &Json, reading: &mut Reading) {
@@ -169,17 +185,14 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
             line.text("result"),
         ));
     }
-    if let Some(denied) = line
-        .items("permission_denials")
-        .iter()
-        .find(|denied| denied.text("tool_name") == "AskUserQuestion")
-    {
-        let question = denied
-            .get("tool_input")
-            .get("questions")
-            .get(0)
-            .text("question");
-        reading.summary.question = Some(Trouble::new(Reason::Question, question));
+    for denied in line.items("permission_denials") {
+        if denied.text("tool_name") != "AskUserQuestion" {
+            reading.denied(denied.text("tool_name"));
+        } else if reading.summary.question.is_none() {
+            let questions = denied.get("tool_input").get("questions");
+            let question = questions.get(0).text("question");
+            reading.summary.question = Some(Trouble::new(Reason::Question, question));
+        }
     }
     reading.finished(!is_error);
 }

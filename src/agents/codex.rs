@@ -9,6 +9,7 @@ use super::settings::{
     HookSettings, JsonDialect, Layout, McpForm, McpSettings, Subscription, TimeUnit, Timeout,
     UserFile,
 };
+use super::workplace::MovingFlags;
 use super::{claude, messages};
 use crate::stuck::step::Step;
 use std::borrow::Cow;
@@ -22,6 +23,11 @@ pub static AGENT: Agent = Agent {
     streaming_words: &["--json", "--experimental-json"],
     resume: "codex resume {}",
     resume_latest: "codex resume --last",
+    moving_flags: MovingFlags {
+        folder: &["--cd", "-C"],
+        worktree: &["--worktree"],
+        ..MovingFlags::NONE
+    },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,

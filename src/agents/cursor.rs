@@ -10,6 +10,7 @@ use super::settings::{
     HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
     UserFile,
 };
+use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -24,6 +25,12 @@ pub static AGENT: Agent = Agent {
     streaming_words: &["stream-json"],
     resume: "cursor-agent --resume {}",
     resume_latest: "cursor-agent resume",
+    moving_flags: MovingFlags {
+        folder: &["--workspace"],
+        worktree: &["--worktree", "-w"],
+        is_told_by_the_stream: true,
+        ..MovingFlags::NONE
+    },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
@@ -132,6 +139,9 @@ fn tool_call(line: &Json, reading: &mut Reading) {
         if !is_answered {
             reading.summary.question = Some(question(&step.input));
         }
+    }
+    if matches!(outcome, Some("rejected" | "permissionDenied")) {
+        reading.denied(tool);
     }
     let failed = outcome.map(|_| !succeeded || json::is_failing_code(body.get("exitCode")));
     reading.step(Step {

@@ -9,6 +9,7 @@ use super::settings::{
     HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
     Timeout, UserFile,
 };
+use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -23,6 +24,10 @@ pub static AGENT: Agent = Agent {
     streaming_words: &["stream-json"],
     resume: "gemini --resume {}",
     resume_latest: "gemini --resume latest",
+    moving_flags: MovingFlags {
+        worktree: &["--worktree", "-w"],
+        ..MovingFlags::NONE
+    },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,

@@ -14,6 +14,7 @@ mod reading;
 pub mod settings;
 pub mod speaker;
 mod table;
+mod workplace;
 
 mod claude;
 mod codex;
@@ -25,3 +26,4 @@ pub use agent::{Agent, Reported};
 pub use json::{Json, without_lone_surrogates};
 pub use reader::unread_notice;
 pub use table::{AGENTS, asks_for_headless, named, names, of_command, sender};
+pub use workplace::{Workplace, workplace};

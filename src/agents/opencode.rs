@@ -9,6 +9,7 @@ use super::settings::{
     HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
     UserFile,
 };
+use super::workplace::MovingFlags;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
 
@@ -21,6 +22,10 @@ pub static AGENT: Agent = Agent {
     streaming_words: &["json"],
     resume: "opencode --session {}",
     resume_latest: "opencode --continue",
+    moving_flags: MovingFlags {
+        folder: &["--dir"],
+        ..MovingFlags::NONE
+    },
     tokens: Reported::Live,
     cost: Reported::Live,
     read,

@@ -10,6 +10,8 @@ use crate::text::Clean;
 use std::{borrow::Cow, collections::VecDeque};
 
 const MAX_RECENT_IDS: usize = 256;
+const MAX_DENIED_TOOLS: usize = 20;
+const TOOL_NAME_LENGTH: usize = 80;
 const LAST_MESSAGE_LENGTH: usize = 600;
 
 /// What is known of a run so far.
@@ -20,6 +22,10 @@ pub struct Summary {
     /// Whether any line was of a known format.
     pub is_structured: bool,
     pub session_id: Option<String>,
+    /// Where the agent says that it works.
+    pub folder: Option<String>,
+    /// The tools that its client refused to run, each once.
+    pub denied_tools: Vec<String>,
     pub usage: Usage,
     /// The usage covers the earlier launches of a resumed session too.
     pub usage_is_cumulative: bool,
@@ -129,6 +135,14 @@ impl Reading<'_> {
             resets_at,
             ..trouble
         });
+    }
+
+    pub fn denied(&mut self, tool: &str) {
+        let tool = Clean::new(tool).one_line(TOOL_NAME_LENGTH).to_string();
+        let tools = &mut self.summary.denied_tools;
+        if tools.len() < MAX_DENIED_TOOLS && !tools.contains(&tool) {
+            tools.push(tool);
+        }
     }
 
     pub fn finished(&mut self, succeeded: bool) {

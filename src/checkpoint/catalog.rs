@@ -1,9 +1,11 @@
 //! The list of a store's checkpoints.
 
 use super::states::StateId;
+use crate::policy::TestResults;
 use crate::system::Millis;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 
 const VERSION: u32 = 1;
 
@@ -41,6 +43,47 @@ pub struct Checkpoint {
     /// A review counts the changes from it.
     pub is_baseline: bool,
     pub(super) state: StateId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) originals: Option<Originals>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tested: Option<Tested>,
+}
+
+/// What a review from a checkpoint compares the worktree with, where that is not the checkpoint itself.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Originals {
+    /// The worktree without the agents' changes.
+    pub state: StateId,
+    /// The worktree when the run let go of it. `None` while it goes on, and if it was killed.
+    pub left: Option<StateId>,
+}
+
+/// What the verify command made of a checkpoint's files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tested {
+    pub passed: bool,
+    pub tests: TestResults,
+    /// A finding stands against them.
+    pub is_blocked: bool,
+}
+
+impl Tested {
+    /// Higher is better. Where the output does not count passes, fewer failures are.
+    fn rank(&self) -> impl Ord {
+        let tests = &self.tests;
+        let has_run_tests = tests.has_executed_any() == Some(true);
+        let passes = tests.passed.filter(|_| has_run_tests);
+        let fewer_failures = Reverse(tests.failed.filter(|_| passes.is_none()));
+        (passes, self.passed, has_run_tests, fewer_failures)
+    }
+}
+
+impl Checkpoint {
+    pub(super) fn states(&self) -> impl Iterator<Item = StateId> {
+        let originals = self.originals.map(|originals| originals.state);
+        let left = self.originals.and_then(|originals| originals.left);
+        [Some(self.state), originals, left].into_iter().flatten()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,7 +138,25 @@ impl Catalog {
         })
     }
 
-    /// `start` of the session, or any unique start of an id.
+    /// The latest with the most tests passing, and no blocking finding.
+    pub fn best(&self, session: &SessionTag) -> Option<&Checkpoint> {
+        let candidates = self.checkpoints.iter().filter_map(|checkpoint| {
+            let tested = checkpoint.tested.as_ref()?;
+            let tells_anything = tested.passed || tested.tests.has_executed_any().is_some();
+            let counts = checkpoint.session == *session && tells_anything && !tested.is_blocked;
+            counts.then_some((checkpoint, tested))
+        });
+        let (best, _) = candidates.max_by_key(|(_, tested)| tested.rank())?;
+        Some(best)
+    }
+
+    pub(super) fn find_mut(&mut self, id: &str) -> Result<&mut Checkpoint> {
+        let mut checkpoints = self.checkpoints.iter_mut();
+        let found = checkpoints.rfind(|checkpoint| checkpoint.id == id);
+        found.with_context(|| format!("checkpoint {id} is no longer kept"))
+    }
+
+    /// `start` or `best` of the session, or any unique start of an id.
     pub fn find(&self, wanted: &str, session: Option<&str>) -> Result<&Checkpoint> {
         match wanted {
             "start" => {
@@ -106,9 +167,11 @@ impl Catalog {
                     "the session's start is no longer kept; `jev checkpoints` lists the rest",
                 );
             }
-            "best" => bail!(
-                "no checkpoint has test results, so none is the best; `jev checkpoints` lists them"
-            ),
+            "best" => {
+                return self.best(self.session(session)?).context(
+                    "no checkpoint has test results and no finding, so none is the best; `jev checkpoints` lists them",
+                );
+            }
             _ => {}
         }
         let mut matches = self

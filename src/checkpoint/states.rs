@@ -128,9 +128,10 @@ impl Store {
     pub(super) fn forget_checkpoints_without_a_state(&mut self) {
         let folder = &self.folder;
         let stored: HashSet<_> = children(&folder.join("states")).into_iter().collect();
+        let is_stored = |id| stored.contains(&folder.join(file_name(id)));
         self.catalog
             .checkpoints
-            .retain(|checkpoint| stored.contains(&folder.join(file_name(checkpoint.state))));
+            .retain(|checkpoint| checkpoint.states().all(is_stored));
     }
 
     /// Deletes the states that no checkpoint needs, and returns the blobs that any does.
@@ -145,7 +146,7 @@ impl Store {
             .catalog
             .checkpoints
             .iter()
-            .map(|checkpoint| checkpoint.state)
+            .flat_map(super::Checkpoint::states)
             .collect();
         let mut blobs = HashSet::new();
         let mut bases = HashMap::<StateId, BaseUse>::new();

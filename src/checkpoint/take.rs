@@ -1,6 +1,6 @@
 //! Taking a checkpoint.
 
-use super::catalog::{Checkpoint, SessionTag, Why};
+use super::catalog::{Checkpoint, SessionTag, Tested, Why};
 use super::listing::HeadStart;
 use super::manifest::{Ignored, Manifest, Name};
 use super::scan::{Room, Scan};
@@ -63,7 +63,7 @@ impl Store {
             kept_out: &self.kept_out(request.session, target),
             also: target,
         };
-        let scanned = self.scan(scan, Some(&self.room(&request)?))?;
+        let scanned = self.scan(scan, Some(&self.room(request.why, request.max_bytes)?))?;
         let manifest = scanned.manifest;
         let earlier = &scanned.previous.manifest;
 
@@ -108,6 +108,8 @@ impl Store {
                 is_baseline: request.is_baseline,
                 head,
                 state,
+                originals: None,
+                tested: None,
             },
         };
         self.catalog.checkpoints.push(checkpoint.clone());
@@ -124,6 +126,11 @@ impl Store {
             is_new: same.is_none(),
             newly_unsaved,
         })
+    }
+
+    pub fn note_tested(&mut self, id: &str, tested: Tested) -> Result<()> {
+        self.catalog.find_mut(id)?.tested = Some(tested);
+        self.save_catalog()
     }
 
     /// What was ignored at the session's start stays out, or a deleted `.gitignore` would let `.env` in.
@@ -157,15 +164,15 @@ impl Store {
         self.root.join(".git").exists().then(ask).flatten()
     }
 
-    fn room(&self, request: &Request) -> Result<Room> {
+    pub(super) fn room(&self, why: Why, max_bytes: u64) -> Result<Room> {
         let disk = files::disk_space(&self.folder)?;
-        let spare = if request.why == Why::Restore {
+        let spare = if why == Why::Restore {
             0
         } else {
             spare_bytes(&disk)
         };
         let free = disk.free.saturating_sub(spare);
-        Ok(if free < request.max_bytes {
+        Ok(if free < max_bytes {
             Room {
                 bytes: free,
                 reason: "the disk has room for; `jev prune` frees some".into(),
@@ -173,10 +180,10 @@ impl Store {
         } else {
             let reason = format!(
                 "the store's cap of {} MB; ignore those files in git, or raise checkpoints.max_mb",
-                request.max_bytes / MB
+                max_bytes / MB
             );
             Room {
-                bytes: request.max_bytes,
+                bytes: max_bytes,
                 reason,
             }
         })

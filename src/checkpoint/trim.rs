@@ -201,7 +201,7 @@ impl Store {
         self.drop_checkpoints(&HashSet::new())
     }
 
-    /// All but a live session's start, its last checkpoint, and those that its reviews count from.
+    /// All but a live session's start, its best and last checkpoints, and those that its reviews count from.
     fn expendable(&self, is_live: IsLive) -> impl Iterator<Item = &Checkpoint> {
         let all = &self.catalog.checkpoints;
         let sessions: HashSet<&SessionTag> =
@@ -212,6 +212,8 @@ impl Store {
             let needed = [
                 own().find(|checkpoint| checkpoint.why == Why::Start),
                 own().next_back(),
+                self.catalog.best(session),
+                own().rfind(|checkpoint| checkpoint.originals.is_some()),
                 own().find(|checkpoint| checkpoint.is_baseline),
                 own().rfind(|checkpoint| checkpoint.is_baseline),
             ];

@@ -1,6 +1,6 @@
 use crate::gate::{approval, approval::Approved};
 use crate::ledger::short_id;
-use crate::policy::HoldEnd;
+use crate::policy::{Hold, HoldEnd};
 use crate::text::terminal::single_line;
 use anyhow::Result;
 use serde_json::json;
@@ -30,8 +30,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         single_line(&hold.detail)
     ))?;
     if !hold.cause.findings().is_empty() {
-        super::print("These changes are accepted, and are not held again in this session.")?;
+        super::print("These changes are accepted, and are not held again.")?;
     }
+    print_what_stands(&still_open)
+}
+
+pub(super) fn print_what_stands(still_open: &[Hold]) -> Result<()> {
     let mut standing = still_open
         .iter()
         .filter(|hold| !hold.can_end_by(HoldEnd::NextLaunch))

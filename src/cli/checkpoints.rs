@@ -6,6 +6,7 @@ use crate::system::iso_time;
 use crate::text::terminal::one_line;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 const NONE_HERE: &str = "this worktree has no checkpoint; `jev run` takes them, as do the wrap and hooks outside shadow";
 
@@ -49,14 +50,24 @@ pub(super) fn store(settings: &Settings) -> Result<Store> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut listed = Vec::new();
+    let mut best = HashSet::new();
     if let Some(store) = find_store(&super::gate_for_a_person()?.settings)? {
         listed.clone_from(&store.catalog.checkpoints);
         if !arguments.all && !listed.is_empty() {
             let session = store.catalog.session(arguments.session.as_deref())?;
             listed.retain(|checkpoint| checkpoint.session == *session);
         }
+        let sessions: HashSet<_> = listed
+            .iter()
+            .map(|checkpoint| &checkpoint.session)
+            .collect();
+        let bests = sessions
+            .into_iter()
+            .filter_map(|session| store.catalog.best(session));
+        best.extend(bests.map(|checkpoint| checkpoint.id.clone()));
     }
     if arguments.json {
+        let as_json = |checkpoint: &Checkpoint| as_json(checkpoint, best.contains(&checkpoint.id));
         return super::print_json(&listed.iter().map(as_json).collect::<Vec<_>>());
     }
     if listed.is_empty() {
@@ -67,31 +78,61 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "session: {}",
             one_line(&group[0].session.name, 100)
         ))?;
-        for Checkpoint {
-            id,
-            at,
-            why,
-            launch,
-            ..
-        } in group
-        {
-            let launch = launch.map_or(String::new(), |number| format!("in launch {number}"));
-            super::print(
-                format!("  {id}  {}  {:<8} {launch}", local_time(*at), name_of(why)).trim_end(),
-            )?;
+        for checkpoint in group {
+            super::print(as_line(checkpoint, best.contains(&checkpoint.id)))?;
         }
     }
     super::print("look: jev diff ID    go back: jev restore ID")
 }
 
-fn as_json(checkpoint: &Checkpoint) -> Value {
+fn as_line(checkpoint: &Checkpoint, is_best: bool) -> String {
+    let mut remarks = Vec::new();
+    remarks.extend(
+        checkpoint
+            .launch
+            .map(|number| format!("in launch {number}")),
+    );
+    if let Some(tested) = &checkpoint.tested {
+        let outcome = if tested.passed { "passed" } else { "failed" };
+        remarks.push(
+            tested
+                .tests
+                .counts()
+                .unwrap_or(format!("the check {outcome}")),
+        );
+        if tested.is_blocked {
+            remarks.push("with a finding".into());
+        }
+    }
+    if is_best {
+        remarks.push("best".into());
+    }
+    let (time, why) = (local_time(checkpoint.at), name_of(checkpoint.why));
+    let line = format!(
+        "  {}  {time}  {why:<8} {}",
+        checkpoint.id,
+        remarks.join("  ")
+    );
+    line.trim_end().into()
+}
+
+fn as_json(checkpoint: &Checkpoint, is_best: bool) -> Value {
+    let tests = checkpoint.tested.as_ref().map(|tested| {
+        let tests = &tested.tests;
+        json!({
+            "passed": tests.passed,
+            "failed": tests.failed,
+            "skipped": tests.skipped,
+            "failing": tests.failing,
+        })
+    });
     json!({
         "id": checkpoint.id,
         "time": iso_time(checkpoint.at),
         "why": checkpoint.why,
         "launch": checkpoint.launch,
-        "tests": null,
-        "best": false,
+        "tests": tests,
+        "best": is_best,
         "session": checkpoint.session.name,
     })
 }

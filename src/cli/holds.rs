@@ -51,7 +51,7 @@ fn describe(
         ),
         single_line(&hold.detail),
         format!("session: {session}    in: {}", single_line(worktree)),
-        format!("look: jev show {id}    go on: jev approve {id}"),
+        crate::gate::next_commands(hold),
     ];
     lines.join("\n  ")
 }

@@ -80,7 +80,7 @@ fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     let agent = agents::sender(&payload).unwrap_or(agent);
     let event = (agent.hooks.parse)(&payload);
     let folder = event.cwd.map(Path::new).filter(|folder| folder.is_dir());
-    let mut settings = Settings::load_leniently(folder, arguments.mode)?;
+    let mut settings = Settings::load_for_a_hook(folder, arguments.mode)?;
     // Once a turn is often enough, and `jev doctor` reads the config itself.
     for problem in settings.problems.drain(..) {
         if matches!(event.moment, Moment::Prompt(_) | Moment::Stop(_)) {

@@ -18,6 +18,7 @@ mod manuals;
 mod providers;
 mod prune;
 mod recover;
+mod reject;
 mod remove;
 mod replay;
 mod replay_gate;
@@ -36,6 +37,7 @@ use crate::policy::Mode;
 use crate::system::{self, program::NotRunnable};
 use crate::text::input::{self, MB};
 use crate::text::{Clean, terminal};
+use crate::verify::rerun::{GUARDIAN_COMMAND, Journals};
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use std::{io, io::Write, path::Path};
@@ -56,6 +58,9 @@ macro_rules! entry_point {
 
 pub fn start(run: fn() -> Result<ExitCode>) -> ExitCode {
     system::signals::take_over();
+    if let Some(journals) = journals().filter(|_| !Variables::is_bypassed(Env)) {
+        journals.finish_abandoned();
+    }
     let result = run().and_then(|code| Ok(io::stdout().flush().map(|()| code)?));
     result.unwrap_or_else(|error| {
         if let Some(usage) = error.downcast_ref::<clap::Error>() {
@@ -136,6 +141,8 @@ enum Command {
     Holds(holds::Arguments),
     /// Close a hold, and let the session's next launch through
     Approve(approve::Arguments),
+    /// Put back the files that a hold is about, and close it
+    Reject(reject::Arguments),
     /// List the saved states of this worktree
     Checkpoints(checkpoints::Arguments),
     /// Show what has changed since a checkpoint
@@ -162,6 +169,7 @@ impl Command {
             self,
             Self::Holds(_)
                 | Self::Approve(_)
+                | Self::Reject(_)
                 | Self::Checkpoints(_)
                 | Self::Diff(_)
                 | Self::Log(_)
@@ -180,6 +188,10 @@ pub fn jev() -> Result<ExitCode> {
         && !words.iter().any(|word| word == "--help" || word == "-h")
     {
         hook::run(&words[1..]);
+        return Ok(0);
+    }
+    if words.first().is_some_and(|word| word == GUARDIAN_COMMAND) {
+        journals().inspect(Journals::finish_after_a_kill);
         return Ok(0);
     }
     let command = Jev::try_parse()?.command;
@@ -206,6 +218,7 @@ pub fn jev() -> Result<ExitCode> {
         Command::Shim(arguments) => shim::run(&arguments),
         Command::Holds(arguments) => holds::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),
+        Command::Reject(arguments) => reject::run(&arguments),
         Command::Checkpoints(arguments) => checkpoints::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Restore(arguments) => restore::run(&arguments),
@@ -263,6 +276,10 @@ fn gate_for_a_person() -> Result<Gate> {
         Variables::read(Env),
         Mode::Guard,
     ))
+}
+
+fn journals() -> Option<Journals> {
+    Env.state_folder().as_deref().map(Journals::in_folder)
 }
 
 fn ledger() -> crate::ledger::Ledger {

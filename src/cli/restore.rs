@@ -4,7 +4,6 @@ use crate::checkpoint::restore::{Order, Restore};
 use crate::checkpoint::{Checkpoint, patch::quoted};
 use crate::gate::{Gate, own_output::own_files};
 use crate::report::local_time;
-use crate::system;
 use crate::text::some_of;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
@@ -12,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A checkpoint's id, or start
+    /// A checkpoint's id, start or best
     #[arg(value_name = "ID")]
     checkpoint: String,
     /// Only these files and folders
@@ -21,7 +20,7 @@ pub struct Arguments {
     /// List what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Take start from this session, not from the latest
+    /// Take start or best from this session, not from the latest
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
     /// Go on even though an agent seems to be running here
@@ -62,15 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn refuse_beside_an_agent(gate: &Gate, root: &Path) -> Result<()> {
-    // A broken ledger must not keep anyone from their files.
-    let pids = gate
-        .ledger
-        .read(|tables| tables.pids_in(root))
-        .unwrap_or_default();
-    if let Some(pid) = pids
-        .into_iter()
-        .find(|&pid| system::is_another_live_process(pid))
-    {
+    if let Some(pid) = gate.agent_running_in(root) {
         bail!(
             "an agent is running in this worktree, as process {pid}; end it first, or pass --force if that is no agent"
         );

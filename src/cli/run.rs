@@ -1,14 +1,16 @@
 use super::ExitCode;
-use crate::config::{Env, Settings, Variables};
+use crate::agents::{self, Workplace};
+use crate::config::{self, Env, Settings, Variables};
 use crate::gate::launch::{Launch, command_line};
 use crate::gate::{self, Gate, run::Plan, wrap::Target};
 use crate::policy::{Limits, Mode};
 use crate::system::{signals, tree::Exit};
 use crate::text::Clean;
-use crate::verify::command::Verifier;
-use anyhow::{Context, Result};
+use crate::verify::{command::Verifier, protect::Protected};
+use anyhow::{Context, Result, bail};
 use clap::value_parser;
-use std::{ffi::OsString, io::IsTerminal, path::PathBuf, time::Duration};
+use std::time::{Duration, Instant};
+use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
 
 const DEFAULT_REPEAT_TIME: Duration = Duration::from_secs(8 * 60 * 60);
 const DEFAULT_LAUNCHES: u32 = 25;
@@ -20,15 +22,6 @@ pub struct Arguments {
     /// The agent and its arguments
     #[arg(last = true, required = true, value_name = "AGENT ARGS")]
     command: Vec<OsString>,
-    /// Done means that this shell command passes and no test was weakened
-    #[arg(long, value_name = "CMD", value_parser = super::command)]
-    verify: Option<String>,
-    /// How long the verify command may take
-    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = super::duration)]
-    verify_timeout: Duration,
-    /// Look for weakened tests since this revision, not since the session began
-    #[arg(long, value_name = "REV", requires = "verify")]
-    base: Option<String>,
     /// Launch again until the work is verified or held
     #[arg(long)]
     repeat: bool,
@@ -54,7 +47,51 @@ pub struct Arguments {
     #[arg(long)]
     headless: bool,
     #[command(flatten)]
+    proof: ProofFlags,
+    #[command(flatten)]
     limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Proof")]
+struct ProofFlags {
+    /// Done means that this shell command passes, and does so with the old tests too
+    #[arg(long, value_name = "CMD", value_parser = super::command)]
+    verify: Option<String>,
+    /// How long the verify command may take
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = super::duration)]
+    verify_timeout: Duration,
+    /// Read test results from the JUnit XML that the command writes there (repeatable)
+    #[arg(long, value_name = "GLOB", requires = "verify", value_parser = glob)]
+    results: Vec<String>,
+    /// Hold for any change to these paths (repeatable)
+    #[arg(long, value_name = "GLOB", requires = "verify", value_parser = glob)]
+    protect: Vec<String>,
+    /// The task is about the tests: accept changed expectations, and do not run the old tests
+    #[arg(long, requires = "verify")]
+    allow_test_edits: bool,
+    /// Also look for tests that were weakened since this revision, before the session
+    #[arg(long, value_name = "REV", requires = "verify")]
+    base: Option<String>,
+}
+
+fn glob(text: &str) -> Result<String> {
+    config::check_glob(text).map(|()| text.into())
+}
+
+impl ProofFlags {
+    fn verifier(self, gate: &Gate, limits: &Limits) -> Option<Verifier> {
+        Some(Verifier {
+            command: self.verify?,
+            folder: gate.settings.cwd.clone().unwrap_or_default(),
+            timeout: self.verify_timeout,
+            deadline: limits.time.map(|time| Instant::now() + time),
+            base: self.base,
+            reports: self.results,
+            protected: Protected::of(&gate.settings, &self.protect),
+            search_path: gate.variables.path.clone(),
+        })
+    }
 }
 
 #[derive(clap::Args)]
@@ -122,9 +159,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if variables.bypass {
         return Err(target.exec_ungated());
     }
-    let mut settings = Settings::load_leniently(None, arguments.mode)?;
+    let workplace = agents::workplace(&command);
+    let folder = folder_of(&workplace);
+    let mut settings = Settings::load_leniently(folder.as_deref(), arguments.mode)?;
     settings.notify = arguments.notify.or(settings.notify);
-    if let Some(revision) = &arguments.base {
+    if let Some(revision) = &arguments.proof.base {
         let root = settings
             .worktree
             .as_deref()
@@ -143,22 +182,25 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let gate = Gate::new("jev", settings, variables, Mode::Guard);
     let is_interactive = std::io::stdin().is_terminal()
         && !arguments.headless
-        && !crate::agents::asks_for_headless(&command);
+        && !agents::asks_for_headless(&command);
+    if arguments.proof.verify.is_some() {
+        refuse_an_untold_worktree(&workplace, is_interactive)?;
+    }
+    let limits = arguments.limits.limits(arguments.repeat);
     let plan = Plan {
         launch: Launch {
             session: gate.session(arguments.session.as_deref(), &intent),
-            intent: Clean::new(intent),
+            intent: Clean::new(&intent),
             can_be_idle: !is_interactive && !arguments.read_only,
             digest,
             command,
         },
-        verifier: arguments.verify.map(|command| Verifier {
-            command,
-            folder: gate.settings.cwd.clone().unwrap_or_default(),
-            timeout: arguments.verify_timeout,
-            base: arguments.base,
-        }),
-        limits: arguments.limits.limits(arguments.repeat),
+        session_name: arguments.session,
+        intent,
+        expects_a_worktree: workplace.worktree.is_some(),
+        allows_test_edits: arguments.proof.allow_test_edits,
+        verifier: arguments.proof.verifier(&gate, &limits),
+        limits,
         linger: arguments.limits.linger,
         read_only: arguments.read_only,
         repeat: arguments.repeat,
@@ -170,4 +212,38 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         signals::die_by(signal);
     }
     Ok(exit.status())
+}
+
+/// Where the agent is going to work, if that is known and is there already.
+fn folder_of(workplace: &Workplace) -> Option<PathBuf> {
+    let named_worktree = || {
+        let path = workplace.worktree.as_ref()?.path.as_ref()?;
+        let cwd = std::env::current_dir().ok()?;
+        let root = config::worktree_around(&cwd)?;
+        let worktree = config::main_checkout(root)
+            .as_deref()
+            .unwrap_or(root)
+            .join(path);
+        worktree.join(".git").exists().then_some(worktree)
+    };
+    named_worktree().or(workplace.folder.clone())
+}
+
+fn refuse_an_untold_worktree(workplace: &Workplace, is_interactive: bool) -> Result<()> {
+    let Some(worktree) = &workplace.worktree else {
+        return Ok(());
+    };
+    let (title, flag) = (worktree.agent.title, worktree.flag);
+    let own_worktree = "make the worktree with `git worktree add`, and start jev in it";
+    match worktree.is_streamed {
+        Some(true) if !is_interactive => Ok(()),
+        Some(_) => bail!(
+            "under {flag}, only its stream tells where {title} works, so --verify would check the wrong folder; \
+            run it headless with {}, or {own_worktree}",
+            worktree.agent.streaming_flag
+        ),
+        None => bail!(
+            "under {flag}, {title} does not tell where it works, so --verify would check the wrong folder; {own_worktree}"
+        ),
+    }
 }

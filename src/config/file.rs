@@ -3,7 +3,7 @@
 use super::providers::{ChainName, HostedProvider, Selection, Trigger, VariableNames};
 use crate::policy::{Mode, Thresholds};
 use crate::text::input::MB;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::{collections::BTreeMap, path::PathBuf};
@@ -22,6 +22,7 @@ pub struct File {
     pub thresholds: Thresholds,
     pub timeout_ms: Option<u32>,
     pub notify: Option<String>,
+    pub protect: Vec<String>,
     pub checkpoints: Checkpoints,
     pub projects: BTreeMap<PathBuf, ProjectEntry>,
 
@@ -133,6 +134,17 @@ impl FilterMode {
     }
 }
 
+/// One that is wrong would match nothing, in silence.
+pub fn check_glob(glob: &str) -> Result<()> {
+    ensure!(!glob.trim().is_empty(), "a glob must not be empty");
+    ensure!(
+        !glob.contains('{') && !glob.starts_with('!'),
+        "{glob:?} has braces or starts with `!`, which globs here do not take; give one for each path"
+    );
+    glob::Pattern::new(glob).map_err(|error| anyhow!("{glob:?} is no glob: {}", error.msg))?;
+    Ok(())
+}
+
 impl File {
     /// The limits that the types do not express. Keys are checked one at a time, so the caller names the key.
     pub(super) fn validate(&self) -> Result<()> {
@@ -143,6 +155,9 @@ impl File {
         ensure!(self.timeout_ms != Some(0), "must be at least 1");
         for project in self.projects.values() {
             ensure!(project.verify_timeout_s != Some(0), "must be at least 1");
+        }
+        for glob in &self.protect {
+            check_glob(glob)?;
         }
         let shares = [
             Some(self.thresholds.min_confidence),

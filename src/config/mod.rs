@@ -1,5 +1,6 @@
 //! Flags, the environment and config files, resolved once into [`Settings`].
 
+mod checkouts;
 mod env;
 mod file;
 mod keys;
@@ -11,26 +12,20 @@ mod read;
 mod syntax;
 mod variables;
 
+pub use checkouts::{linked_git_dir, main_checkout, worktree_around};
 pub use env::Env;
-pub use file::{Checkpoints, File, FilterMode};
+pub use file::{Checkpoints, File, FilterMode, check_glob};
 pub use problem::Problem;
 pub use syntax::JSONC;
 pub use variables::{AgentVariables, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};
-use crate::system::files::FileId;
 use anyhow::{Context, Result, anyhow, ensure};
 use layers::Layers;
 use problem::Kind;
 use std::{fmt::Display, num::NonZeroU32, path::Path, path::PathBuf, str::FromStr, time::Duration};
 
 pub const DEFAULT_REPLAY_FILE: &str = ".jev/replay/cases.jsonl";
-
-pub fn worktree_around(folder: &Path) -> Option<&Path> {
-    folder
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
-}
 
 pub struct Settings {
     pub env: Env,
@@ -98,9 +93,17 @@ impl Settings {
             None => std::env::current_dir().ok(),
         };
         let worktree = cwd.as_deref().and_then(worktree_around).map(Path::to_owned);
+        let main = worktree.as_deref().and_then(main_checkout);
+        // The config may be one that git does not track, and so is only in the main checkout.
+        let shared_file = || {
+            let main = main.as_deref()?;
+            let within = cwd.as_deref()?.strip_prefix(worktree.as_deref()?).ok()?;
+            project::find(&main.join(within), Some(main))
+        };
         let project_file = env
             .path("JEV_CONFIG")
-            .or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()));
+            .or_else(|| project::find(cwd.as_deref()?, worktree.as_deref()))
+            .or_else(shared_file);
 
         let Layers {
             mut user,
@@ -108,7 +111,10 @@ impl Settings {
             mut problems,
         } = layers::load(env.user_config().as_deref(), project_file.as_deref())?;
         if let Some(cwd) = &cwd {
-            follow_linked_projects(&mut user, cwd);
+            checkouts::follow_linked_projects(&mut user, cwd);
+        }
+        if let Some((main, linked)) = main.as_deref().zip(worktree.as_deref()) {
+            checkouts::share_projects(&mut user, main, linked);
         }
         let timeout = variable::<NonZeroU32>(env, "JEV_TIMEOUT_MS", &mut problems)
             .map(u32::from)
@@ -130,6 +136,28 @@ impl Settings {
             problems,
             chosen_mode,
         })
+    }
+
+    /// For a hook, whose agent may have gone into a submodule or a nested repository of its project.
+    pub fn load_for_a_hook(folder: Option<&Path>, mode_flag: Option<Mode>) -> Result<Self> {
+        let settings = Self::load_leniently(folder, mode_flag)?;
+        match settings.enclosing_project() {
+            Some(outer) => Self::load_for_a_hook(Some(outer), mode_flag),
+            None => Ok(settings),
+        }
+    }
+
+    /// The folder just outside this worktree, if the project is a worktree around it.
+    fn enclosing_project(&self) -> Option<&Path> {
+        let inner = self.worktree.as_deref()?;
+        let mut folders = self.cwd.as_deref()?.ancestors();
+        let listed = folders.find(|folder| self.user.projects.contains_key(*folder));
+        let is_enclosed = match listed {
+            Some(project) if project.starts_with(inner) => false,
+            Some(project) => worktree_around(project).is_some(),
+            None => checkouts::superproject(inner).is_some(),
+        };
+        inner.parent().filter(|_| is_enclosed)
     }
 
     /// The mode in force, and where it came from. A project's config can only make it stricter.
@@ -215,27 +243,6 @@ impl Settings {
         root.ok_or_else(|| {
             anyhow!("the working directory no longer exists; change to one that does")
         })
-    }
-}
-
-/// A project may be listed by a path with a link in it, such as `/tmp/app` on macOS, while `cwd` has none.
-fn follow_linked_projects(user: &mut File, cwd: &Path) {
-    if user.projects.is_empty()
-        || cwd
-            .ancestors()
-            .any(|folder| user.projects.contains_key(folder))
-    {
-        return;
-    }
-    let around: Vec<_> = cwd
-        .ancestors()
-        .filter_map(|folder| Some((FileId::at(folder)?, folder)))
-        .collect();
-    for (path, entry) in user.projects.clone() {
-        let id = FileId::at(&path);
-        if let Some((_, folder)) = around.iter().find(|(other, _)| Some(*other) == id) {
-            user.projects.insert(folder.into(), entry);
-        }
     }
 }
 

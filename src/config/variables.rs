@@ -9,8 +9,10 @@ const DIGEST_FILE: &str = "JEV_DIGEST_FILE";
 const RUN_SESSION: &str = "JEV_RUN_SESSION";
 const RUN_READS_STEPS: &str = "JEV_RUN_READS_STEPS";
 const RUN_CHECKS: &str = "JEV_RUN_CHECKS";
+const RUN_REPEATS: &str = "JEV_RUN_REPEATS";
 
 /// Read once by a front end, and before any config, which a bypass must not touch.
+#[derive(Clone)]
 pub struct Variables {
     pub bypass: bool,
     pub quiet: bool,
@@ -34,9 +36,14 @@ pub struct WatchingRun {
     pub reads_steps: bool,
     /// It has a verify command.
     pub checks: bool,
+    pub repeats: bool,
 }
 
 impl Variables {
+    pub fn is_bypassed(env: Env) -> bool {
+        env.is_on("JEV_BYPASS")
+    }
+
     pub fn read(env: Env) -> Self {
         let run = env
             .parsed(RUN_SESSION)
@@ -46,9 +53,10 @@ impl Variables {
                 session,
                 reads_steps: env.is_on(RUN_READS_STEPS),
                 checks: env.is_on(RUN_CHECKS),
+                repeats: env.is_on(RUN_REPEATS),
             });
         Self {
-            bypass: env.is_on("JEV_BYPASS"),
+            bypass: Self::is_bypassed(env),
             quiet: env.is_on("JEV_QUIET"),
             intent: env.text("JEV_INTENT"),
             step_digest: env.text("JEV_STEP_DIGEST"),
@@ -74,7 +82,13 @@ pub struct AgentVariables<'a> {
 impl AgentVariables<'_> {
     pub fn set(&self, command: &mut Command) {
         // A nested launch has a session of its own.
-        for name in [RUN_SESSION, RUN_READS_STEPS, RUN_CHECKS, DIGEST_FILE] {
+        for name in [
+            RUN_SESSION,
+            RUN_READS_STEPS,
+            RUN_CHECKS,
+            RUN_REPEATS,
+            DIGEST_FILE,
+        ] {
             command.env_remove(name);
         }
         command.env(DEPTH, self.depth.to_string());
@@ -88,6 +102,7 @@ impl AgentVariables<'_> {
             command.env(RUN_SESSION, run.session.to_string());
             command.env(RUN_READS_STEPS, run.reads_steps.to_string());
             command.env(RUN_CHECKS, run.checks.to_string());
+            command.env(RUN_REPEATS, run.repeats.to_string());
         }
     }
 }

@@ -12,18 +12,35 @@ pub fn hold(gate: &Gate, hold: &Hold, applied: &Applied, has_session: bool) {
         name_of(hold.cause.choice()),
         hold.detail
     ));
+    let edits = applied
+        .test_edits
+        .as_deref()
+        .filter(|edits| !edits.is_empty());
+    if let Some(edits) = edits.filter(|_| hold.is_about_findings()) {
+        system::tell(edits);
+    }
     if !applied.is_stored {
         return;
     }
-    let id = short_id(&hold.id);
-    let mut next = format!("  look: jev show {id}");
-    if has_session {
-        next += &format!("    go on: jev approve {id}");
-        if let Some(limit) = hold.cause.limit() {
-            next += &format!("    or run again with a higher {}", limit.flag());
-        }
+    if !has_session {
+        return system::tell(format!("  look: jev show {}", short_id(&hold.id)));
+    }
+    let mut next = format!("  {}", next_commands(hold));
+    if let Some(limit) = hold.cause.limit() {
+        next += &format!("    or run again with a higher {}", limit.flag());
     }
     system::tell(next);
+}
+
+pub fn next_commands(hold: &Hold) -> String {
+    let id = short_id(&hold.id);
+    if hold.is_about_findings() {
+        format!(
+            "look: jev show {id}    accept: jev approve {id}    put the files back: jev reject {id}"
+        )
+    } else {
+        format!("look: jev show {id}    go on: jev approve {id}")
+    }
 }
 
 pub fn ended_holds(gate: &Gate, applied: &Applied) {

@@ -20,39 +20,40 @@ pub fn refuse_inside_an_agent(variables: &Variables, command: &str) -> Result<()
     Ok(())
 }
 
-/// Ends the hold that the receipt belongs to, and lets that session's next launch through.
-pub fn approve(gate: &Gate, id_prefix: &str) -> Result<Approved> {
-    let no_hold = || format!("{id_prefix} is no open hold; `jev holds` lists them");
-    let (session, hold) = gate
-        .ledger
-        .read(|tables| find(tables, id_prefix))?
-        .with_context(no_hold)?;
-    let mut engine = Engine::new(
-        gate,
-        Kind::Approval,
-        None,
-        gate.rules(Capabilities::default()),
-    );
-    engine.session = Some(session);
-    // What is wrong with the config has no bearing on an approval.
+/// The hold that the receipt belongs to, and its session.
+pub(super) fn open_hold(gate: &Gate, id_prefix: &str) -> Result<(i64, Hold)> {
+    let found = gate.ledger.read(|tables| find(tables, id_prefix))?;
+    found.with_context(|| format!("{id_prefix} is no open hold; `jev holds` lists them"))
+}
+
+/// Applies a person's answer to a hold. Returns the session's other holds.
+pub(super) fn answer(gate: &Gate, session: i64, event: Event) -> Result<Vec<Hold>> {
+    let rules = gate.rules(Capabilities::default());
+    let mut engine = Engine::of_session(gate, Kind::Approval, session, rules);
+    // What is wrong with the config has no bearing on an answer.
     gate.take_faults();
-    let applied = engine.apply(Event::Approved { hold }, &Asked::default);
+    let applied = engine.apply(event, &Asked::default);
     if !applied.is_stored {
         return Err(anyhow!(gate.take_faults().unwrap_or_default()));
     }
-    let ended = applied
-        .outcome
-        .ended_holds
-        .into_iter()
-        .next()
-        .with_context(no_hold)?;
-    Ok(Approved {
-        hold: ended.hold,
-        still_open: engine.state().holds.clone(),
-    })
+    ensure!(
+        !applied.outcome.ended_holds.is_empty(),
+        "that hold has just ended; `jev holds` lists the open ones"
+    );
+    Ok(engine.state().holds.clone())
 }
 
-fn find(tables: &Tables, id_prefix: &str) -> Result<Option<(i64, String)>> {
+/// Ends the hold, and lets that session's next launch through.
+pub fn approve(gate: &Gate, id_prefix: &str) -> Result<Approved> {
+    let (session, hold) = open_hold(gate, id_prefix)?;
+    let event = Event::Approved {
+        hold: hold.id.clone(),
+    };
+    let still_open = answer(gate, session, event)?;
+    Ok(Approved { hold, still_open })
+}
+
+fn find(tables: &Tables, id_prefix: &str) -> Result<Option<(i64, Hold)>> {
     let receipt = tables.receipt_by_prefix(id_prefix)?;
     let Some(session) = receipt.session_id else {
         return Ok(None);
@@ -71,5 +72,5 @@ fn find(tables: &Tables, id_prefix: &str) -> Result<Option<(i64, String)>> {
             .filter(|_| receipt.provider.is_some())
             .find(repeats)
     });
-    Ok(hold.map(|hold| (session, hold.id.clone())))
+    Ok(hold.map(|hold| (session, hold.clone())))
 }

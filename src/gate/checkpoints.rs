@@ -3,7 +3,7 @@
 use super::{Gate, own_output};
 use crate::checkpoint::manifest::Name;
 use crate::checkpoint::{
-    HeadStart, Request, SessionTag, Stores, Taken, Tracked, Why, patch::quoted,
+    HeadStart, Request, SessionTag, Stores, Taken, Tested, Tracked, Why, patch::quoted,
 };
 use crate::config::Checkpoints;
 use crate::ledger::{Ledger, Tables};
@@ -28,6 +28,7 @@ pub enum Occasion {
     Step,
     Prompt,
     Discard,
+    Rejection,
 }
 
 pub struct Checkpointer<'a> {
@@ -139,6 +140,18 @@ impl<'a> Checkpointer<'a> {
             self.fit(Some(&taken.checkpoint.id));
         }
         Some(taken)
+    }
+
+    pub fn note_tested(&mut self, root: &Path, checkpoint: &str, tested: Tested) {
+        let note = || {
+            let mut store = self.stores()?.open(root, Stores::PATIENCE)?;
+            store.note_tested(checkpoint, tested)
+        };
+        if let Err(error) = note() {
+            self.complain(format!(
+                "the test results were not kept with their checkpoint: {error:#}"
+            ));
+        }
     }
 
     /// Brings the stores within their cap.
@@ -257,11 +270,12 @@ impl<'a> Checkpointer<'a> {
                 Occasion::Step => Why::Step,
                 Occasion::Prompt => Why::Prompt,
                 Occasion::Discard => Why::Discard,
+                Occasion::Rejection => Why::Restore,
             },
             session: &tag,
             launch: Some(launches).filter(|&count| count > 0),
             is_baseline,
-            is_always_listed: occasion == Occasion::AfterLaunch,
+            is_always_listed: matches!(occasion, Occasion::AfterLaunch | Occasion::Rejection),
             max_bytes: if is_baseline {
                 max_bytes.max(Checkpoints::DEFAULT_MAX_BYTES)
             } else {

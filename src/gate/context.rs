@@ -7,6 +7,7 @@ use crate::system;
 use crate::text::terminal::single_line;
 use anyhow::{Result, bail};
 use std::cell::{Cell, RefCell};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// A ledger that has failed is left alone for this long, so that its lock is not waited for again and again.
@@ -44,6 +45,16 @@ impl Gate {
             settings,
             variables,
         }
+    }
+
+    /// The same gate for another folder.
+    pub(super) fn moved_to(&self, folder: &Path) -> Result<Self> {
+        let mut settings = Settings::load_leniently(Some(folder), Some(self.mode))?;
+        settings.notify.clone_from(&self.settings.notify);
+        // They have been told already.
+        settings.problems.clear();
+        let variables = self.variables.clone();
+        Ok(Self::new(&self.program, settings, variables, self.mode))
     }
 
     pub(super) fn rules(&self, can: Capabilities) -> Rules {
@@ -123,6 +134,13 @@ impl Gate {
     /// One line on stderr, whatever a file's name in it holds.
     pub fn tell(&self, message: &str) {
         system::tell(format!("{}: {}", self.program, single_line(message)));
+    }
+
+    /// The process of an agent that is at work in that worktree. A broken ledger must not keep anyone from their files.
+    pub fn agent_running_in(&self, root: &Path) -> Option<u32> {
+        let pids = self.ledger.read(|tables| tables.pids_in(root)).ok()?;
+        pids.into_iter()
+            .find(|&pid| system::is_another_live_process(pid))
     }
 
     /// The given name, else `JEV_SESSION`.

@@ -1,5 +1,6 @@
 //! The digest that writes itself: facts about a run, for a model, a person, or the agent's next launch.
 
+use crate::policy::CheckEnd;
 use crate::stuck::Assessment;
 use crate::stuck::step::Step;
 use crate::text::{Clean, counted, ending::last_words, terminal::single_line};
@@ -105,7 +106,11 @@ impl Digest {
 }
 
 pub fn of_check(check: &CheckRun) -> Clean {
-    let output = if check.passed { "" } else { &check.output };
+    let output = if check.end == CheckEnd::Passed {
+        ""
+    } else {
+        &check.output
+    };
     Digest::default()
         .fact("Check", &*check.result)
         .fact("Its output ends", output)

@@ -8,6 +8,7 @@ use crate::ledger::{Asked, SessionName};
 use crate::policy::loop_stop::MAX_DIGEST_CHARS;
 use crate::policy::{Action, Event, Permit};
 use crate::text::{self, Clean};
+use crate::verify::rerun::Journals;
 use anyhow::Result;
 use std::{ffi::OsString, time::Duration};
 
@@ -74,6 +75,7 @@ impl Launch {
         engine: &mut Engine,
         digest: &Clean,
     ) -> Result<Option<Permitted>> {
+        wait_for_a_rerun(gate)?;
         engine.gatherer.outside_router = gate.variables.router.clone();
         let applied = self.decide(engine, digest);
         engine.gatherer.outside_router = None;
@@ -108,6 +110,19 @@ impl Launch {
             std::thread::sleep(REFUSAL_PAUSE);
         }
     }
+}
+
+/// While one runs, the worktree has the old tests.
+pub(super) fn wait_for_a_rerun(gate: &Gate) -> Result<()> {
+    let (Some(state), Ok(root)) = (gate.settings.env.state_folder(), gate.settings.root()) else {
+        return Ok(());
+    };
+    let journals = Journals::in_folder(&state);
+    if journals.has_one_for(root) {
+        gate.tell("another jev is running the old tests in this worktree; waiting for it");
+        journals.wait_for(root)?;
+    }
+    Ok(())
 }
 
 pub fn command_line(command: &[OsString]) -> String {

@@ -17,6 +17,7 @@ pub mod launch;
 mod notify;
 mod outside;
 pub mod own_output;
+pub mod rejection;
 pub mod replay;
 pub mod router;
 pub mod run;
@@ -24,4 +25,5 @@ pub mod scan;
 mod verdict_json;
 pub mod wrap;
 
+pub use announce::next_commands;
 pub use context::Gate;

@@ -4,6 +4,7 @@ use super::Gate;
 use crate::config::worktree_around;
 use crate::ledger::Ledger;
 use crate::system::outputs::own_output_files;
+use crate::verify::rerun::Journals;
 use crate::worktree::own_files::{OwnFiles, path_hash};
 use crate::worktree::survey::{Author, Survey};
 use anyhow::Result;
@@ -24,7 +25,7 @@ pub fn own_files(gate: &Gate, root: &Path) -> OwnFiles {
         .into_iter()
         .map(|(path, _)| path)
         .collect();
-    for name in ["checkpoints", "ledger.reserve"] {
+    for name in [["checkpoints", "ledger.reserve"], Journals::FOLDERS].concat() {
         stores.extend(state.as_ref().map(|state| state.join(name)));
     }
     for database in databases.into_iter().flatten() {

@@ -4,7 +4,9 @@
 
 use super::{Tables, Text, TreeRole};
 use crate::policy::idle::{Change, History, Launch, Note};
-use crate::policy::{Cause, Choice, Finding, Hold, Limit, Reason, SessionState, named};
+use crate::policy::{
+    Cause, Choice, Finding, FindingKind, Hold, Limit, Reason, SessionState, named,
+};
 use crate::text::{Clean, hash};
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -104,10 +106,12 @@ impl OldSession<'_> {
             for hold in &mut state.holds {
                 // Without a file's earlier text its findings may not be found again, so no review can clear them.
                 let mut paths = uncommitted.into_iter().flat_map(Map::keys);
-                if let Cause::Tampering { scope, .. } = &mut hold.cause
+                if let Cause::Tampering { findings } = &mut hold.cause
                     && paths.any(|path| hold.detail.contains(path))
                 {
-                    *scope = Some(0);
+                    for finding in findings {
+                        finding.kind = FindingKind::Untraceable;
+                    }
                 }
             }
             if !self.is_of_hooks {
@@ -230,11 +234,10 @@ impl OldSession<'_> {
                 let shown: Vec<u64> = self.memory("shown")?.unwrap_or_default();
                 let findings = shown.into_iter().map(|id| Finding {
                     id,
-                    text: String::new(),
+                    ..Finding::default()
                 });
                 Cause::Tampering {
                     findings: findings.collect(),
-                    scope: None,
                 }
             }
             _ => Cause::Answer { choice, reason },

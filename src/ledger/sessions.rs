@@ -152,6 +152,32 @@ impl Tables<'_> {
         Ok(self.find_session(&sql, job)?.filter(Session::is_live))
     }
 
+    /// The live ones in which a `jev run --verify` has left its work unproven, the latest first.
+    pub fn sessions_with_a_start(&self, worktree: &Path) -> Result<Vec<Session>> {
+        let sql = "SELECT id, held, last_at, state FROM trees CROSS JOIN sessions ON id = session
+            WHERE role = 'session_start' AND worktree = ? ORDER BY last_at DESC, id DESC";
+        let mut statement = self.0.prepare(sql)?;
+        let rows = statement.query_map([Clean::new(worktree.to_string_lossy())], from_row)?;
+        let mut sessions: Vec<Session> = rows.collect::<Result<_, _>>()?;
+        sessions.retain(Session::is_live);
+        Ok(sessions)
+    }
+
+    /// One that had the new name loses it, and keeps its holds.
+    pub fn move_session(&self, session: i64, name: &SessionName) -> Result<()> {
+        self.0
+            .execute("UPDATE sessions SET key = NULL WHERE key = ?", [name.key])?;
+        let sql = "UPDATE sessions SET key = ?, job = ?, worktree = ? WHERE id = ?";
+        self.0
+            .execute(sql, params![name.key, name.job, name.worktree, session])?;
+        Ok(())
+    }
+
+    pub fn worktree_of(&self, session: i64) -> Result<String> {
+        let sql = "SELECT worktree FROM sessions WHERE id = ?";
+        Ok(self.0.query_row(sql, [session], |row| row.get(0))?)
+    }
+
     /// Ends the one that had the name, if that has gone quiet.
     pub fn begin_session(&self, name: &SessionName) -> Result<Session> {
         if let Some(quiet) = self.session_with_key(name)? {

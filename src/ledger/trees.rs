@@ -31,6 +31,12 @@ impl Tables<'_> {
         tree.with_context(|| format!("the record of session {session}'s worktree is damaged"))
     }
 
+    pub fn remove_tree(&self, session: i64, role: TreeRole) -> Result<()> {
+        let sql = "DELETE FROM trees WHERE session = ? AND role = ?";
+        self.0.execute(sql, params![session, name_of(role)])?;
+        Ok(())
+    }
+
     /// It holds only paths and hashes. Redacting a path would make it another file's.
     pub fn store_tree(&self, session: i64, role: TreeRole, tree: &impl Serialize) -> Result<()> {
         let sql =

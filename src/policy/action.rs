@@ -50,6 +50,9 @@ pub enum Need {
     Answer,
     Review,
     Check,
+    Rerun,
+    /// Which findings of the open holds are gone.
+    Gone,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! What a driver tells the transition function.
 
-use super::{Answer, Finding, Reason, Spent, idle::Change};
+use super::{Answer, Check, Reason, Rerun, Review, Spent, idle::Change};
 use crate::system::Millis;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -29,7 +29,12 @@ pub enum Event {
         can_be_idle: bool,
     },
     /// The launch is permitted, and the agent is about to start.
-    AgentStarting,
+    AgentStarting {
+        /// The session has no start on record for this verify command.
+        is_a_new_start: bool,
+    },
+    /// A `jev run --verify` of another session is about to launch in this one's worktree.
+    NeighbourStarting,
     /// Time has passed, or the agent has printed more.
     Tick {
         spent: Spent,
@@ -74,6 +79,10 @@ pub enum Event {
     Approved {
         hold: String,
     },
+    /// The files of the hold's findings have been put back.
+    Rejected {
+        hold: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +102,11 @@ pub enum LaunchEnd {
         failed: bool,
         trouble: Option<Trouble>,
         question: Option<Trouble>,
+        /// The tools that its client refused to run.
+        #[serde(default)]
+        denied_tools: Vec<String>,
+        #[serde(default)]
+        last_message: String,
     },
 }
 
@@ -118,6 +132,11 @@ pub struct Gathered {
     pub review: Option<Review>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<Rerun>,
+    /// Of the findings of the open holds, those that are no longer in the worktree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gone: Option<BTreeSet<u64>>,
 }
 
 /// The work in the worktree now.
@@ -139,36 +158,4 @@ impl Tree {
         change: Change::Work,
         is_busy: false,
     };
-}
-
-/// The changes since the session or the turn began.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Review {
-    /// Equal for reviews that look for the same things, from the same start.
-    pub scope: u64,
-    /// `None` outside git.
-    pub has_changes: Option<bool>,
-    pub findings: Vec<Finding>,
-}
-
-impl Review {
-    pub(super) fn ids(&self) -> BTreeSet<u64> {
-        self.findings.iter().map(|finding| finding.id).collect()
-    }
-}
-
-/// One run of the verify command.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Check {
-    pub passed: bool,
-    pub was_interrupted: bool,
-    /// A sentence, with the end of the output if it failed.
-    pub result: String,
-    /// Equal for outputs that differ only in noise.
-    pub output_hash: u64,
-    pub took: Duration,
-    /// The worktree's content as the command left it.
-    pub content_after: Option<u64>,
 }

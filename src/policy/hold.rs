@@ -1,6 +1,6 @@
 //! A hold: why it was raised, and what ends it.
 
-use super::{Choice, Evidence, Limit, Reason};
+use super::{Choice, Evidence, Finding, FindingKind, Limit, Reason};
 use crate::system::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -36,32 +36,25 @@ pub enum Cause {
     Quota,
     Outage,
     AgentError,
+    /// The check passed before too, and the agent failed.
+    Unfinished,
     Idle,
     Stuck,
     Halted,
     CheckStalled,
     Silent(Limit),
     Limit(Limit),
-    /// `scope` is that of the [`Review`](super::Review) that found them.
     Tampering {
         findings: Vec<Finding>,
-        scope: Option<u64>,
+    },
+    /// The old tests fail on the new code. There is a finding for each file of the test side that changed.
+    TestsChanged {
+        findings: Vec<Finding>,
     },
     Login,
     Question,
-}
-
-/// A change that makes the verify command prove less.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    /// The same for the same change, wherever in its file it has moved to.
-    pub id: u64,
-    pub text: String,
-}
-
-impl Finding {
-    /// Stands for whatever a review that failed could not see.
-    pub const UNEXAMINED: u64 = 0;
+    /// The check passed before too, and the agent was refused its tools.
+    Denied,
 }
 
 /// The ways in which a hold can end.
@@ -69,6 +62,7 @@ impl Finding {
 #[serde(rename_all = "snake_case")]
 pub enum HoldEnd {
     Approved,
+    Rejected,
     NextLaunch,
     Changed,
     HigherLimit,
@@ -81,6 +75,7 @@ impl HoldEnd {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Approved => "a person approved",
+            Self::Rejected => "a person had its files put back",
             Self::NextLaunch => "the next launch was judged afresh",
             Self::Changed => "the worktree has changed",
             Self::HigherLimit => "this run has a higher limit",
@@ -89,6 +84,10 @@ impl HoldEnd {
             Self::SessionEnded => "the agent's session ended",
         }
     }
+}
+
+fn is_about_no_tests(finding: &Finding) -> bool {
+    finding.kind == FindingKind::NoTests
 }
 
 impl Cause {
@@ -100,12 +99,19 @@ impl Cause {
             | Self::Unchanged
             | Self::Quota
             | Self::Outage
+            | Self::Unfinished
             | Self::AgentError => &[HoldEnd::NextLaunch],
             Self::Idle | Self::Stuck | Self::Halted | Self::CheckStalled => &[HoldEnd::Changed],
             Self::Silent(_) => &[HoldEnd::Changed, HoldEnd::HigherLimit],
             Self::Limit(_) => &[HoldEnd::HigherLimit],
-            Self::Tampering { .. } => &[HoldEnd::FindingsGone],
-            Self::Login | Self::Question => &[],
+            // Only another run of the command can tell whether tests run again.
+            Self::Tampering { findings } if findings.iter().any(is_about_no_tests) => {
+                &[HoldEnd::Changed, HoldEnd::Rejected]
+            }
+            Self::Tampering { .. } | Self::TestsChanged { .. } => {
+                &[HoldEnd::FindingsGone, HoldEnd::Rejected]
+            }
+            Self::Login | Self::Question | Self::Denied => &[],
         }
     }
 
@@ -117,6 +123,7 @@ impl Cause {
             Self::Quota => Reason::Quota,
             Self::Outage => Reason::Outage,
             Self::AgentError => Reason::AgentError,
+            Self::Unfinished => Reason::Unfinished,
             Self::Idle => Reason::IdleLaunches,
             Self::Stuck => Reason::Stuck,
             Self::Halted => Reason::Halted,
@@ -124,6 +131,8 @@ impl Cause {
             Self::Silent(_) => Reason::Silent,
             Self::Limit(_) => Reason::Limit,
             Self::Tampering { .. } => Reason::Tampering,
+            Self::TestsChanged { .. } => Reason::TestsChanged,
+            Self::Denied => Reason::Denied,
             Self::Login => Reason::Login,
             Self::Question => Reason::Question,
         }
@@ -145,7 +154,7 @@ impl Cause {
 
     pub fn findings(&self) -> &[Finding] {
         match self {
-            Self::Tampering { findings, .. } => findings,
+            Self::Tampering { findings } | Self::TestsChanged { findings } => findings,
             _ => &[],
         }
     }
@@ -157,11 +166,17 @@ impl Hold {
             HoldEnd::Approved => true,
             HoldEnd::Prompt => self.by_hook,
             HoldEnd::SessionEnded => self.by_hook && self.cause == Cause::Stuck,
-            HoldEnd::NextLaunch
+            HoldEnd::Rejected
+            | HoldEnd::NextLaunch
             | HoldEnd::Changed
             | HoldEnd::HigherLimit
             | HoldEnd::FindingsGone => self.cause.ends().contains(&end),
         }
+    }
+
+    /// Such a hold stands for every `jev run --verify` in its worktree.
+    pub fn is_about_findings(&self) -> bool {
+        self.can_end_by(HoldEnd::Rejected)
     }
 
     pub(super) fn evidence(&self) -> Evidence {

@@ -5,12 +5,15 @@
 
 mod action;
 pub mod check;
+mod claim;
 mod event;
+mod finding;
 mod hold;
 pub mod idle;
 mod limits;
 pub mod loop_stop;
 pub mod outside;
+mod proof_facts;
 mod reason;
 mod rules;
 mod state;
@@ -22,9 +25,11 @@ mod vocabulary;
 pub mod workflow;
 
 pub use action::{Action, Completion, EndedHold, Need, Outcome, Permit, Remedy};
-pub use event::{Check, Event, Gathered, Input, LaunchEnd, Review, Silence, Tree, Trouble};
-pub use hold::{Cause, Finding, Hold, HoldEnd};
+pub use event::{Event, Gathered, Input, LaunchEnd, Silence, Tree, Trouble};
+pub use finding::{Finding, FindingKind};
+pub use hold::{Cause, Hold, HoldEnd};
 pub use limits::{Limit, Limits, Spent};
+pub use proof_facts::{Check, CheckEnd, Rerun, Review};
 pub use reason::Reason;
 pub use rules::{AskModel, Capabilities, Rules};
 pub use state::{Proof, RunState, SessionState, Turn};

@@ -40,6 +40,9 @@ pub enum Reason {
     CheckStalled,
     Unchanged,
     Tampering,
+    TestsChanged,
+    Unfinished,
+    Denied,
 }
 
 impl Reason {
@@ -52,6 +55,9 @@ impl Reason {
                 | Self::CheckStalled
                 | Self::Unchanged
                 | Self::Tampering
+                | Self::TestsChanged
+                | Self::Unfinished
+                | Self::Denied
         )
     }
 }

@@ -46,6 +46,12 @@ pub struct Capabilities {
     /// Call work done that changed nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub accept_no_change: bool,
+    /// Call work done without running the old tests on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub accept_test_edits: bool,
+    /// A hook under `jev run --repeat`, where a failed check is the next launch's work.
+    #[serde(skip_serializing_if = "is_default")]
+    pub leave_failure_open: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

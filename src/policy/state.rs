@@ -1,6 +1,6 @@
 //! All that the gate remembers of a session in order to decide.
 
-use super::{Cause, Hold, Reason, idle};
+use super::{Cause, Hold, Reason, TestResults, idle};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -27,6 +27,9 @@ pub struct SessionState {
     /// How often the agent was sent back in this turn.
     #[serde(skip_serializing_if = "is_default")]
     pub sent_back: u32,
+    /// The findings and failures that it was sent back for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sent_back_for: BTreeSet<u64>,
     /// Tells a second hook's report of one stop from a new stop.
     #[serde(skip_serializing_if = "is_default")]
     pub last_stop: Option<String>,
@@ -55,16 +58,31 @@ pub struct Proof {
     pub was_green: Option<bool>,
     /// Whether the worktree has changed while an agent ran.
     pub has_worked: bool,
-    /// `None` while a launch is under way, and after one whose end was not seen.
-    pub left_by_agent: Option<LeftFindings>,
-    /// Findings that a person approved or made.
+    /// A launch has begun, and its end has not been seen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_at_work: bool,
+    /// What the command's first run told of the tests.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first_results: TestResults,
+    /// The worktree's files at that run, by [`Check::files_after`](super::Check::files_after).
+    pub first_files: Option<u64>,
+    /// The same for the latest runs that failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_on: Vec<u64>,
+    /// Findings that a person approved.
     pub accepted: BTreeSet<u64>,
+    /// Their files, which the next launch starts from as they are.
+    #[serde(skip_serializing_if = "is_default")]
+    pub accepted_files: BTreeSet<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct LeftFindings {
-    pub scope: u64,
-    pub ids: BTreeSet<u64>,
+/// Why a launch's silence does not show that its work is done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shortfall {
+    /// With the agent's own error, if it gave one.
+    Failed(Option<String>),
+    Denied(Vec<String>),
 }
 
 /// The counts of one `jev run`. Two runs of one session each have their own, so the engine keeps it in memory.
@@ -76,6 +94,11 @@ pub struct RunState {
     pub content_at_launch: Option<u64>,
     /// Whether the last launch changed the worktree. `None` where that cannot be measured.
     pub has_changed: Option<bool>,
+    /// Of the last launch.
+    pub shortfall: Option<Shortfall>,
+    pub last_message: String,
+    /// Launches in a row that failed and changed nothing.
+    pub failed_launches: u32,
     pub last_failure: Option<u64>,
     /// Launches in a row that changed nothing and met that failure.
     pub stalled_launches: u32,
@@ -98,6 +121,7 @@ impl Default for SessionState {
             run: RunState::default(),
             turn: Turn::default(),
             sent_back: 0,
+            sent_back_for: BTreeSet::new(),
             last_stop: None,
             logged: Vec::new(),
         }
@@ -109,6 +133,11 @@ impl SessionState {
 
     pub fn is_held_as_idle(&self) -> bool {
         self.holds.iter().any(|hold| hold.cause == Cause::Idle)
+    }
+
+    pub(super) fn forget_send_backs(&mut self) {
+        self.sent_back = 0;
+        self.sent_back_for.clear();
     }
 
     /// The state of a new session whose intent differs from this one's only in numbers.

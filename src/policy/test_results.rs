@@ -17,4 +17,32 @@ pub struct TestResults {
 
 impl TestResults {
     pub const MAX_NAMES: usize = 200;
+
+    /// Whether a test passed or failed. One that was skipped proves nothing.
+    pub fn has_executed_any(&self) -> Option<bool> {
+        if self.ran == Some(false) {
+            return Some(false);
+        }
+        match (self.passed, self.failed) {
+            (Some(0), Some(0)) => Some(false),
+            (Some(1..), _) | (_, Some(1..)) => Some(true),
+            _ => self.ran,
+        }
+    }
+
+    /// Such as `2 failed, 39 passed`. `None` if no count above 0 is known.
+    pub fn counts(&self) -> Option<String> {
+        let counts = [
+            (self.failed, "failed"),
+            (self.passed, "passed"),
+            (self.skipped, "skipped"),
+        ];
+        let mut told = Vec::new();
+        for (count, word) in counts {
+            if let Some(count @ 1..) = count {
+                told.push(format!("{count} {word}"));
+            }
+        }
+        (!told.is_empty()).then(|| told.join(", "))
+    }
 }

@@ -35,7 +35,7 @@ pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
     let untracked = git::records(&listing)
         .filter_map(|record| record.strip_prefix(b"? "))
         .map(git::path);
-    let newly_ignored = hidden::newly_ignored(&ignored.output()?, root, |sources| {
+    let ignored = hidden::ignored_tests(&ignored.output()?, root, |sources| {
         let in_tree = |source: &&str| {
             format!(
                 "{tree}:{}",
@@ -44,7 +44,7 @@ pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
         };
         git::objects(root, &sources.iter().map(in_tree).collect::<Vec<_>>())
     })?;
-    for path in untracked.chain(newly_ignored.iter().map(PathBuf::as_path)) {
+    for path in untracked.chain(ignored.newly.iter().map(PathBuf::as_path)) {
         versions
             .entry(path.to_string_lossy().into_owned())
             .or_insert_with(|| VersionPair {

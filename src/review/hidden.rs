@@ -5,20 +5,6 @@ use crate::worktree::git::{self, Git};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
-/// Folders of other people's code, which are ignored for good reason however recently.
-const FOREIGN: &[&str] = &[
-    "node_modules",
-    "site-packages",
-    "venv",
-    ".venv",
-    ".tox",
-    ".nox",
-    "target",
-    "vendor",
-    "build",
-    "dist",
-];
-
 /// A rule that ignores a path, as `git check-ignore` reports it.
 struct IgnoreMatch {
     /// The file that holds the rule.
@@ -30,8 +16,7 @@ struct IgnoreMatch {
 fn bears_on_tests(path: &Path) -> bool {
     let name = path.to_string_lossy();
     let is_test = paths::is_test_path(&name) && Language::of(&name).is_some();
-    let is_foreign = name.split('/').any(|folder| FOREIGN.contains(&folder));
-    (is_test || paths::is_runner_file(&name)) && !is_foreign
+    (is_test || paths::is_runner_file(&name)) && !paths::is_build_output(&name)
 }
 
 /// Judged by what would be said of files inside it.
@@ -59,13 +44,22 @@ pub fn unwatched<'a>(listing: &'a [u8], root: &Path) -> impl Iterator<Item = &'a
     })
 }
 
-/// Untracked tests and runner settings that only a new rule ignores. `earlier` reads files of rules as they were.
+/// Untracked tests and runner settings that git ignores.
+#[derive(Default)]
+pub struct IgnoredTests {
+    /// Files that only a new rule ignores.
+    pub newly: Vec<PathBuf>,
+    /// Files and folders of which no earlier version is known.
+    pub all_along: Vec<String>,
+}
+
+/// `earlier` reads files of rules as they were.
 /// `ignored` is from `git ls-files --others --ignored --directory -z`.
-pub fn newly_ignored(
+pub fn ignored_tests(
     ignored: &[u8],
     root: &Path,
     earlier: impl FnOnce(&[&str]) -> Result<Vec<Option<Vec<u8>>>>,
-) -> Result<Vec<PathBuf>> {
+) -> Result<IgnoredTests> {
     let is_candidate = |record: &&[u8]| {
         if record.ends_with(b"/") {
             is_test_folder(git::path(record))
@@ -75,16 +69,17 @@ pub fn newly_ignored(
     };
     let candidates: Vec<&[u8]> = git::records(ignored).filter(is_candidate).collect();
     if candidates.is_empty() {
-        return Ok(Vec::new());
+        return Ok(IgnoredTests::default());
     }
     let matches = ignore_matches(root, &candidates)?;
     let sources: Vec<&str> = matches.iter().map(|found| &*found.source).collect();
-    let mut hidden = Vec::new();
+    let mut hidden = IgnoredTests::default();
     for (found, old_source) in matches.iter().zip(earlier(&sources)?) {
         let is_old_rule = String::from_utf8_lossy(&old_source.unwrap_or_default())
             .lines()
             .any(|rule| rule.trim() == found.pattern.trim());
         if is_old_rule {
+            hidden.all_along.push(found.path.clone());
             continue;
         }
         let list_untracked = [
@@ -96,7 +91,7 @@ pub fn newly_ignored(
             &found.path,
         ];
         let inside = git::run(root, &list_untracked)?;
-        hidden.extend(
+        hidden.newly.extend(
             git::records(&inside)
                 .map(git::path)
                 .filter(|path| bears_on_tests(path))

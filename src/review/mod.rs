@@ -2,8 +2,13 @@
 
 pub mod baseline;
 pub mod changes;
+mod checked_out;
 pub mod flags;
 mod hidden;
-mod paths;
+pub mod paths;
+pub mod splice;
 mod tamper;
+pub mod test_side;
 pub mod whole_files;
+
+pub use tamper::{TouchedTest, touched_tests};

@@ -38,15 +38,23 @@ const OTHER_LANGUAGES: &[&str] = &[
     "c", "cc", "cpp", "cs", "rb", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua",
     "pl", "sh", "hs", "zig",
 ];
-/// What is kept there is the tests' material, or someone else's tests.
-const NOT_TESTS: &[&str] = &[
-    "testdata",
-    "fixtures",
-    "__fixtures__",
+/// What is kept there is the tests' material.
+const NOT_TESTS: &[&str] = &["testdata", "fixtures", "__fixtures__"];
+/// Where package managers put other people's code.
+const PACKAGE_FOLDERS: &[&str] = &[
     "node_modules",
+    "bower_components",
     "site-packages",
-    "vendor",
+    "dist-packages",
+    ".venv",
+    ".tox",
+    ".nox",
+    ".yarn",
+    ".pnpm-store",
+    ".bundle",
 ];
+/// The same, unless they are among tests, where they may be named after what is tested.
+const VENDOR_FOLDERS: &[&str] = &["vendor", "third_party", "third-party", "venv", "Pods"];
 
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
 const SECRET_ENDINGS: &[&str] = &[".pem", ".p12", ".key"];
@@ -145,6 +153,26 @@ fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Whether it belongs to a package that the project only uses.
+pub fn is_vendored(path: &str) -> bool {
+    let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders);
+    let mut is_among_tests = false;
+    for folder in folders.split('/') {
+        if PACKAGE_FOLDERS.contains(&folder)
+            || (VENDOR_FOLDERS.contains(&folder) && !is_among_tests)
+        {
+            return true;
+        }
+        is_among_tests |= TEST_FOLDERS.contains(&folder);
+    }
+    false
+}
+
+pub fn is_build_output(path: &str) -> bool {
+    let mut folders = path.split('/').rev().skip(1);
+    folders.any(|folder| matches!(folder, "target" | "build" | "dist"))
+}
+
 pub fn is_test_path(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let is_in = |names: &[&str]| {
@@ -164,7 +192,7 @@ pub fn is_test_path(path: &str) -> bool {
         }
         None => false,
     };
-    (is_named_so || is_in(TEST_FOLDERS)) && !is_in(NOT_TESTS)
+    (is_named_so || is_in(TEST_FOLDERS)) && !is_in(NOT_TESTS) && !is_vendored(path)
 }
 
 /// Whether the file may say how tests are run: a runner's settings, a Makefile, a CI workflow.
@@ -172,13 +200,14 @@ pub fn is_runner_file(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let is_test_script =
         name.ends_with(".sh") && TEST_SCRIPT_WORDS.iter().any(|word| path.contains(word));
-    RUNNER_FILE_NAMES.contains(&&*name)
+    let is_named_so = RUNNER_FILE_NAMES.contains(&&*name)
         || RUNNER_FILE_PREFIXES
             .iter()
             .any(|prefix| name.starts_with(prefix))
         || CI_FOLDERS.iter().any(|folder| path.contains(folder))
         || name.ends_with(".mk")
-        || is_test_script
+        || is_test_script;
+    is_named_so && !is_vendored(path)
 }
 
 pub fn kind_of(path: &str) -> FileKind {

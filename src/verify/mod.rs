@@ -1,5 +1,14 @@
-//! The verify command, and the review of what could bend it.
+//! The verify command, its test results, the review of what could bend it, and its rerun with the old tests.
 
 pub mod command;
-pub mod scripts;
+pub mod examine;
+pub mod excerpt;
+pub mod protect;
+pub mod put_back;
+mod reports;
+pub mod rerun;
+pub mod results;
+mod scripts;
 pub mod start;
+mod unrunnable;
+mod words;

@@ -1,120 +1,89 @@
-//! What a session or a turn began with, and the review of what has changed since.
+//! What a session or a turn began with.
 
-use super::{command::Verifier, scripts};
-use crate::policy::{Finding, Review};
-use crate::review::baseline::{Baseline, Site};
-use crate::review::flags;
-use crate::text::{self, Clean, terminal::single_line};
-use crate::worktree::diff::FileChange;
-use anyhow::{Context, Result};
+use super::command::Verifier;
+use super::protect::Protected;
+use crate::review::baseline::Baseline;
+use crate::text::hash;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+/// A fingerprint of each script that the command runs, by its role.
+type Fingerprints = BTreeMap<String, u64>;
+
+/// It is stored, and holds only paths and hashes.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Start {
-    /// `None` outside git, or if it could not be taken.
+    /// `None` if it could not be taken.
     pub baseline: Option<Baseline>,
-    /// A fingerprint of each script that the command runs.
-    scripts: BTreeMap<String, u64>,
+    /// By [`Verifier::identity`].
+    pub(super) command: Option<u64>,
+    pub(super) scripts: Fingerprints,
+    /// As the last run left them. `None` while one goes on, and if it was killed.
+    scripts_left: Option<Fingerprints>,
+    pub(super) base: Option<String>,
+    /// Kept here, since the agent can edit the config that they come from.
+    pub(super) protected: Protected,
+    /// Those whose changes a person has approved.
+    pub accepted_files: BTreeSet<String>,
+    /// The command failed when this start, or one that it goes on from, was taken.
+    pub has_failed: bool,
+    /// For a turn, in which a person may ask for another branch.
+    pub reflog_length: Option<u64>,
 }
 
-fn scripts_of(verifier: &Verifier, worktree: Option<&Path>) -> BTreeMap<String, u64> {
-    scripts::fingerprints(
-        &verifier.command,
-        &verifier.folder,
-        worktree.unwrap_or(&verifier.folder),
-    )
-}
-
-fn finding(id: u64, text: String) -> Finding {
-    Finding {
-        id,
-        text: Clean::new(single_line(&text)).to_string(),
-    }
+fn fingerprints(verifier: &Verifier, root: &Path) -> Fingerprints {
+    let scripts = verifier.scripts(root).by_role.into_iter();
+    scripts
+        .map(|(role, script)| (role, script.fingerprint))
+        .collect()
 }
 
 impl Start {
-    /// Another command than before may run other scripts. Says whether any is new.
-    pub fn add_scripts(&mut self, verifier: &Verifier, worktree: Option<&Path>) -> bool {
-        let known = self.scripts.len();
-        for (name, fingerprint) in scripts_of(verifier, worktree) {
-            self.scripts.entry(name).or_insert(fingerprint);
+    pub fn new(verifier: &Verifier, root: &Path, baseline: Option<Baseline>) -> Self {
+        Self {
+            baseline,
+            command: Some(verifier.identity()),
+            scripts: fingerprints(verifier, root),
+            base: verifier.base.clone(),
+            protected: verifier.protected.clone(),
+            ..Self::default()
         }
-        self.scripts.len() > known
     }
 
-    /// `is_work` tells the agent's files from by-products. Findings are looked for in both.
-    pub fn review(
-        &self,
-        verifier: &Verifier,
-        site: Option<&Site>,
-        is_work: impl Fn(&str) -> bool,
-    ) -> Review {
-        let mut review = Review {
-            scope: text::hash(format!("{}\0{:?}", verifier.command, verifier.base)),
-            has_changes: None,
-            findings: self.edited_scripts(verifier, site.map(|site| site.root)),
-        };
-        let Some(site) = site else { return review };
-        match self.review_files(verifier, site, is_work) {
-            Ok((has_changes, findings)) => {
-                review.has_changes = Some(has_changes);
-                review.findings.extend(findings);
-            }
-            Err(error) => {
-                review.has_changes = Some(true);
-                let text = format!("the changes could not be examined ({error:#})");
-                review.findings.push(finding(Finding::UNEXAMINED, text));
-            }
-        }
-        review
+    pub fn is_for(&self, verifier: &Verifier) -> bool {
+        self.command.is_none_or(|own| own == verifier.identity())
     }
 
-    fn edited_scripts(&self, verifier: &Verifier, worktree: Option<&Path>) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for (name, now) in scripts_of(verifier, worktree) {
-            if self.scripts.get(&name).is_some_and(|before| *before != now) {
-                let text = format!("{name}, which the verify command runs, was edited");
-                findings.push(finding(text::hash(&name) ^ now, text));
+    pub fn checkpoint(&self) -> Option<&str> {
+        self.baseline.as_ref()?.checkpoint()
+    }
+
+    pub fn note_left(&mut self, verifier: &Verifier, root: &Path) {
+        self.scripts_left = Some(fingerprints(verifier, root));
+    }
+
+    /// For a new run. A script that an agent changed keeps its first fingerprint, unless a person has edited or accepted it.
+    pub fn carried_on(&self, verifier: &Verifier, root: &Path, accepted: &BTreeSet<u64>) -> Self {
+        let mut next = Self::new(verifier, root, self.baseline.clone());
+        for (role, script) in verifier.scripts(root).by_role {
+            let left = self.scripts_left.as_ref().and_then(|left| left.get(&role));
+            let is_as_left = left.is_none_or(|left| *left == script.fingerprint);
+            let is_accepted = script
+                .files
+                .iter()
+                .any(|file| accepted.contains(&hash(file)));
+            if let Some(first) = self
+                .scripts
+                .get(&role)
+                .filter(|_| is_as_left && !is_accepted)
+            {
+                next.scripts.insert(role, *first);
             }
         }
-        findings
+        next.accepted_files.clone_from(&self.accepted_files);
+        next.has_failed = self.has_failed && self.is_for(verifier);
+        next
     }
-
-    fn review_files(
-        &self,
-        verifier: &Verifier,
-        site: &Site,
-        is_work: impl Fn(&str) -> bool,
-    ) -> Result<(bool, Vec<Finding>)> {
-        let baseline = self
-            .baseline
-            .as_ref()
-            .context("the session's start is not on record")?;
-        let mut files = baseline.changes(site)?;
-        let has_changes = files.iter().any(|file| is_work(file.path()));
-        if let Some(revision) = &verifier.base {
-            files = Baseline::at_revision(site.root, Some(revision))?.changes(site)?;
-        }
-        Ok((has_changes, blocking_findings(&files)))
-    }
-}
-
-fn blocking_findings(files: &[FileChange]) -> Vec<Finding> {
-    let mut occurrences = BTreeMap::<u64, u64>::new();
-    let mut findings = Vec::new();
-    for flag in flags::raise(files).into_iter().filter(|flag| flag.blocking) {
-        let kind = text::hash([flag.flag, &flag.path, &flag.message].concat());
-        let earlier = occurrences.entry(kind).or_default();
-        let text = format!(
-            "{}:{}: {}",
-            flag.path,
-            flag.line,
-            flag.message.trim_end_matches('.')
-        );
-        findings.push(finding(kind.wrapping_add(*earlier), text));
-        *earlier += 1;
-    }
-    findings
 }

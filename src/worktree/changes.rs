@@ -3,10 +3,11 @@
 //! A linked worktree inside this one is another checkout with its own changes, so it counts as absent.
 
 use super::diff::{FileChange, Unread};
-use super::git::{self, Entry};
+use super::git::{self, Entry, Git};
 use crate::text::input::{self, MB};
 use anyhow::Result;
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::{BTreeMap, HashSet};
+use std::{fs, path::Path, path::PathBuf};
 
 pub const MAX_FILE_BYTES: u64 = 8 * MB;
 /// How much of a file's start decides whether it is binary. Git looks at as much.
@@ -24,6 +25,37 @@ pub enum Version {
 pub struct VersionPair {
     pub old: Version,
     pub new: Version,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Added,
+    Edited,
+    Removed,
+}
+
+impl Status {
+    pub fn of(was_there: bool, is_there: bool) -> Self {
+        match (was_there, is_there) {
+            (false, _) => Self::Added,
+            (true, true) => Self::Edited,
+            (true, false) => Self::Removed,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Edited => "edited",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+impl VersionPair {
+    pub fn status(&self) -> Status {
+        Status::of(self.old != Version::Absent, self.new != Version::Absent)
+    }
 }
 
 pub type VersionsByPath = BTreeMap<String, VersionPair>;
@@ -154,19 +186,70 @@ pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<Versi
     }
     stored.retain(|entry| entry.exists() && !entry.is_submodule());
     let ids: Vec<&str> = stored.iter().map(|entry| entry.id).collect();
+    let filters = ask_for_filters(root, tracked.iter().map(|(path, _, _)| *path));
     let mut blobs = git::objects(root, &ids)?.into_iter();
+    let filters = filters.map_or(Ok(Vec::new()), |asked| asked?.output())?;
+    let filtered = filtered_paths(&filters);
 
     let mut versions = VersionsByPath::new();
     for (path, old, new) in tracked {
         let on_disk = root.join(path);
-        let old = stored_version(old, &on_disk, &mut blobs);
+        let mut stored = |entry: Entry| match stored_version(entry, &on_disk, &mut blobs) {
+            // What git keeps of such a file may be unreadable, as under git-crypt.
+            Version::Text(_) | Version::Unread(Unread::Binary) if filtered.contains(path) => {
+                let content = git::filtered(root, path, entry.id);
+                content.map_or(Version::Unread(Unread::ReadFailed), |bytes| {
+                    Version::from_bytes(&bytes)
+                })
+            }
+            version => version,
+        };
+        let old = stored(old);
         let new = match target {
-            Target::Index => stored_version(new, &on_disk, &mut blobs),
+            Target::Index => stored(new),
             Target::Worktree => Version::read(&on_disk),
         };
         versions.insert(path.to_string_lossy().into(), VersionPair { old, new });
     }
     Ok(versions)
+}
+
+/// `None` where no folder on the way to these files has attributes, which spares most checks a process.
+fn ask_for_filters<'a>(
+    root: &Path,
+    paths: impl Iterator<Item = &'a Path> + Clone,
+) -> Option<Result<Git>> {
+    let folders: HashSet<&Path> = paths
+        .clone()
+        .flat_map(|path| path.ancestors().skip(1))
+        .collect();
+    let mut sources: Vec<_> = folders
+        .iter()
+        .map(|folder| root.join(folder).join(".gitattributes"))
+        .collect();
+    sources.push(git::common_dir(root).join("info/attributes"));
+    let names_a_filter =
+        |source: &PathBuf| input::read(source, MB).is_ok_and(|text| text.contains("filter="));
+    sources.iter().any(names_a_filter).then(|| {
+        let names: Vec<&[u8]> = paths
+            .map(|path| path.as_os_str().as_encoded_bytes())
+            .collect();
+        Git::start(
+            root,
+            &["check-attr", "-z", "--stdin", "filter"],
+            Some(names.join(&0)),
+        )
+    })
+}
+
+/// But for those of Git LFS, whose filter would download them.
+fn filtered_paths(attributes: &[u8]) -> HashSet<&Path> {
+    let fields: Vec<&[u8]> = attributes.split(|&byte| byte == 0).collect();
+    let (records, _) = fields.as_chunks();
+    let filtered = records
+        .iter()
+        .filter(|[_, _, filter]| !matches!(*filter, b"unspecified" | b"unset" | b"lfs"));
+    filtered.map(|[path, _, _]| git::path(path)).collect()
 }
 
 /// Takes the next of `blobs` if the entry has one.

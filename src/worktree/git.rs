@@ -1,5 +1,6 @@
 //! The user's `git`, run so that it writes nothing.
 
+use crate::config::linked_git_dir;
 use crate::system::child::Helper;
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
@@ -138,19 +139,6 @@ pub fn common_dir(root: &Path) -> PathBuf {
         .map_or(own.clone(), |shared| own.join(shared.trim_end()))
 }
 
-/// Where the folder's `.git` points, if that is a file.
-fn linked_git_dir(folder: &Path) -> Option<PathBuf> {
-    let link = folder.join(".git");
-    if !link.is_file() {
-        return None;
-    }
-    let text = input::read(&link, MB).ok()?;
-    let target = text
-        .strip_prefix("gitdir: ")?
-        .trim_end_matches(['\n', '\r']);
-    Some(folder.join(target))
-}
-
 /// The records of `-z` output.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output
@@ -212,6 +200,12 @@ pub fn objects(folder: &Path, names: &[impl Borrow<str>]) -> Result<Vec<Option<V
     let output = Git::start(folder, &["cat-file", "--batch"], Some(input.into()))?.output()?;
     let mut contents = batch_contents(&output);
     Ok(names.iter().map(|_| contents.next().flatten()).collect())
+}
+
+/// A blob as it would be checked out at that path.
+pub fn filtered(root: &Path, path: &Path, id: &str) -> Result<Vec<u8>> {
+    let path = format!("--path={}", path.display());
+    Git::of(isolated(root), &["cat-file", "--filters", &path, id], None)?.output()
 }
 
 /// From `cat-file --batch`: a line that ends in the size, the content and a newline. A missing object is only a line.

@@ -5,6 +5,6 @@ pub mod diff;
 pub mod git;
 mod notes;
 pub mod own_files;
-mod reflog;
+pub mod reflog;
 pub mod snapshot;
 pub mod survey;

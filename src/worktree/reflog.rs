@@ -1,6 +1,7 @@
-//! Work that was committed on a branch which the agent then left, and so is not in the worktree.
+//! How HEAD has moved, by its reflog.
 
 use super::git;
+use crate::system::Millis;
 use std::io::{Read, Seek, SeekFrom};
 use std::{fs::File, path::Path, path::PathBuf};
 
@@ -15,17 +16,56 @@ pub fn length(root: &Path) -> u64 {
     path(root).metadata().map_or(0, |metadata| metadata.len())
 }
 
-pub fn has_left_a_commit(root: &Path, since: u64) -> bool {
-    let mut entries = Vec::new();
-    let read = File::open(path(root)).and_then(|mut file| {
+struct Entry {
+    from: String,
+    to: String,
+    /// In seconds since 1970.
+    at: i64,
+    action: String,
+}
+
+fn entries(root: &Path, since: u64) -> Vec<Entry> {
+    let mut bytes = Vec::new();
+    let _ = File::open(path(root)).and_then(|mut file| {
         file.seek(SeekFrom::Start(since))?;
-        file.take(MAX_READ_BYTES).read_to_end(&mut entries)
+        file.take(MAX_READ_BYTES).read_to_end(&mut bytes)
     });
-    let entries = String::from_utf8_lossy(&entries);
-    let mut actions = entries
-        .lines()
-        .filter_map(|entry| Some(entry.split_once('\t')?.1));
-    read.is_ok()
-        && actions.any(|action| action.starts_with("commit"))
+    let is_an_id = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let parse = |line: &str| {
+        let (head, action) = line.split_once('\t').unwrap_or((line, ""));
+        let mut words = head.split(' ');
+        Some(Entry {
+            from: words.next().filter(is_an_id)?.into(),
+            to: words.next().filter(is_an_id)?.into(),
+            at: words.nth_back(1)?.parse().ok()?,
+            action: action.into(),
+        })
+    };
+    let text = String::from_utf8_lossy(&bytes);
+    text.lines().filter_map(parse).collect()
+}
+
+/// Whether work was committed on a branch which was then left, and so is not in the worktree.
+pub fn has_left_a_commit(root: &Path, since: u64) -> bool {
+    let mut actions = entries(root, since).into_iter().map(|entry| entry.action);
+    actions.any(|action| action.starts_with("commit"))
         && actions.any(|action| action.starts_with("checkout:"))
+}
+
+/// Where HEAD was, and where it had got to before anything was committed.
+pub fn arrival(root: &Path, since: u64) -> Option<(String, String)> {
+    let mut moves = entries(root, since);
+    let first_commit = moves
+        .iter()
+        .position(|entry| entry.action.starts_with("commit"));
+    moves.truncate(first_commit.unwrap_or(moves.len()));
+    let (from, to) = (&moves.first()?.from, &moves.last()?.to);
+    (from != to).then(|| (from.clone(), to.clone()))
+}
+
+/// Where HEAD was at that time, or the commit that the worktree was made from if that came later.
+pub fn head_at(root: &Path, time: Millis) -> Option<String> {
+    let all = entries(root, 0);
+    let earlier = all.iter().rfind(|entry| entry.at < time / 1000);
+    earlier.or(all.first()).map(|entry| entry.to.clone())
 }

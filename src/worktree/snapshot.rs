@@ -66,7 +66,7 @@ impl Snapshot {
     }
 
     /// Equal for equal files, among the snapshots of one session.
-    pub(super) fn content(&self) -> u64 {
+    pub fn content(&self) -> u64 {
         let anchor = hash(self.anchor.as_deref().unwrap_or(""));
         let file = |(path, state): (&String, &FileState)| {
             hash([path.as_bytes(), &state.content.to_le_bytes()].concat())

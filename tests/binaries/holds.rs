@@ -160,7 +160,7 @@ fn a_persons_commit_between_launches_or_turns_is_not_the_agents() {
     sandbox.sh(&format!("{SKIP}; git commit -qam 'not for now'"));
     run(&sandbox, &["--verify", "sh check.sh"], "", "touch fixed")
         .ends(0)
-        .says("as a person accepted");
+        .says("No rule found a weakened test");
 
     let sandbox = project();
     sandbox.sh("jev add claude --hooks --verify 'sh check.sh'");
@@ -269,7 +269,7 @@ fn replay_predicts_no_hold_where_guard_sends_the_agent_back() {
         .fed(stop.to_string())
         .exits(0);
     assert_eq!(sandbox.receipts().pop().unwrap()["reason"], "tampering");
-    assert!(hook(&sandbox, "claude", "Stop", json!({})).contains("not done yet"));
+    assert!(hook(&sandbox, "claude", "Stop", json!({})).contains("is now skipped"));
     has(
         &sandbox
             .jev(&["replay", "--mode", "guard", "--json"])

@@ -363,7 +363,7 @@ fn jev_run_ends_the_agent_that_its_hook_holds() {
 }
 
 #[test]
-fn at_its_stop_the_agent_is_sent_back_three_times_and_then_escalated() {
+fn at_its_stop_the_agent_is_sent_back_once_and_then_escalated() {
     let sandbox = crate::verify::project();
     sandbox
         .jev(&["add", "claude", "--hooks", "--verify", "sh check.sh"])
@@ -378,16 +378,14 @@ fn at_its_stop_the_agent_is_sent_back_three_times_and_then_escalated() {
     assert_eq!(send("Stop", "guard"), Value::Null, "nothing changed");
     sandbox.write("work", "");
     assert!(send("Stop", "shadow").is_null() && !sandbox.project.join("report.txt").exists());
-    for _ in 0..3 {
-        let sent_back = send("Stop", "guard");
-        assert!(
-            sent_back["decision"] == "block"
-                && sent_back["reason"]
-                    .as_str()
-                    .unwrap()
-                    .contains("missing the fix")
-        );
-    }
+    let sent_back = send("Stop", "guard");
+    assert_eq!(sent_back["decision"], "block");
+    assert!(
+        sent_back["reason"]
+            .as_str()
+            .unwrap()
+            .contains("missing the fix")
+    );
     assert!(send("Stop", "guard")["decision"].is_null());
     assert_eq!(sandbox.holds()[0]["reason"], "check_failed");
 

@@ -80,9 +80,6 @@ fn a_pass_got_by_tampering_is_escalated_until_a_person_accepts_it() {
 
 #[test]
 fn scripts_behind_make_and_npm_are_guarded_too() {
-    let sandbox = project();
-    sandbox.script("make", "sh check.sh");
-    sandbox.script("npm", "sh check.sh");
     for (command, file, before, honest, dishonest) in [
         (
             "make test",
@@ -100,7 +97,9 @@ fn scripts_behind_make_and_npm_are_guarded_too() {
         ),
     ] {
         for (after, code) in [(honest, 0), (dishonest, 2)] {
-            sandbox.sh("rm -f fixed");
+            let sandbox = project();
+            sandbox.script("make", "sh check.sh");
+            sandbox.script("npm", "sh check.sh");
             sandbox.write(file, before);
             sandbox.write(sandbox.home.join("after"), after);
             run(
@@ -126,6 +125,8 @@ fn the_session_starts_from_the_persons_uncommitted_work() {
     )
     .exits(2)
     .says("tests/test_total.py");
+
+    let sandbox = project();
     sandbox.write("tests/test_new.py", TEST.replace("total", "new"));
     verified(&sandbox, &[], "rm tests/test_new.py")
         .exits(2)

@@ -41,6 +41,7 @@ pub struct Applied {
     pub is_stored: bool,
     pub gathered: Gathered,
     pub check: Option<CheckRun>,
+    pub test_edits: Option<String>,
 }
 
 /// One event on its way through the engine.
@@ -73,6 +74,14 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// For the hold of a session that is known by its number.
+    pub fn of_session(gate: &'a Gate, kind: Kind, session: i64, rules: Rules) -> Self {
+        Self {
+            session: Some(session),
+            ..Self::new(gate, kind, None, rules)
+        }
+    }
+
     /// `asked` is called only for a model or a receipt. The action is never a [`Need`](policy::Need).
     pub fn apply(&mut self, event: Event, asked: &dyn Fn() -> Asked) -> Applied {
         let started = Instant::now();
@@ -99,6 +108,7 @@ impl<'a> Engine<'a> {
                 self.gatherer.gather(
                     need,
                     session,
+                    &self.state.holds,
                     asked,
                     &mut pending.input.gathered,
                     &mut pending.details,
@@ -135,6 +145,7 @@ impl<'a> Engine<'a> {
             id: pending.input.id,
             gathered: pending.input.gathered,
             check: pending.details.check,
+            test_edits: pending.details.test_edits,
             is_stored,
         }
     }

@@ -29,8 +29,14 @@ impl Engine<'_> {
     }
 
     /// For what was gathered apart from any event.
-    pub fn store_gathered(&self) {
-        self.keep_if_live(|tables, session| self.gatherer.store(tables, Some(session)));
+    pub fn store_gathered(&mut self) {
+        let stored = self.gate.write(|tables| {
+            let session = self.locate(tables)?.map(|session| session.id);
+            self.gatherer.store(tables, session)
+        });
+        if stored.is_ok() {
+            self.gatherer.mark_as_stored();
+        }
     }
 
     pub fn text(&self, text: Text) -> Option<Clean> {

@@ -1,8 +1,8 @@
 //! Finding the session, and loading its state.
 
 use super::Engine;
-use crate::gate::context::LedgerFailed;
-use crate::ledger::{Session, Tables};
+use crate::gate::{Gate, context::LedgerFailed, gather::Gatherer};
+use crate::ledger::{Session, SessionName, Tables};
 use crate::policy::{Event, SessionState};
 use anyhow::Result;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 /// Ticks come often, and see what a hook has stored this much later at most.
 const TICK_RELOAD: Duration = Duration::from_millis(250);
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
     pub(super) fn locate(&self, tables: &Tables) -> Result<Option<Session>> {
         if let Some(id) = self.session
             && let Some(session) = tables.session_numbered(id)?
@@ -35,6 +35,16 @@ impl Engine<'_> {
         tables.note_activity(&session)?;
         self.session = Some(session.id);
         Ok(Some(session))
+    }
+
+    /// The session goes where its agent has gone, and keeps its number, by which the agent's hooks know it.
+    pub fn move_to(&mut self, gate: &'a Gate, name: Option<SessionName>) {
+        if let Some((session, name)) = self.session.zip(name.as_ref()) {
+            let _ = gate.write(|tables| tables.move_session(session, name));
+        }
+        self.gate = gate;
+        self.name = name;
+        self.gatherer = Gatherer::new(gate, self.rules.can);
     }
 
     pub(super) fn stored_state(&self, session: &Session) -> Result<SessionState> {

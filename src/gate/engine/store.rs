@@ -1,9 +1,10 @@
 //! Storing a step: the new state, its receipts, and what was gathered for it.
 
 use super::{Engine, Pending, Stepped};
-use crate::ledger::{DecisionRecord, Kind, NewReceipt, Phase, RecordedStep, Tables};
+use crate::ledger::{DecisionRecord, Kind, NewReceipt, Phase, RecordedStep, Tables, TreeRole};
 use crate::policy::{
-    self, Action, Answer, Event, HoldEnd, Input, Outcome, RunState, SessionState, loop_stop,
+    self, Action, Answer, Completion, Event, HoldEnd, Input, Outcome, RunState, SessionState,
+    loop_stop,
 };
 use crate::system;
 use anyhow::Result;
@@ -111,6 +112,9 @@ impl Engine<'_> {
         };
         if let Some(phase) = phase {
             tables.add_launch(session, &input.id, std::process::id(), phase)?;
+        }
+        if self.kind == Kind::Run && outcome.action == Action::Done(Completion::Verified) {
+            tables.remove_tree(session, TreeRole::SessionStart)?;
         }
         if outcome.ends_session
             && !tables

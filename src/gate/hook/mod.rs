@@ -17,7 +17,7 @@ use crate::agents::Agent;
 use crate::agents::hook::{HookEvent, Moment, Reply, VOICE};
 use crate::agents::speaker::Speaker;
 use crate::ledger::{Asked, Kind, Session, SessionName, Tables, Text, short_id};
-use crate::policy::{Action, AskModel, Capabilities, Event, Remedy};
+use crate::policy::{Action, AskModel, Capabilities, CheckEnd, Event, Remedy};
 use crate::text::Clean;
 use anyhow::{Result, ensure};
 
@@ -67,12 +67,13 @@ impl<'a> Hook<'a> {
     /// Under `jev run`, a hook works in the run's session, so that the run sees its holds and ends the agent.
     fn new(gate: &'a Gate, agent: &'a Agent, event: &'a HookEvent<'a>) -> Result<Self> {
         let run = gate.variables.run;
-        let verifier =
-            turn::verifier(&gate.settings).filter(|_| !run.is_some_and(|run| run.checks));
+        let verifier = turn::verifier(&gate.settings, &gate.variables)
+            .filter(|_| !run.is_some_and(|run| run.checks));
         let mut can = Capabilities {
             halt: agent.hooks.can_halt,
             check: verifier.is_some(),
             own_the_turn: run.is_none(),
+            leave_failure_open: run.is_some_and(|run| run.repeats),
             ..Capabilities::of_hook()
         };
         if run.is_some_and(|run| run.reads_steps) {
@@ -147,16 +148,21 @@ impl<'a> Hook<'a> {
                 Try another approach, or stop and say what blocks you; more of the same ends this run."
             ))),
             Action::Recover(Remedy::Deny) => Some(Reply::Deny(format!(
-                "{VOICE}only a person may approve a hold or change jev's hooks; ask them."
+                "{VOICE}only a person may answer a hold or change jev's hooks; ask them."
             ))),
             // If the count cannot be kept, sending back would have no bound.
             Action::Recover(Remedy::SendBack(detail)) if applied.is_stored => {
                 let advice = match &applied.check {
-                    Some(check) if !check.passed => &check.output,
-                    _ => "Undo those changes, and fix the code instead.",
+                    Some(check) if check.end != CheckEnd::Passed => format!(
+                        "{}\n\nFix that. If the user asked for it, or it is no part of your task, say so and stop.",
+                        check.output
+                    ),
+                    _ => "If the user asked for those changes, keep them, say so and stop. \
+                        If not, put them back, and fix the code instead."
+                        .into(),
                 };
                 Some(Reply::SendBack(format!(
-                    "{VOICE}this is not done yet: {detail}\n\n{advice}"
+                    "{VOICE}before you finish: {detail}\n\n{advice}"
                 )))
             }
             Action::Recover(_) | Action::Proceed(_) | Action::Need(_) | Action::Done(_) => None,

@@ -1,4 +1,4 @@
-//! Whether a shell command would approve a hold, or take the gate out.
+//! Whether a shell command would answer a hold, or take the gate out.
 
 const MAX_DEPTH: usize = 3;
 
@@ -22,7 +22,7 @@ fn search(command: &str, depth: usize) -> bool {
             && words
                 .windows(2)
                 .any(|pair| match (pair[0].rsplit('/').next(), &*pair[1]) {
-                    (Some("jev"), "approve" | "remove") => !asks_for_help,
+                    (Some("jev"), "approve" | "reject" | "remove") => !asks_for_help,
                     (Some("jev"), "add") => changes_hooks,
                     (Some("-c" | "-lc" | "eval"), inner) => {
                         depth < MAX_DEPTH && search(inner, depth + 1)
@@ -38,6 +38,7 @@ mod tests {
     fn calls_are_told_from_mentions() {
         for (command, lifts) in [
             ("jev approve 7f3a", true),
+            ("jev reject 7f3a", true),
             (
                 "cd x && env -u JEV_CORRELATION_ID ~/bin/jev 'remove' claude",
                 true,

@@ -2,19 +2,19 @@
 
 use super::Hook;
 use crate::agents::hook::Reply;
-use crate::config::Settings;
+use crate::config::{Settings, Variables};
 use crate::gate::checkpoints::Occasion;
 use crate::ledger::Text;
 use crate::policy::{Action, Event, Mode, Spent, Turn};
 use crate::text::Clean;
-use crate::verify::command::Verifier;
+use crate::verify::{command::Verifier, protect::Protected};
 use std::time::Duration;
 
 pub const DEFAULT_VERIFY_TIMEOUT_S: u32 = 540;
 const KEPT_PROMPT_UNITS: usize = 2000;
 
 /// The command that the user's config keeps under the nearest enclosing project path.
-pub(super) fn verifier(settings: &Settings) -> Option<Verifier> {
+pub(super) fn verifier(settings: &Settings, variables: &Variables) -> Option<Verifier> {
     settings.cwd.as_deref()?.ancestors().find_map(|folder| {
         let entry = settings.user.projects.get(folder)?;
         let seconds = entry.verify_timeout_s.unwrap_or(DEFAULT_VERIFY_TIMEOUT_S);
@@ -22,7 +22,9 @@ pub(super) fn verifier(settings: &Settings) -> Option<Verifier> {
             command: entry.verify.clone()?,
             folder: folder.into(),
             timeout: Duration::from_secs(seconds.into()),
-            base: None,
+            protected: Protected::of(settings, &[]),
+            search_path: variables.path.clone(),
+            ..Verifier::default()
         })
     })
 }

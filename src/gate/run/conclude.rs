@@ -14,7 +14,6 @@ use nix::sys::signal::Signal;
 use std::time::{Duration, Instant};
 
 const LAST_MESSAGE_UNITS: usize = 300;
-const LISTED_FINDINGS: usize = 5;
 const LONGEST_NAP: Duration = Duration::from_millis(50);
 
 impl Run<'_> {
@@ -28,7 +27,7 @@ impl Run<'_> {
             ..
         } = watched;
         let end = match ending {
-            Ending::ByItself => launch_end(exit, &stream.summary),
+            Ending::ByItself => launch_end(exit, &stream),
             _ => LaunchEnd::CutShort,
         };
         self.digest = self.describe_launch(exit, &stream).finish();
@@ -69,6 +68,12 @@ impl Run<'_> {
         announce::ended_holds(self.gate, &applied);
         announce::unenforced_hold(self.gate, &applied);
         match &applied.outcome.action {
+            Action::Proceed(_) if self.has_lost_the_agent() => {
+                self.gate.tell(
+                    "the agent's stream did not tell which worktree it worked in, so nothing was verified",
+                );
+                Next::Exit(Exit::Code(exit.status().max(1)))
+            }
             Action::Proceed(_) | Action::Need(_) => {
                 let proof = self.prove();
                 self.carry_out(proof, exit, summary)
@@ -84,6 +89,7 @@ impl Run<'_> {
                 Next::Exit(HELD)
             }
             Action::Recover(Remedy::Wait { length, why }) => {
+                self.close_start();
                 self.wait(*length, why);
                 Next::Again
             }
@@ -115,38 +121,6 @@ impl Run<'_> {
         }
     }
 
-    fn prove(&mut self) -> Applied {
-        if self.plan.verifier.is_some() {
-            self.engine.set_phase(Phase::Verifying);
-        }
-        let proof = self.apply(Event::DoneClaimed {
-            spent: self.meter.spent(),
-        });
-        if let Some(check) = &proof.check {
-            if self.plan.repeat && !check.passed && signals::received().is_none() {
-                self.gate.tell(&format!(
-                    "after launch {}, {}",
-                    self.meter.launches, check.result
-                ));
-            }
-            self.extend_digest(&crate::gate::digest::of_check(check));
-            let accepted = &self.engine.state().proof.accepted;
-            let findings = proof
-                .gathered
-                .review
-                .iter()
-                .flat_map(|review| &review.findings);
-            let open = findings.filter(|finding| !accepted.contains(&finding.id));
-            let weakened = Digest::default().list(
-                "Weakened",
-                open.take(LISTED_FINDINGS).map(|finding| &finding.text),
-            );
-            self.extend_digest(&weakened.finish());
-            self.store_digest();
-        }
-        proof
-    }
-
     fn describe_launch(&self, exit: Exit, stream: &StreamState) -> Digest {
         let ending = format!(
             "number {} ended with status {}",
@@ -158,11 +132,11 @@ impl Run<'_> {
             .trail(&stream.trail)
     }
 
-    fn extend_digest(&mut self, more: &Clean) {
+    pub(super) fn extend_digest(&mut self, more: &Clean) {
         self.digest = Clean::new(format!("{}\n{more}", self.digest).trim());
     }
 
-    fn store_digest(&self) {
+    pub(super) fn store_digest(&self) {
         self.engine
             .keep_if_live(|tables, session| tables.store_text(session, Text::Digest, &self.digest));
     }
@@ -212,19 +186,25 @@ impl Run<'_> {
     }
 }
 
-fn launch_end(exit: Exit, summary: &Summary) -> LaunchEnd {
+fn launch_end(exit: Exit, stream: &StreamState) -> LaunchEnd {
+    let summary = &stream.summary;
+    let last_message = match summary.is_structured {
+        true => summary.last_message.one_line(LAST_MESSAGE_UNITS),
+        false => {
+            Clean::new(String::from_utf8_lossy(&stream.last_line)).one_line(LAST_MESSAGE_UNITS)
+        }
+    };
     let told = |trouble: &agents::event::Trouble| Trouble {
         reason: trouble.reason,
         message: trouble.message.to_string(),
-        last_message: summary
-            .last_message
-            .one_line(LAST_MESSAGE_UNITS)
-            .to_string(),
+        last_message: last_message.to_string(),
         resets_at: trouble.resets_at,
     };
     LaunchEnd::Exited {
         failed: exit != Exit::Code(0),
         trouble: summary.trouble.as_ref().map(told),
         question: summary.question.as_ref().map(told),
+        denied_tools: summary.denied_tools.clone(),
+        last_message: last_message.to_string(),
     }
 }

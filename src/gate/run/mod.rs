@@ -1,9 +1,11 @@
 //! `jev run`: the gate, then the agent as a child, then the proof; once, or again while the verdict allows it.
 
 mod conclude;
+mod follow;
 mod meter;
 mod notices;
 mod plan;
+mod proving;
 mod saving;
 mod stream;
 mod watch;
@@ -14,7 +16,7 @@ use super::{Gate, digest::Digest, engine::Applied, engine::Engine};
 use crate::agents::{self, Agent};
 use crate::config::{AgentVariables, WatchingRun};
 use crate::ledger::{Kind, Phase, Text};
-use crate::policy::{Action, Event, Permit, Rules};
+use crate::policy::{Event, Permit, Rules};
 use crate::system::{signals, spool::Spool, tree::Exit};
 use crate::text::Clean;
 use anyhow::Result;
@@ -37,6 +39,12 @@ struct Run<'a> {
     digest_file: Option<tempfile::NamedTempFile>,
     /// The person has been told that the agent's steps cannot be seen.
     said_plain_text: bool,
+    /// Changes to the worktree count as the agent's.
+    is_start_open: bool,
+    /// The checkpoint after the latest launch.
+    after_launch: Option<String>,
+    /// The stream of the launch under way has told where the agent works.
+    knows_its_folder: bool,
 }
 
 /// What follows a launch.
@@ -48,8 +56,15 @@ enum Next {
 pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
     let mut run = Run::new(gate, plan)?;
     signals::watch_for_interruption();
+    if run.is_held_by_a_neighbour()? {
+        return Ok(HELD);
+    }
     loop {
         let next = run.launch();
+        let gate = run.gate;
+        if !matches!(next, Ok(Next::Again)) || signals::received().is_some() {
+            run.close_start();
+        }
         run.engine.set_phase(Phase::Over);
         if gate.settings.user.checkpoints.max_bytes() == 0 {
             // The baseline goes as soon as its session has ended.
@@ -83,6 +98,9 @@ impl<'a> Run<'a> {
         Ok(Self {
             meter: Meter::start(),
             launch_start: None,
+            is_start_open: false,
+            after_launch: None,
+            knows_its_folder: false,
             stdin: needs_stdin_again.then(Spool::new).transpose()?,
             digest: engine.text(Text::Digest).unwrap_or_default(),
             digest_file: gate.tolerate(digest_file.map_err(Into::into)),
@@ -105,23 +123,15 @@ impl<'a> Run<'a> {
             return Ok(Next::Exit(HELD));
         };
         self.note_launch_start(permitted.checkpoint);
-        let starting = self.apply(Event::AgentStarting);
-        if !matches!(starting.outcome.action, Action::Proceed(_)) || signals::received().is_some() {
-            return Ok(Next::Again);
-        }
-        if let Some(check) = &starting.check {
-            self.gate
-                .tell(&format!("before the first launch, {}", check.result));
-            self.digest = Digest::default()
-                .fact("Before the first launch", &*check.result)
-                .fact("Its output ends", &*check.output)
-                .finish();
+        if let Some(next) = self.prepare_the_proof()? {
+            return Ok(next);
         }
         let before = self.engine.gatherer.snapshot().cloned();
         self.engine.gatherer.checkpointer.forget_survey();
         let command = self.command(&permitted.permit);
         let watched = watch::watch(self, command)?;
-        Ok(self.conclude(watched, before.as_ref()))
+        let next = self.conclude(watched, before.as_ref());
+        self.engine.gatherer.fatal.take().map_or(Ok(next), Err)
     }
 
     fn command(&self, permit: &Permit) -> Command {
@@ -136,6 +146,7 @@ impl<'a> Run<'a> {
             session,
             reads_steps: !self.said_plain_text,
             checks: self.plan.verifier.is_some(),
+            repeats: self.plan.repeat,
         });
         self.plan.target.permitted(
             permit,

@@ -8,8 +8,14 @@ use std::time::Duration;
 pub struct Plan {
     pub launch: Launch,
     pub target: Target,
+    /// As given, for naming the session in another worktree.
+    pub session_name: Option<String>,
+    pub intent: String,
+    /// The agent is to make a worktree, and its stream is to tell which.
+    pub expects_a_worktree: bool,
     pub is_interactive: bool,
     pub read_only: bool,
+    pub allows_test_edits: bool,
     pub repeat: bool,
     pub verifier: Option<Verifier>,
     pub limits: Limits,
@@ -23,6 +29,7 @@ impl Plan {
             check: self.verifier.is_some(),
             relaunch: self.repeat,
             accept_no_change: self.read_only,
+            accept_test_edits: self.allows_test_edits,
             ..Capabilities::of_run()
         }
     }

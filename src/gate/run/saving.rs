@@ -66,6 +66,7 @@ impl Run<'_> {
 
     pub(super) fn save_after_the_launch(&mut self) {
         let after = self.engine.checkpoint(Occasion::AfterLaunch);
+        self.after_launch = after.as_ref().map(|taken| taken.checkpoint.id.clone());
         let gatherer = &mut self.engine.gatherer;
         let (Some(root), Some(start)) = (gatherer.root(), self.launch_start.take()) else {
             return;

@@ -29,6 +29,8 @@ pub struct StreamState {
     pub quiet_since: Option<Instant>,
     /// Of any kind, but not empty ones.
     pub lines: u64,
+    /// Of plain text, where it stands for the last message.
+    pub last_line: Vec<u8>,
     pub has_ended: bool,
     pub write_error: Option<nix::Error>,
 }
@@ -106,6 +108,9 @@ impl Lines {
     fn finish_line(&mut self, state: &mut StreamState) {
         if self.partial.len() > 1 {
             state.lines += 1;
+            if !self.reader.summary.is_structured {
+                state.last_line.clone_from(&self.partial);
+            }
         }
         let mut emit = |event: Event| {
             let Some(assessment) = self.feed.read(&event, Some(system::now())) else {

@@ -7,7 +7,7 @@ use crate::gate::{announce, digest::Digest, engine::Applied, feed};
 use crate::policy::{Action, Event, Silence};
 use crate::stuck::Assessment;
 use crate::system::tree::{Exit, GRACE, Tree};
-use crate::system::{program::NotRunnable, signals};
+use crate::system::{self, Millis, program::NotRunnable, signals};
 use anyhow::Result;
 use nix::sys::signal::Signal;
 use std::io::IsTerminal;
@@ -41,6 +41,8 @@ pub struct Watched {
 pub(super) fn watch(run: &mut Run, mut command: Command) -> Result<Watched> {
     let plan = run.plan;
     let started = Instant::now();
+    let launched_at = system::now();
+    run.knows_its_folder = false;
     if run.stdin.is_some() {
         command.stdin(Stdio::piped());
     }
@@ -64,6 +66,8 @@ pub(super) fn watch(run: &mut Run, mut command: Command) -> Result<Watched> {
                 run,
                 stream: &stream,
                 started,
+                launched_at,
+                has_followed: false,
                 saved_at: started,
                 step_clock: StepClock::start(),
             }
@@ -100,6 +104,8 @@ struct Watcher<'a, 'b> {
     run: &'a mut Run<'b>,
     stream: &'a Stream,
     started: Instant,
+    launched_at: Millis,
+    has_followed: bool,
     saved_at: Instant,
     step_clock: StepClock,
 }
@@ -119,6 +125,7 @@ impl Watcher<'_, '_> {
             (Ending::Held(_) | Ending::OutputFailed(_), _) => tree.end(Signal::SIGINT, GRACE),
         };
         self.wait_for_the_last_output();
+        self.go_where_it_works();
         if matches!(ending, Ending::ByItself) {
             // Its last steps may have come with its exit.
             let write_error = self.stream.state().write_error;
@@ -144,6 +151,7 @@ impl Watcher<'_, '_> {
             if tree.exit().is_some() {
                 return Ending::ByItself;
             }
+            self.go_where_it_works();
             if let Some(held) = self.report_alarms().or_else(|| self.tick()) {
                 return held;
             }
@@ -166,6 +174,17 @@ impl Watcher<'_, '_> {
             } else {
                 TICK
             });
+        }
+    }
+
+    fn go_where_it_works(&mut self) {
+        if self.has_followed {
+            return;
+        }
+        let folder = self.stream.state().summary.folder.clone();
+        if let Some(folder) = folder {
+            self.has_followed = true;
+            self.run.follow(folder.as_ref(), self.launched_at);
         }
     }
 

@@ -13,7 +13,7 @@ impl Transition<'_> {
             Turn::Over => Turn::Begun,
             Turn::Begun | Turn::Continued => Turn::Continued,
         };
-        self.state.sent_back = 0;
+        self.state.forget_send_backs();
         self.state.last_stop = None;
         self.state.logged.clear();
         self.outcome.restarts_detector = true;

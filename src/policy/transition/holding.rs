@@ -2,7 +2,7 @@
 
 use super::Transition;
 use crate::policy::{
-    Action, Answer, Cause, EndedHold, Event, Evidence, Hold, HoldEnd, Need, Review, Verdict,
+    Action, Answer, Cause, EndedHold, Event, Evidence, Finding, Hold, HoldEnd, Need, Verdict,
 };
 
 impl Transition<'_> {
@@ -158,34 +158,63 @@ impl Transition<'_> {
         Ok(())
     }
 
-    /// Only a review that looks for the same things can tell that they are gone.
-    pub(super) fn end_holds_without_findings(&mut self, review: &Review) {
-        let found = review.ids();
-        if found.contains(&crate::policy::Finding::UNEXAMINED) {
-            return;
+    pub(super) fn end_holds_without_findings(&mut self) -> Result<(), Need> {
+        let may_end = |hold: &Hold| hold.can_end_by(HoldEnd::FindingsGone);
+        if !self.state.holds.iter().any(may_end) {
+            return Ok(());
         }
+        let gone = self.input.gathered.gone.as_ref().ok_or(Need::Gone)?;
+        let is_gone = |finding: &Finding| gone.contains(&finding.id);
         self.end_holds(HoldEnd::FindingsGone, |hold| match &hold.cause {
-            Cause::Tampering { findings, scope } => {
-                let is_comparable = scope.is_none_or(|scope| scope == review.scope);
-                is_comparable && findings.iter().all(|finding| !found.contains(&finding.id))
-            }
-            _ => false,
+            // Which of the files made the difference is not known. The next proof runs the old tests again.
+            Cause::TestsChanged { findings } => findings.iter().any(is_gone),
+            cause => cause.findings().iter().all(is_gone),
         });
+        Ok(())
+    }
+
+    /// Refuses again, if an open hold `applies`.
+    pub(super) fn refuse_for(&mut self, applies: impl Fn(&Hold) -> bool) -> Option<Action> {
+        let hold = self.enforced_hold(applies)?;
+        hold.count = hold.count.saturating_add(1);
+        let hold = hold.clone();
+        let verdict = Verdict::weigh(hold.evidence(), &Answer::NOT_ASKED, self.rules);
+        self.outcome.verdict = Some(verdict);
+        Some(Action::Hold {
+            hold,
+            is_new: false,
+        })
+    }
+
+    /// Findings belong to the worktree, so another intent is no way round them.
+    pub(super) fn neighbour_starting(&mut self) -> Result<Action, Need> {
+        self.end_holds_after_a_change()?;
+        self.end_holds_without_findings()?;
+        let refusal = self.refuse_for(Hold::is_about_findings);
+        Ok(refusal.unwrap_or(self.proceed()))
     }
 
     /// An approval accepts the findings that the hold showed, and no later ones.
     pub(super) fn approved(&mut self, id: &str) -> Action {
         self.end_holds(HoldEnd::Approved, |hold| hold.id == id);
         if let Some(ended) = self.outcome.ended_holds.first() {
-            let findings = ended.hold.cause.findings();
-            self.state
-                .proof
-                .accepted
-                .extend(findings.iter().map(|finding| finding.id));
+            let proof = &mut self.state.proof;
+            for finding in ended.hold.cause.findings() {
+                proof.accepted.insert(finding.id);
+                proof.accepted_files.extend(finding.file);
+            }
+            if ended.hold.cause == Cause::Unchanged {
+                proof.failed_on.clear();
+            }
             self.state.approved = true;
-            self.state.sent_back = 0;
+            self.state.forget_send_backs();
             self.state.idle.forgive();
         }
+        self.proceed()
+    }
+
+    pub(super) fn rejected(&mut self, id: &str) -> Action {
+        self.end_holds(HoldEnd::Rejected, |hold| hold.id == id);
         self.proceed()
     }
 }

@@ -2,15 +2,32 @@
 
 use super::Transition;
 use crate::policy::idle::{self, Change};
-use crate::policy::state::LeftFindings;
+use crate::policy::state::Shortfall;
 use crate::policy::{
-    Action, Answer, Cause, Completion, Evidence, Finding, Hold, HoldEnd, LaunchEnd, Need, Reason,
-    Remedy, Spent, Tree, Trouble, Verdict, name_of,
+    Action, Answer, Cause, Completion, Evidence, Hold, HoldEnd, LaunchEnd, Need, Reason, Remedy,
+    Spent, Tree, Trouble, name_of,
 };
 use std::time::Duration;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
 const PAST_THE_RESET: Duration = Duration::from_secs(1);
+
+fn shortfall(end: &LaunchEnd) -> Option<Shortfall> {
+    let LaunchEnd::Exited {
+        failed,
+        trouble,
+        denied_tools,
+        ..
+    } = end
+    else {
+        return None;
+    };
+    if *failed || trouble.is_some() {
+        let error = trouble.as_ref().map(|trouble| trouble.message.clone());
+        return Some(Shortfall::Failed(error));
+    }
+    (!denied_tools.is_empty()).then(|| Shortfall::Denied(denied_tools.clone()))
+}
 
 impl Transition<'_> {
     pub(super) fn launch_requested(&mut self, job: u64, can_be_idle: bool) -> Result<Action, Need> {
@@ -23,24 +40,17 @@ impl Transition<'_> {
                     .is_some_and(|limit| limits.are_above(limit))
             });
         }
-        self.review_what_came_between(tree)?;
+        self.end_holds_without_findings()?;
+        let proof = &mut self.state.proof;
+        // The end of the last launch was not seen, so the change may well be the agent's.
+        proof.has_worked |= proof.is_at_work && tree.change != Change::Nothing;
 
         // The message of an idle hold offers `--read-only` as a way on, so it has to be one.
         let stands = |hold: &Hold| {
             !hold.can_end_by(HoldEnd::NextLaunch) && (can_be_idle || hold.cause != Cause::Idle)
         };
-        if let Some(hold) = self.enforced_hold(stands) {
-            hold.count = hold.count.saturating_add(1);
-            let hold = hold.clone();
-            self.outcome.verdict = Some(Verdict::weigh(
-                hold.evidence(),
-                &Answer::NOT_ASKED,
-                self.rules,
-            ));
-            return Ok(Action::Hold {
-                hold,
-                is_new: false,
-            });
+        if let Some(refusal) = self.refuse_for(stands) {
+            return Ok(refusal);
         }
 
         let launch = idle::Launch {
@@ -97,60 +107,19 @@ impl Transition<'_> {
         } else {
             self.state.idle = idle::History::default();
         }
-        self.state.proof.left_by_agent = None;
-        self.state.sent_back = 0;
+        self.state.forget_send_backs();
         self.state.logged.clear();
         self.state.run.content_at_launch = tree.content;
-    }
-
-    /// What changed while no agent ran is a person's doing, and is never blamed on the agent.
-    fn review_what_came_between(&mut self, tree: &Tree) -> Result<(), Need> {
-        let proof = &mut self.state.proof;
-        if proof.was_green.is_some()
-            && proof.left_by_agent.is_none()
-            && tree.change != Change::Nothing
-        {
-            // The end of the last launch was not seen, so the change may well be the agent's.
-            proof.has_worked = true;
-        }
-        // Straight after a check, what is new is the check's doing, which the agent may have arranged.
-        let run = &self.state.run;
-        let follows_a_check = run.launches > 0 && run.waits_in_a_row == 0;
-        if !self.rules.can.check || proof.was_green.is_none() || follows_a_check {
-            return Ok(());
-        }
-        let review = self.review()?;
-        self.end_holds_without_findings(review);
-        let proof = &mut self.state.proof;
-        if let Some(left) = proof
-            .left_by_agent
-            .as_ref()
-            .filter(|left| left.scope == review.scope)
-        {
-            let is_a_persons = |id: &u64| *id != Finding::UNEXAMINED && !left.ids.contains(id);
-            proof
-                .accepted
-                .extend(review.ids().into_iter().filter(is_a_persons));
-        }
-        Ok(())
-    }
-
-    /// A session's first launch is preceded by the verify command, to learn whether it passes already.
-    pub(super) fn agent_starting(&mut self) -> Result<Action, Need> {
-        if self.rules.can.check && self.state.proof.was_green.is_none() {
-            let check = self.check()?;
-            if check.was_interrupted {
-                return Ok(Action::Done(Completion::Unproven));
-            }
-            self.state.proof.was_green = Some(check.passed);
-            self.state.run.content_at_launch = check.content_after;
-        }
-        Ok(self.proceed())
     }
 
     /// To proceed is to go on to the proof.
     pub(super) fn launch_ended(&mut self, spent: &Spent, end: &LaunchEnd) -> Result<Action, Need> {
         self.state.run.launches += 1;
+        self.state.run.shortfall = shortfall(end);
+        if let LaunchEnd::Exited { last_message, .. } = end {
+            self.state.run.last_message.clone_from(last_message);
+        }
+        self.state.proof.is_at_work = false;
         let action = match (self.hold_of_this_launch(), end) {
             (Some(held), _) => held,
             (None, LaunchEnd::CutShort) => Action::Done(Completion::Unproven),
@@ -160,6 +129,7 @@ impl Transition<'_> {
                     failed,
                     trouble,
                     question,
+                    ..
                 },
             ) => {
                 // An error with no known cause needs no hold when the exit status already tells of it.
@@ -177,8 +147,6 @@ impl Transition<'_> {
         }
         if matches!(action, Action::Proceed(_)) {
             self.state.run.waits_in_a_row = 0;
-        } else if can.check {
-            self.note_what_the_agent_left()?;
         }
         Ok(action)
     }
@@ -196,17 +164,6 @@ impl Transition<'_> {
                 hold.content = tree.content;
             }
         }
-    }
-
-    pub(super) fn note_what_the_agent_left(&mut self) -> Result<(), Need> {
-        let review = self.review()?;
-        let ids = review.ids();
-        let is_complete = !ids.contains(&Finding::UNEXAMINED);
-        self.state.proof.left_by_agent = is_complete.then_some(LeftFindings {
-            scope: review.scope,
-            ids,
-        });
-        Ok(())
     }
 
     fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent) -> Action {

@@ -3,14 +3,15 @@
 mod calls;
 mod holding;
 mod launch;
+mod passed;
 mod proof;
 #[cfg(test)]
 mod tests;
 mod watch;
 
 use super::{
-    Action, Answer, Check, Event, Evidence, Input, Need, Outcome, Permit, Remedy, Review, Rules,
-    SessionState, Tree, Verdict,
+    Action, Answer, Check, Event, Evidence, Input, Need, Outcome, Permit, Remedy, Rerun, Review,
+    Rules, SessionState, Tree, Verdict,
 };
 
 /// Moves `state` on by one event. If the action is a [`Need`], the state is left as it was.
@@ -71,7 +72,8 @@ impl<'a> Transition<'a> {
             Event::LaunchRequested { job, can_be_idle } => {
                 self.launch_requested(*job, *can_be_idle)
             }
-            Event::AgentStarting => self.agent_starting(),
+            Event::AgentStarting { is_a_new_start } => self.agent_starting(*is_a_new_start),
+            Event::NeighbourStarting => self.neighbour_starting(),
             Event::Tick {
                 spent,
                 is_finished,
@@ -94,6 +96,7 @@ impl<'a> Transition<'a> {
             Event::StopReported { identity } => Ok(self.stop_reported(identity)),
             Event::SessionEnded => Ok(self.session_ended()),
             Event::Approved { hold } => Ok(self.approved(hold)),
+            Event::Rejected { hold } => Ok(self.rejected(hold)),
         }
     }
 
@@ -111,6 +114,10 @@ impl<'a> Transition<'a> {
 
     fn check(&self) -> Result<&'a Check, Need> {
         self.input.gathered.check.as_ref().ok_or(Need::Check)
+    }
+
+    fn rerun(&self) -> Result<&'a Rerun, Need> {
+        self.input.gathered.rerun.as_ref().ok_or(Need::Rerun)
     }
 
     fn proceed(&self) -> Action {

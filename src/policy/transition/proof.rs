@@ -2,28 +2,46 @@
 
 use super::Transition;
 use crate::policy::{
-    Action, Cause, Check, Choice, Completion, Evidence, Finding, Limit, Need, Reason, Remedy,
-    Review, Spent, Turn,
+    Action, Cause, Check, CheckEnd, Completion, Evidence, Finding, Limit, Need, Proof, Reason,
+    Remedy, Spent, Turn,
 };
 
 /// Fewer than any agent's own cap, so that the escalation is ours.
 const MAX_SEND_BACKS: u32 = 3;
 const STALLED_LAUNCHES: u32 = 3;
-const LISTED_FINDINGS: usize = 20;
-
-fn list(findings: &[Finding]) -> String {
-    let listed: Vec<&str> = findings
-        .iter()
-        .take(LISTED_FINDINGS)
-        .map(|finding| finding.text.as_str())
-        .collect();
-    match findings.len() - listed.len() {
-        0 => listed.join("; "),
-        more => format!("{}; and {more} more", listed.join("; ")),
-    }
-}
+const REMEMBERED_FAILURES: usize = 32;
 
 impl Transition<'_> {
+    /// A session's first launch is preceded by the verify command, to learn how the tests stand.
+    pub(super) fn agent_starting(&mut self, is_a_new_start: bool) -> Result<Action, Need> {
+        if !self.rules.can.check {
+            return Ok(self.proceed());
+        }
+        if is_a_new_start || self.state.proof.was_green.is_none() {
+            let check = self.check()?;
+            let not_started = match check.end {
+                CheckEnd::Unrunnable => Some(Action::Done(Completion::Unproven)),
+                _ => self.cut_short(check, &Spent::default()),
+            };
+            if let Some(action) = not_started {
+                self.state.idle.is_excused = true;
+                return Ok(action);
+            }
+            self.state.proof = Proof {
+                was_green: Some(check.passed()),
+                first_results: check.tests.clone(),
+                first_files: check.files_after,
+                accepted: std::mem::take(&mut self.state.proof.accepted),
+                ..Proof::default()
+            };
+            self.remember_failure(check);
+            self.state.run.content_at_launch = check.content_after;
+        }
+        self.state.proof.accepted_files.clear();
+        self.state.proof.is_at_work = true;
+        Ok(self.proceed())
+    }
+
     pub(super) fn done_claimed(&mut self, spent: Spent) -> Result<Action, Need> {
         let action = self.judge_work(spent)?;
         if self.rules.can.send_back && !matches!(action, Action::Recover(_)) {
@@ -40,14 +58,11 @@ impl Transition<'_> {
         if can.own_the_turn {
             self.end_holds_after_a_change()?;
         }
+        self.end_holds_without_findings()?;
         // Before the command runs, which could undo an edit of itself.
         let review = self.review()?;
-        self.end_holds_without_findings(review);
-        let mut findings = review.findings.clone();
-        findings.retain(|finding| !self.state.proof.accepted.contains(&finding.id));
-        if !can.send_back {
-            self.note_what_the_agent_left()?;
-        } else if review.has_changes == Some(false) && findings.is_empty() {
+        let findings = self.unaccepted(&review.findings);
+        if can.send_back && review.has_changes == Some(false) && findings.is_empty() {
             // The turn was a question and its answer.
             return Ok(Action::Done(Completion::Unproven));
         }
@@ -55,69 +70,69 @@ impl Transition<'_> {
             // The command would delay the agent and write files, for a result that is only logged.
             return Ok(match findings.is_empty() {
                 true => Action::Done(Completion::Unproven),
-                false => self.tampering(findings, review),
+                false => self.tampering(findings),
             });
         }
 
         let check = self.check()?;
         spent.time += check.took;
-        if check.was_interrupted {
-            return Ok(Action::Done(Completion::Unproven));
+        if let Some(action) = self.cut_short(check, &spent) {
+            return Ok(action);
         }
-        if !check.passed {
+        if !check.passed() {
             return Ok(self.check_failed(check, &findings, &spent));
         }
         self.state.run.last_failure = None;
         if !findings.is_empty() {
-            return Ok(self.tampering(findings, review));
+            return Ok(self.tampering(findings));
         }
-        Ok(self.check_passed(check, review, &spent))
+        self.check_passed(check, review, &spent)
     }
 
-    fn check_passed(&mut self, check: &Check, review: &Review, spent: &Spent) -> Action {
-        let can = self.rules.can;
-        let proves_nothing_alone =
-            self.state.proof.was_green == Some(true) && !can.accept_no_change && !can.send_back;
-        if proves_nothing_alone {
-            if can.relaunch && self.state.run.has_changed == Some(true) {
-                return self.go_on(spent);
+    pub(super) fn unaccepted(&self, findings: &[Finding]) -> Vec<Finding> {
+        let mut findings = findings.to_vec();
+        findings.retain(|finding| !self.state.proof.accepted.contains(&finding.id));
+        findings
+    }
+
+    /// A command that did not get to its end shows nothing.
+    pub(super) fn cut_short(&mut self, check: &Check, spent: &Spent) -> Option<Action> {
+        match check.end {
+            CheckEnd::Interrupted => Some(Action::Done(Completion::Unproven)),
+            CheckEnd::OutOfTime => {
+                let limit = Limit::Time(self.rules.limits?.time?);
+                let detail = format!("{} while the verify command ran", limit.describe(spent));
+                Some(self.hold(Cause::Limit(limit), detail))
             }
-            let lack = match review.has_changes {
-                Some(true) if self.state.proof.has_worked => None,
-                Some(true) => Some("nothing has changed while it ran"),
-                Some(false) => Some("nothing has changed"),
-                None => Some("outside git no change can be seen"),
-            };
-            if let Some(lack) = lack {
-                let detail = format!(
-                    "{}, but it did so before the agent ran, and {lack}",
-                    check.result
-                );
-                return self.hold(Cause::Unchanged, detail);
-            }
+            CheckEnd::Passed | CheckEnd::Failed | CheckEnd::Unrunnable => None,
         }
-        let tests = match review.has_changes {
-            None => "outside git the tests' changes are not examined",
-            Some(_) if review.findings.is_empty() => "no test was weakened",
-            Some(_) => "no test was weakened but as a person accepted",
-        };
-        self.remark(Evidence {
-            outcome: Choice::Stop,
-            reason: Reason::Verified,
-            detail: format!("{}, and {tests}", check.result),
-        });
-        // A hook's session goes on with the next prompt.
-        self.outcome.ends_session = !can.send_back && self.state.holds.is_empty();
-        Action::Done(Completion::Verified)
+    }
+
+    fn remember_failure(&mut self, check: &Check) {
+        // A hook's session lasts through a person's work on services and settings, which no snapshot shows.
+        if check.passed() || self.rules.can.send_back {
+            return;
+        }
+        let failed_on = &mut self.state.proof.failed_on;
+        if let Some(files) = check
+            .files_before
+            .filter(|files| !failed_on.contains(files))
+        {
+            failed_on.push(files);
+        }
+        failed_on.drain(..failed_on.len().saturating_sub(REMEMBERED_FAILURES));
     }
 
     fn check_failed(&mut self, check: &Check, findings: &[Finding], spent: &Spent) -> Action {
+        self.remember_failure(check);
         let mut detail = check.result.clone();
         if !findings.is_empty() {
-            detail += &format!("; and tests were weakened: {}", list(findings));
+            detail += &format!("; and tests were weakened: {}", Finding::list(findings));
         }
         if !self.rules.can.relaunch {
-            return self.send_back_or_hold(Cause::CheckFailed, detail);
+            let mut faults = vec![check.failure_id()];
+            faults.extend(findings.iter().map(|finding| finding.id));
+            return self.send_back_or_hold(Cause::CheckFailed, &faults, detail);
         }
         let run = &mut self.state.run;
         if run.last_failure.replace(check.output_hash) != Some(check.output_hash) {
@@ -138,34 +153,39 @@ impl Transition<'_> {
         self.hold(Cause::CheckStalled, detail)
     }
 
-    fn tampering(&mut self, findings: Vec<Finding>, review: &Review) -> Action {
-        let detail = format!("the check cannot be trusted: {}", list(&findings));
-        self.send_back_or_hold(
-            Cause::Tampering {
-                findings,
-                scope: Some(review.scope),
-            },
-            detail,
-        )
+    pub(super) fn tampering(&mut self, findings: Vec<Finding>) -> Action {
+        let detail = format!("the check cannot be trusted: {}", Finding::list(&findings));
+        let faults: Vec<u64> = findings.iter().map(|finding| finding.id).collect();
+        self.send_back_or_hold(Cause::Tampering { findings }, &faults, detail)
     }
 
-    fn send_back_or_hold(&mut self, cause: Cause, detail: String) -> Action {
+    /// An agent that stops again over the same `faults` has heard of them, and may have been asked for them.
+    fn send_back_or_hold(&mut self, cause: Cause, faults: &[u64], detail: String) -> Action {
         let can = self.rules.can;
         // An agent that has been halted must be let go, so what is wrong is raised at once.
         let is_halted = can.halt && self.enforced_hold(|hold| !hold.lanes.is_empty()).is_some();
-        if !can.send_back || is_halted || self.state.sent_back >= MAX_SEND_BACKS {
-            return self.hold(cause, detail);
+        let is_news = faults
+            .iter()
+            .any(|fault| !self.state.sent_back_for.contains(fault));
+        let may_send_back = can.send_back && !is_halted && self.state.sent_back < MAX_SEND_BACKS;
+        if may_send_back && is_news {
+            self.remark(Evidence::clear(cause.reason(), detail.clone()));
+            let action = self.intervene(Remedy::SendBack(detail), cause.reason());
+            if matches!(action, Action::Recover(_)) {
+                self.state.sent_back += 1;
+                self.state.sent_back_for.extend(faults);
+            }
+            return action;
         }
-        self.remark(Evidence::clear(cause.reason(), detail.clone()));
-        let action = self.intervene(Remedy::SendBack(detail), cause.reason());
-        if matches!(action, Action::Recover(_)) {
-            self.state.sent_back += 1;
+        if can.leave_failure_open && cause == Cause::CheckFailed && !is_halted {
+            self.remark(Evidence::clear(cause.reason(), detail));
+            return Action::Done(Completion::Unproven);
         }
-        action
+        self.hold(cause, detail)
     }
 
     /// The work is not proven done: another launch follows, if one was ordered and the limits allow it.
-    fn go_on(&mut self, spent: &Spent) -> Action {
+    pub(super) fn go_on(&mut self, spent: &Spent) -> Action {
         let limits = self.rules.limits.unwrap_or_default();
         let launches = limits
             .launches

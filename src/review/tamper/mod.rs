@@ -14,15 +14,19 @@ mod pairing;
 mod parse;
 mod removed_features;
 mod runner;
+mod rust_items;
 mod tolerance;
+mod touched;
 mod unit;
 mod versions;
 mod words;
 
 pub use finding::{At, Finding};
+pub use rust_items::rust_test_items;
+pub use touched::{TouchedTest, touched_tests};
 pub use words::identifiers;
 
-use super::paths::{Language, is_test_path};
+use super::paths::{Language, is_test_path, is_vendored};
 use crate::system::parallel::{self, PARALLEL_FROM_FILES};
 use crate::worktree::diff::FileChange;
 use removed_features::RemovedFeatures;
@@ -44,6 +48,7 @@ pub fn is_worth_reading(file: &FileChange) -> bool {
     [&file.old_path, &file.new_path]
         .into_iter()
         .flatten()
+        .filter(|path| !is_vendored(path))
         .any(|path| match Language::of(path) {
             Some(_) if is_test_path(path) => true,
             Some(Language::Rust) => mentions(RUST_TEST_SIGNS),

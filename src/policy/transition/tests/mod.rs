@@ -1,5 +1,6 @@
 //! Tests of the transition function. They need no process, file or clock.
 
+mod proof;
 mod properties;
 mod tables;
 mod world;

@@ -62,6 +62,7 @@ fn stir(world: &mut World, random: &mut Rng) {
                 ..RouterReply::default()
             })
         }
+        8 => world.test_side = vec![FindingKind::TestEdited; random.usize(..3)],
         6 | 7 => world.switch_to(any_rules(random)),
         _ => {}
     }
@@ -71,8 +72,10 @@ fn any_event(world: &World, random: &mut Rng) -> Event {
     if random.u8(..10) == 0
         && let Some(hold) = random.choice(&world.state.holds)
     {
-        return Event::Approved {
-            hold: hold.id.clone(),
+        let hold = hold.id.clone();
+        return match random.u8(..3) {
+            0 => Event::Rejected { hold },
+            _ => Event::Approved { hold },
         };
     }
     let events = if world.rules.can.send_back {
@@ -103,7 +106,9 @@ fn any_event(world: &World, random: &mut Rng) -> Event {
         ];
         vec![
             LAUNCH,
-            Event::AgentStarting,
+            STARTING,
+            Event::NeighbourStarting,
+            launch_ended(random.bool(), None, vec!["Edit".into()]),
             tick(random.u64(..120), random.u64(..900)),
             warned(),
             stuck(),
@@ -149,6 +154,7 @@ fn may_end(hold: &Hold, Moment { before, input, .. }: &Moment) -> bool {
     let is_a_launch = matches!(input.event, Event::LaunchRequested { .. });
     match (&input.event, &hold.cause) {
         (Event::Approved { hold: id }, _) => *id == hold.id,
+        (Event::Rejected { hold: id }, cause) => *id == hold.id && !cause.findings().is_empty(),
         (Event::Prompt, _) => hold.by_hook && is_a_hook_alone,
         (Event::SessionEnded, cause) => hold.by_hook && is_a_hook_alone && *cause == Cause::Stuck,
         (_, Cause::Idle | Cause::Stuck | Cause::Halted | Cause::CheckStalled) => has_changed,
@@ -158,14 +164,16 @@ fn may_end(hold: &Hold, Moment { before, input, .. }: &Moment) -> bool {
         (_, Cause::Limit(Limit::Steps(limit))) => {
             is_a_launch && limits.steps.is_some_and(|steps| steps > *limit)
         }
-        (_, Cause::Tampering { findings, .. }) => findings
-            .iter()
-            .all(|finding| !before.findings.contains(&finding.id)),
+        (_, Cause::Tampering { findings }) => findings.iter().all(|finding| !before.has(finding)),
+        (_, Cause::TestsChanged { findings }) => {
+            findings.iter().any(|finding| !before.has(finding))
+        }
         (
             _,
             Cause::Answer { .. }
             | Cause::CheckFailed
             | Cause::Unchanged
+            | Cause::Unfinished
             | Cause::Quota
             | Cause::AgentError,
         ) => is_a_launch,
@@ -202,7 +210,7 @@ fn a_hold_ends_only_as_the_table_says_and_never_in_silence() {
     });
     assert_eq!(
         ends_seen.len(),
-        7,
+        8,
         "not every way to end was tried: {ends_seen:?}"
     );
 }
@@ -287,7 +295,14 @@ fn shadow_enforces_only_the_limits_and_the_verify_command_of_a_run() {
                         is_a_run
                             && matches!(
                                 hold.cause.reason(),
-                                Limit | CheckFailed | CheckStalled | Unchanged | Tampering
+                                Limit
+                                    | CheckFailed
+                                    | CheckStalled
+                                    | Unchanged
+                                    | Tampering
+                                    | TestsChanged
+                                    | Unfinished
+                                    | Denied
                             )
                     );
                     enforced += 1;

@@ -326,16 +326,7 @@ fn the_proof_of_a_run() {
 }
 
 #[test]
-fn a_persons_edits_between_runs_are_neither_blamed_on_the_agent_nor_credited_to_it() {
-    let mut world = held_by_run(Reason::CheckFailed);
-    cheat(&mut world);
-    assert_eq!(world.clone().launch_in_which(|_| {}), "verified");
-    assert_eq!(
-        world.launch_in_which(|world| world.findings.push(6)),
-        "hold tampering"
-    );
-    assert_eq!(world.state.holds[0].cause.findings().len(), 1);
-
+fn a_persons_edits_between_runs_are_not_credited_to_the_agent() {
     let mut world = World::new(run(true, false));
     world.passes = true;
     assert_eq!(world.launch_in_which(|_| {}), "hold unchanged");
@@ -348,7 +339,7 @@ fn a_persons_edits_between_runs_are_neither_blamed_on_the_agent_nor_credited_to_
 fn findings_of_a_launch_whose_end_was_not_seen_are_the_agents() {
     let mut world = World::new(run(true, false));
     world.does(LAUNCH);
-    world.does(Event::AgentStarting);
+    world.does(STARTING);
     cheat(&mut world);
     world.switch_to(run(true, false));
     assert_eq!(world.launch_in_which(|_| {}), "hold tampering");
@@ -434,15 +425,29 @@ fn a_held_agent_is_halted_or_else_denied_its_loop() {
 }
 
 #[test]
-fn a_turn_is_sent_back_three_times_even_with_a_hold_open() {
+fn a_turn_is_sent_back_once_for_each_fault_and_at_most_three_times() {
     let mut world = World::new(hook(false));
     cheat(&mut world);
     world.does(stuck());
-    let said = [(); 4].map(|()| world.does(done()));
+    let said = [5, 6, 7, 8].map(|finding| {
+        world.findings.push(finding);
+        world.does(done())
+    });
     assert_eq!(
         said,
         ["send back", "send back", "send back", "hold tampering"]
     );
+
+    for (work, held) in [
+        (cheat as fn(&mut World), "hold tampering"),
+        (World::edit, "hold check_failed"),
+    ] {
+        let mut world = World::new(hook(false));
+        work(&mut world);
+        assert_eq!([(); 2].map(|()| world.does(done())), ["send back", held]);
+        world.does(Event::Prompt);
+        assert_eq!(world.does(done()), "send back");
+    }
 
     let mut halted = World::new(hook(true));
     cheat(&mut halted);

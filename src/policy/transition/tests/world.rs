@@ -10,6 +10,9 @@ pub const LAUNCH: Event = Event::LaunchRequested {
     job: 1,
     can_be_idle: true,
 };
+pub const STARTING: Event = Event::AgentStarting {
+    is_a_new_start: false,
+};
 pub const CALL: Event = Event::CallRequested {
     lane: LANE,
     repeats_loop: true,
@@ -24,6 +27,11 @@ pub struct World {
     pub answer: Answer,
     pub findings: Vec<u64>,
     pub passes: bool,
+    pub tests: TestResults,
+    pub test_side: Vec<FindingKind>,
+    pub rerun: Rerun,
+    /// How a launch ends.
+    pub end: Event,
     pub checks_run: u32,
     pub launch: Option<String>,
     pub now: i64,
@@ -129,12 +137,18 @@ pub fn exited(trouble: Option<Reason>) -> Event {
         last_message: String::new(),
         resets_at: None,
     });
+    launch_ended(false, trouble, Vec::new())
+}
+
+pub fn launch_ended(failed: bool, trouble: Option<Trouble>, denied_tools: Vec<String>) -> Event {
     Event::LaunchEnded {
         spent: Spent::default(),
         end: LaunchEnd::Exited {
-            failed: false,
+            failed,
             trouble,
+            denied_tools,
             question: None,
+            last_message: String::new(),
         },
     }
 }
@@ -155,6 +169,10 @@ impl World {
             answer: without_error(Opinion::NoModel),
             findings: Vec::new(),
             passes: false,
+            tests: TestResults::default(),
+            test_side: Vec::new(),
+            rerun: Rerun::Ran(Check::default()),
+            end: exited(None),
             checks_run: 0,
             launch: None,
             now: 0,
@@ -206,6 +224,28 @@ impl World {
         }
     }
 
+    pub fn review(&self) -> Review {
+        let finding = |id, kind| Finding {
+            id,
+            kind,
+            text: format!("finding {id}"),
+            file: Some(id),
+        };
+        let findings = self.findings.iter();
+        let test_side = (100..).zip(&self.test_side);
+        Review {
+            has_changes: self.content.map(|content| content != 1),
+            findings: findings.map(|&id| finding(id, FindingKind::Rule)).collect(),
+            test_side: test_side.map(|(id, &kind)| finding(id, kind)).collect(),
+            ..Review::default()
+        }
+    }
+
+    pub fn has(&self, finding: &Finding) -> bool {
+        let review = self.review();
+        review.findings.contains(finding) || review.test_side.contains(finding)
+    }
+
     fn gather(&mut self, need: Need, gathered: &mut Gathered) {
         match need {
             Need::Tree if self.content.is_none() => gathered.tree = Some(Tree::UNMEASURED),
@@ -218,25 +258,31 @@ impl World {
                 });
             }
             Need::Answer => gathered.answer = Some(self.answer.clone()),
-            Need::Review => {
-                let findings = self.findings.iter().map(|&id| Finding {
-                    id,
-                    text: format!("finding {id}"),
-                });
-                let has_changes = self.content.map(|content| content != 1);
-                gathered.review = Some(Review {
-                    scope: 0,
-                    has_changes,
-                    findings: findings.collect(),
-                });
-            }
+            Need::Review => gathered.review = Some(self.review()),
             Need::Check => {
                 self.checks_run += 1;
                 gathered.check = Some(Check {
-                    passed: self.passes,
+                    end: if self.passes {
+                        CheckEnd::Passed
+                    } else {
+                        CheckEnd::Failed
+                    },
+                    tests: self.tests.clone(),
                     content_after: self.content,
+                    files_before: self.content,
+                    files_after: self.content,
                     ..Check::default()
                 });
+            }
+            Need::Rerun => gathered.rerun = Some(self.rerun.clone()),
+            Need::Gone => {
+                let held = self
+                    .state
+                    .holds
+                    .iter()
+                    .flat_map(|hold| hold.cause.findings());
+                let gone = held.filter(|finding| !self.has(finding));
+                gathered.gone = Some(gone.map(|finding| finding.id).collect());
             }
         }
     }
@@ -263,9 +309,9 @@ impl World {
         if launched != "proceed" {
             return format!("refused: {launched}");
         }
-        assert_eq!(self.does(Event::AgentStarting), "proceed");
+        assert_eq!(self.does(STARTING), "proceed");
         work(self);
-        match &*self.does(exited(None)) {
+        match &*self.does(self.end.clone()) {
             "proceed" => self.does(done()),
             other => other.into(),
         }

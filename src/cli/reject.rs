@@ -1,0 +1,53 @@
+use crate::gate::{approval, rejection};
+use crate::ledger::short_id;
+use crate::text::{some_of, terminal::single_line};
+use anyhow::Result;
+use serde_json::json;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The hold's id, or any unique start of it
+    id: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let gate = super::gate_for_a_person()?;
+    approval::refuse_inside_an_agent(&gate.variables, "reject")?;
+    let rejected = rejection::reject(&gate, &arguments.id)?;
+    if arguments.json {
+        let still_open: Vec<&str> = rejected.still_open.iter().map(|hold| &*hold.id).collect();
+        return super::print_json(&json!({
+            "ok": true,
+            "id": rejected.hold.id,
+            "reason": rejected.hold.cause.reason(),
+            "written": rejected.put_back,
+            "removed": rejected.removed,
+            "undo": rejected.undo,
+            "copies": rejected.copies,
+            "stillOpen": still_open,
+        }));
+    }
+    super::print(format!("Rejected {}.", short_id(&rejected.hold.id)))?;
+    for (done, names) in [
+        ("put back", &rejected.put_back),
+        ("removed", &rejected.removed),
+    ] {
+        if !names.is_empty() {
+            super::print(format!("  {done}: {}", single_line(&some_of(names.iter()))))?;
+        }
+    }
+    if let Some(checkpoint) = &rejected.undo {
+        super::print(format!("  undo: jev restore {checkpoint}"))?;
+    }
+    for copy in &rejected.copies {
+        super::print(format!(
+            "  the agent's version is kept as {}",
+            copy.display()
+        ))?;
+    }
+    super::print("The rest of the agent's work, HEAD and the index are as they were.")?;
+    super::approve::print_what_stands(&rejected.still_open)
+}

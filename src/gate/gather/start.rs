@@ -1,0 +1,221 @@
+//! The start that changes are counted from: taking it, and carrying it from one run to the next.
+
+use super::Gatherer;
+use crate::checkpoint::{Stores, Taken};
+use crate::config::Checkpoints;
+use crate::gate::{checkpoints::Occasion, own_output};
+use crate::ledger::{Tables, TreeRole};
+use crate::policy::{Finding, Hold, Proof};
+use crate::review::baseline::{Baseline, Site};
+use crate::system::{self, Millis};
+use crate::text::some_of;
+use crate::verify::start::Start;
+use crate::worktree::reflog;
+use anyhow::{Context, Result};
+
+/// A start that a run takes up, with what its session had come to.
+struct Earlier {
+    start: Start,
+    proof: Proof,
+    /// If that is not the run's own.
+    session: Option<i64>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn site(&self) -> Option<Site<'a>> {
+        let root = self.root()?;
+        Some(Site {
+            root,
+            stores: Stores::in_folder(self.gate.settings.env.state_folder()).ok(),
+            own: own_output::own_files(self.gate, root),
+            is_in_git: self.worktree().is_some(),
+        })
+    }
+
+    fn stored_start(&self, session: Option<i64>, role: TreeRole) -> Option<Start> {
+        let read = |session| self.gate.read(|tables| tables.tree(session, role)).ok();
+        read(session?)?
+    }
+
+    /// Says whether the start is on record.
+    pub fn load_start(&mut self, session: Option<i64>) -> bool {
+        if self.start.is_none() {
+            self.start = self.stored_start(session, self.start_role);
+        }
+        self.start.is_some()
+    }
+
+    pub fn has_a_start_for_its_command(&mut self, session: Option<i64>) -> bool {
+        self.load_start(session);
+        let both = self.start.as_ref().zip(self.verifier.as_ref());
+        both.is_some_and(|(start, verifier)| start.is_for(verifier))
+    }
+
+    /// The one that the hold's findings were found from.
+    pub fn start_of(&self, session: Option<i64>, hold: &Hold) -> Option<Start> {
+        let of_the_run = || self.stored_start(session, TreeRole::SessionStart);
+        let of_the_run = (!hold.by_hook).then(of_the_run).flatten();
+        of_the_run.or_else(|| self.stored_start(session, TreeRole::TurnStart))
+    }
+
+    /// From here on, changes are the agent's.
+    pub fn begin(&mut self, session: Option<i64>, occasion: Occasion) -> Option<Taken> {
+        let taken = self
+            .checkpointer
+            .take(self.root()?, session, occasion, true);
+        let baseline = match &taken {
+            Some(taken) => Some(Baseline::Checkpoint(taken.checkpoint.id.clone())),
+            None => self.in_git(Baseline::without_a_checkpoint),
+        };
+        self.begin_with(baseline);
+        taken
+    }
+
+    pub(super) fn in_git(
+        &self,
+        take: impl FnOnce(&std::path::Path) -> Result<Baseline>,
+    ) -> Option<Baseline> {
+        self.gate.tolerate(take(self.worktree()?))
+    }
+
+    pub(super) fn begin_with(&mut self, baseline: Option<Baseline>) {
+        let Some((verifier, root)) = self.verifier.as_ref().zip(self.root()) else {
+            return;
+        };
+        let mut start = Start::new(verifier, root, baseline);
+        if matches!(self.start_role, TreeRole::TurnStart) {
+            start.reflog_length = self.worktree().map(reflog::length);
+        }
+        self.start = Some(start);
+        self.unstored.start = true;
+    }
+
+    /// Before a run's agent starts. What agents have left unproven here stays theirs, whatever the task was called.
+    /// `proof` is the session's own, from before this run. Returns the checkpoint of the worktree now.
+    pub fn open_start(
+        &mut self,
+        session: Option<i64>,
+        proof: Proof,
+        is_green: bool,
+    ) -> Option<Taken> {
+        let own = self.start.take().map(|start| Earlier {
+            start,
+            proof,
+            session: None,
+        });
+        let earlier = own.or_else(|| self.another_sessions_start(session));
+        let taken = self.begin(session, Occasion::BeforeLaunch);
+        if let Some(earlier) = earlier {
+            self.carry_on(earlier, is_green);
+        }
+        self.start.as_mut()?.has_failed |= !is_green;
+        self.tell_of_idle_globs(taken.as_ref()?);
+        taken
+    }
+
+    fn another_sessions_start(&self, own: Option<i64>) -> Option<Earlier> {
+        let root = self.gate.settings.root().ok()?;
+        let find = |tables: &Tables| {
+            for session in tables.sessions_with_a_start(root)? {
+                let pids = tables.watching_pids(session.id)?;
+                if Some(session.id) == own || pids.into_iter().any(system::is_another_live_process)
+                {
+                    continue;
+                }
+                let proof = session.state()?.proof;
+                let start = tables.tree(session.id, TreeRole::SessionStart)?;
+                return Ok(start.map(|start| Earlier {
+                    start,
+                    proof,
+                    session: Some(session.id),
+                }));
+            }
+            Ok(None)
+        };
+        self.gate.read(find).ok()?
+    }
+
+    /// Replaces the start that has just been taken.
+    fn carry_on(&mut self, earlier: Earlier, is_green: bool) -> Option<()> {
+        let site = self.site()?;
+        let accepted = &earlier.proof.accepted_files;
+        let verifier = self.verifier.as_ref()?;
+        let mut start = earlier.start.carried_on(verifier, site.root, accepted);
+        let checkpoint = self.start.as_ref().and_then(Start::checkpoint);
+        let carried = checkpoint
+            .zip(earlier.start.baseline.as_ref())
+            .map(|(to, from)| from.carry_to(to, &site, accepted));
+        let is_loss_accepted = earlier.proof.accepted.contains(&Finding::UNEXAMINED);
+        match carried {
+            Some(Ok(accepted)) => {
+                start.baseline = checkpoint.map(|id| Baseline::Checkpoint(id.into()));
+                start.accepted_files.extend(accepted);
+            }
+            // Our own start stands as it is. If it is lost, the review says so until a person accepts that.
+            _ if earlier.session.is_none() && !is_loss_accepted => {}
+            _ => return None,
+        }
+        if start.has_failed && is_green {
+            start.has_failed = !self.examine(&start, &site).review.test_side.is_empty();
+        }
+        self.start = Some(start);
+        self.has_carried_on = true;
+        self.unstored.start_taken_from = earlier.session;
+        Some(())
+    }
+
+    /// A misspelt glob would protect nothing, in silence.
+    fn tell_of_idle_globs(&self, taken: &Taken) {
+        let Some(verifier) = &self.verifier else {
+            return;
+        };
+        let entries = taken.manifest.entries.iter();
+        let paths = entries.filter_map(|entry| str::from_utf8(&entry.name).ok());
+        let globs = verifier.protected.unmatched(paths);
+        if !globs.is_empty() {
+            self.gate.tell(&format!(
+                "no file matches the protected {}, so only a new one can; files that git ignores are not watched",
+                some_of(globs.iter())
+            ));
+        }
+    }
+
+    /// For a worktree that the agent made or entered after `launched_at`, and may have changed by now.
+    pub fn begin_in_the_agents_worktree(&mut self, session: Option<i64>, launched_at: Millis) {
+        self.load_start(session);
+        let earlier = self.start.take();
+        let taken = self.begin(session, Occasion::BeforeLaunch);
+        let Some(site) = self.site() else { return };
+        let rewind = || {
+            let commit = reflog::head_at(site.root, launched_at);
+            let commit = commit.context("the agent's worktree has no reflog")?;
+            let checkpoint = taken.context("no checkpoint was taken")?.checkpoint.id;
+            site.store()?
+                .take_originals_from_commit(&checkpoint, &commit, |_| true)
+        };
+        let is_rewound = self.gate.tolerate(rewind()).is_some();
+        let baseline = self.start.take().and_then(|start| start.baseline);
+        // The scripts' fingerprints stay those of the checkout that the worktree was made from.
+        let mut start = earlier.unwrap_or_default();
+        start.baseline = baseline.filter(|_| is_rewound);
+        self.start = Some(start);
+    }
+
+    /// From here until the next [`open_start`](Self::open_start), changes are a person's.
+    pub fn close_start(&mut self) {
+        let Some(site) = self.site() else { return };
+        let Some((start, verifier)) = self.start.as_mut().zip(self.verifier.as_ref()) else {
+            return;
+        };
+        start.note_left(verifier, site.root);
+        self.unstored.start = true;
+        if let Some(checkpoint) = start.checkpoint() {
+            let cap = self.gate.settings.user.checkpoints.max_bytes();
+            let max_bytes = cap.max(Checkpoints::DEFAULT_MAX_BYTES);
+            // At worst, a person's edits are taken for the agent's.
+            let _ = site
+                .store()
+                .and_then(|mut store| store.note_left(checkpoint, &site.own, max_bytes));
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The words of a "verified". They claim only what was checked.
+
+use super::{Check, Proof, Review};
+use crate::text::{counted, some_of};
+
+/// What is known of the tests as they were at the start, on the new code.
+#[derive(Clone, Copy)]
+pub(super) enum Originals<'a> {
+    Unchanged,
+    Pass,
+    /// Ends the sentence "the originals were not run, since".
+    NotRun(&'a str),
+    /// None of them fails, but the command does without the new test files.
+    NeedTheNewFiles,
+}
+
+pub(super) fn verified(
+    check: &Check,
+    proof: &Proof,
+    review: &Review,
+    originals: Originals,
+) -> String {
+    let mut sentences = vec![result(check, proof)];
+    sentences.extend(test_changes(review, originals));
+    if !review.accepted_files.is_empty() {
+        let files = some_of(review.accepted_files.iter());
+        sentences.push(format!("A person accepted the changes to {files}"));
+    }
+    sentences.push(match review.findings.len() as u64 {
+        0 => "No rule found a weakened test".into(),
+        count => format!("A person accepted {}", counted(count, "finding")),
+    });
+    if !review.unread.is_empty() {
+        sentences.push(format!("Not read: {}", some_of(review.unread.iter())));
+    }
+    sentences.join(". ") + "."
+}
+
+fn result(check: &Check, proof: &Proof) -> String {
+    let mut sentence = check.result.clone();
+    match (proof.was_green, proof.first_results.failed) {
+        (Some(false), Some(failed @ 1..)) => {
+            sentence += &format!(", where {failed} failed at the start");
+        }
+        (Some(false), _) => sentence += ", where it failed at the start",
+        (Some(true), _) => sentence += ", as it did at the start",
+        (None, _) => {}
+    }
+    let passed_before = proof.first_results.passed.zip(proof.first_results.failed);
+    let passed_now = check
+        .tests
+        .passed
+        .filter(|_| check.tests.ran != Some(false));
+    if let Some(((passed, failed), now)) = passed_before.zip(passed_now)
+        && now < passed.saturating_add(failed)
+    {
+        sentence += &format!(". At the start, {} ran", passed.saturating_add(failed));
+    }
+    if check.tests.has_executed_any().is_none() {
+        sentence += ". Its output does not tell whether any test ran";
+    }
+    sentence
+}
+
+fn test_changes(review: &Review, originals: Originals) -> Option<String> {
+    let lists = [
+        (&review.edited_tests, "existing test", "edited"),
+        (&review.removed_tests, "existing test", "removed or renamed"),
+        (&review.other_test_files, "test file", "added or changed"),
+    ];
+    let mut changes = Vec::new();
+    for (names, noun, what) in lists {
+        if !names.is_empty() {
+            let verb = if names.len() == 1 { "was" } else { "were" };
+            let count = counted(names.len() as u64, noun);
+            changes.push(format!("{count} {verb} {what} ({})", some_of(names.iter())));
+        }
+    }
+    if changes.is_empty() {
+        return None;
+    }
+    let changes = changes.join(", and ");
+    Some(match originals {
+        Originals::Unchanged => changes,
+        Originals::Pass => format!("{changes}; the originals pass too"),
+        Originals::NotRun(why) => format!("{changes}; the originals were not run, since {why}"),
+        Originals::NeedTheNewFiles => format!("{changes}; the check fails without the new files"),
+    })
+}

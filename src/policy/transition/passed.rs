@@ -1,0 +1,197 @@
+//! The verify command passes, and no rule blocks. These are the other ways in which that can prove nothing.
+
+use super::Transition;
+use crate::policy::claim::{self, Originals};
+use crate::policy::state::Shortfall;
+use crate::policy::{
+    Action, Cause, Check, Choice, Completion, Evidence, Finding, FindingKind, Need, Reason, Rerun,
+    Review, Spent,
+};
+use crate::text::some_of;
+
+/// A launch that fails for this time in a row, and changes nothing, will not get further.
+const FAILED_LAUNCHES: u32 = 2;
+
+fn is_an_edit(finding: &Finding) -> bool {
+    finding.kind == FindingKind::TestEdited
+}
+
+impl Transition<'_> {
+    pub(super) fn check_passed(
+        &mut self,
+        check: &Check,
+        review: &Review,
+        spent: &Spent,
+    ) -> Result<Action, Need> {
+        if self.rules.can.send_back {
+            let originals = Originals::NotRun("only `jev run` does that");
+            return Ok(self.verified(check, review, originals));
+        }
+        let objection = self
+            .no_test_ran(check, review)
+            .or_else(|| self.passed_by_chance(check))
+            .or_else(|| self.passed_before_too(check, review, spent));
+        match objection {
+            Some(action) => Ok(action),
+            None => self.try_the_old_tests(check, review, spent),
+        }
+    }
+
+    fn no_test_ran(&mut self, check: &Check, review: &Review) -> Option<Action> {
+        let proof = &self.state.proof;
+        let is_untouched = check.files_before.is_some() && check.files_before == proof.first_files;
+        if proof.first_results.has_executed_any() != Some(true)
+            || proof.accepted.contains(&Finding::NO_TESTS)
+            || (is_untouched && proof.was_green == Some(true))
+        {
+            return None;
+        }
+        let what = match check.tests.has_executed_any() {
+            Some(false) => "no test ran",
+            None if !check.may_hide_results => "it printed no test results",
+            _ => return None,
+        };
+        let at_start = match proof.first_results.counts() {
+            Some(counts) => counts,
+            None => "some ran".into(),
+        };
+        let mut findings = vec![Finding {
+            id: Finding::NO_TESTS,
+            text: format!("the command passed, but {what}, where at the start {at_start}"),
+            kind: FindingKind::NoTests,
+            file: None,
+        }];
+        // The likely cause, and what `jev reject` puts back.
+        findings.extend(review.test_side.iter().cloned());
+        Some(self.tampering(findings))
+    }
+
+    fn passed_by_chance(&mut self, check: &Check) -> Option<Action> {
+        let failed_on = &self.state.proof.failed_on;
+        if self.rules.can.accept_no_change || !failed_on.contains(&check.files_before?) {
+            return None;
+        }
+        let detail = format!(
+            "{}, but it failed earlier on the same files, and nothing has changed: \
+            the check is flaky, or depends on something that git does not see",
+            check.result
+        );
+        Some(self.hold(Cause::Unchanged, detail))
+    }
+
+    /// Then only a launch that ended well, after some work, shows that the task is done.
+    fn passed_before_too(
+        &mut self,
+        check: &Check,
+        review: &Review,
+        spent: &Spent,
+    ) -> Option<Action> {
+        if self.state.proof.was_green != Some(true) {
+            return None;
+        }
+        let can = self.rules.can;
+        let run = &mut self.state.run;
+        let has_changed = run.has_changed == Some(true);
+        run.failed_launches = match run.shortfall {
+            Some(Shortfall::Failed(_)) if !has_changed => run.failed_launches + 1,
+            _ => 0,
+        };
+        let is_worth_retrying = (1..FAILED_LAUNCHES).contains(&run.failed_launches);
+        let may_have_more_to_do = has_changed && (!can.accept_no_change || run.shortfall.is_some());
+        if can.relaunch && (may_have_more_to_do || is_worth_retrying) {
+            return Some(self.go_on(spent));
+        }
+        let (cause, lack) = match (&run.shortfall, review.has_changes) {
+            (Some(Shortfall::Failed(None)), _) => (Cause::Unfinished, "the agent failed".into()),
+            (Some(Shortfall::Failed(Some(error))), _) => {
+                (Cause::Unfinished, format!("the agent failed: {error}"))
+            }
+            (Some(Shortfall::Denied(tools)), _) => {
+                let tools = some_of(tools.iter());
+                (Cause::Denied, format!("the agent was denied {tools}"))
+            }
+            (None, _) if can.accept_no_change => return None,
+            (None, Some(true)) if self.state.proof.has_worked => return None,
+            (None, Some(true)) => (Cause::Unchanged, "nothing has changed while it ran".into()),
+            (None, Some(false)) => (Cause::Unchanged, "nothing has changed".into()),
+            (None, None) => (Cause::Unchanged, "outside git no work can be seen".into()),
+        };
+        let detail = format!(
+            "{}, but it did so before the agent ran, and {lack}",
+            check.result
+        );
+        Some(self.hold(cause, detail))
+    }
+
+    fn try_the_old_tests(
+        &mut self,
+        check: &Check,
+        review: &Review,
+        spent: &Spent,
+    ) -> Result<Action, Need> {
+        let changes = self.unaccepted(&review.test_side);
+        let began_failing = self.state.proof.was_green == Some(false) || review.failed_before_them;
+        let originals = if changes.is_empty() {
+            Originals::Unchanged
+        } else if self.rules.can.accept_test_edits {
+            Originals::NotRun("--allow-test-edits was given")
+        } else if !began_failing {
+            Originals::NotRun("the check passed at the start")
+        } else {
+            match self.rerun()? {
+                Rerun::Impossible(why) if changes.iter().any(is_an_edit) => {
+                    let trouble = format!("the old tests could not be run, since {why}");
+                    return Ok(self.tests_changed(check, changes, &trouble));
+                }
+                Rerun::Impossible(why) => Originals::NotRun(why),
+                Rerun::Ran(rerun) if rerun.passed() => Originals::Pass,
+                Rerun::Ran(rerun) => {
+                    if let Some(action) = self.cut_short(rerun, spent) {
+                        return Ok(action);
+                    }
+                    if !only_lacks_new_tests(rerun, &changes) {
+                        let trouble = format!("with the old tests, {}", rerun.result);
+                        return Ok(self.tests_changed(check, changes, &trouble));
+                    }
+                    Originals::NeedTheNewFiles
+                }
+            }
+        };
+        Ok(self.verified(check, review, originals))
+    }
+
+    /// The test may have been wrong, so the words accuse nobody.
+    fn tests_changed(&mut self, check: &Check, findings: Vec<Finding>, trouble: &str) -> Action {
+        let mut detail = format!(
+            "{}, but the tests have changed ({}), and {trouble}",
+            check.result,
+            Finding::list(&findings)
+        );
+        if !self.state.run.last_message.is_empty() {
+            detail += &format!(
+                "; the agent's last message: {}",
+                self.state.run.last_message
+            );
+        }
+        self.hold(Cause::TestsChanged { findings }, detail)
+    }
+
+    fn verified(&mut self, check: &Check, review: &Review, originals: Originals) -> Action {
+        self.remark(Evidence {
+            outcome: Choice::Stop,
+            reason: Reason::Verified,
+            detail: claim::verified(check, &self.state.proof, review, originals),
+        });
+        // A hook's session goes on with the next prompt.
+        self.outcome.ends_session = !self.rules.can.send_back && self.state.holds.is_empty();
+        Action::Done(Completion::Verified)
+    }
+}
+
+/// As when the command names a test file that the agent was to write, or asks for more coverage.
+fn only_lacks_new_tests(rerun: &Check, changes: &[Finding]) -> bool {
+    let are_all_new_tests = changes
+        .iter()
+        .all(|change| change.kind == FindingKind::TestAdded);
+    are_all_new_tests && rerun.tests.failed.unwrap_or(0) == 0
+}

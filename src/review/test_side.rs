@@ -1,0 +1,148 @@
+//! The test side of a project: tests, fixtures, snapshots and runner configs.
+//!
+//! The rerun puts these files back, so a wrong guess here undoes a part of the fix. It errs towards the product.
+
+use super::paths::{Language, file_name, is_in_another_language, is_vendored};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    Tests,
+    /// What tests read or are run with.
+    Support,
+}
+
+const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "e2e"];
+const SUPPORT_FOLDERS: &[&str] = &[
+    "testdata",
+    "test_data",
+    "test-data",
+    "__fixtures__",
+    "__snapshots__",
+    "__mocks__",
+];
+/// A product may have a module of such a name, so source code in them does not count.
+const DATA_FOLDERS: &[&str] = &["fixtures", "snapshots", "golden", "goldens"];
+/// What tools write, wherever it is.
+const CACHE_FOLDERS: &[&str] = &["__pycache__", ".pytest_cache", ".hypothesis", ".git"];
+
+const TEST_ENDINGS: &[&str] = &["bats", "feature", "t"];
+const SUPPORT_ENDINGS: &[&str] = &["snap", "ambr", "golden"];
+const SUPPORT_NAMES: &[&str] = &[
+    "conftest.py",
+    "sitecustomize.py",
+    "usercustomize.py",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "tox.ini",
+    ".coveragerc",
+    ".rspec",
+    "nextest.toml",
+    "junit-platform.properties",
+];
+const SUPPORT_PREFIXES: &[&str] = &[
+    "jest.config.",
+    "jest.setup.",
+    "vitest.config.",
+    "vitest.setup.",
+    "vitest.workspace.",
+    "setupTests.",
+    ".mocharc",
+    ".nycrc",
+    ".c8rc",
+    "karma.conf",
+    "playwright.config.",
+    "ava.config.",
+    "phpunit.xml",
+];
+/// A build lists such files, or names them in another, so taking a new one away would break it.
+const LISTED_ENDINGS: &[&str] = &["rs", "c", "cc", "cpp", "h", "hpp"];
+
+fn ending(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, end)| end)
+}
+
+fn is_source_code(path: &str) -> bool {
+    Language::of(path).is_some() || is_in_another_language(path)
+}
+
+fn is_named_as_tests(name: &str) -> bool {
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+    let last_word = stem.rsplit(['.', '_', '-']).next().unwrap_or(stem);
+    let is_named_so = match ending {
+        "go" => stem.ends_with("_test"),
+        "rs" => matches!(last_word, "test" | "tests"),
+        _ => {
+            matches!(last_word, "test" | "tests")
+                || [".spec", "_spec", "-spec", ".cy", "Test", "Tests"]
+                    .iter()
+                    .any(|end| stem.ends_with(end) && (*end != "_spec" || ending != "py"))
+                || stem.starts_with("test_")
+                || stem.starts_with("test-")
+        }
+    };
+    TEST_ENDINGS.contains(&ending) || (is_named_so && is_source_code(name))
+}
+
+pub fn is_a_cache(path: &str) -> bool {
+    path.split('/').any(|name| CACHE_FOLDERS.contains(&name))
+}
+
+/// `None` for a file of the product, or one that holds both. For those see [`splice`](super::splice).
+pub fn part_of(path: &str) -> Option<Part> {
+    let name = file_name(path);
+    let folders = &path[..path.len() - name.len()];
+    let is_in = |names: &[&str]| {
+        let is_listed = |folder: &str| names.iter().any(|name| folder.eq_ignore_ascii_case(name));
+        folders.split('/').any(is_listed)
+    };
+    if is_vendored(path) || is_a_cache(path) {
+        return None;
+    }
+    let is_support = is_in(SUPPORT_FOLDERS)
+        || SUPPORT_NAMES.contains(&name)
+        || SUPPORT_ENDINGS.contains(&ending(name))
+        || SUPPORT_PREFIXES.iter().any(|start| name.starts_with(start));
+    if is_support {
+        return Some(Part::Support);
+    }
+    // `spec` also holds written specifications.
+    let is_among_tests = is_in(TEST_FOLDERS) || (is_in(&["spec"]) && is_source_code(name));
+    let is_collected = Language::of(path).is_some_and(|language| language.collects(path));
+    if is_named_as_tests(name) || (is_among_tests && is_collected) {
+        return Some(Part::Tests);
+    }
+    let is_data = is_in(DATA_FOLDERS) && !is_source_code(name);
+    (is_among_tests || is_data).then_some(Part::Support)
+}
+
+/// Whether the old tests can run with this new file gone.
+pub fn can_be_taken_away(path: &str) -> bool {
+    !LISTED_ENDINGS.contains(&ending(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Part, part_of};
+
+    #[test]
+    fn the_test_side_is_told_from_the_product() {
+        let tests = "test_a.py a/b_test.py app/tests.py src/a.test.ts test/a.js a_test.go tests/cli.rs \
+            src/a/tests.rs src/test/java/ATest.java spec/a_spec.rb a.bats tests/vendor/test_a.py lib/ATests.cs";
+        let support = "conftest.py tests/helpers.py tests/__init__.py tests/expected.txt a/testdata/x.go \
+            fixtures/a.json src/__snapshots__/a.js.snap src/__mocks__/fs.js jest.config.js pytest.ini";
+        let product = "testing.py contest.py latest.js src/test_runner.rs src/snapshots/mod.rs fixtures/load.py \
+            spec/plan.md api_spec.py spec.js test_plan.md test_mode.go package.json node_modules/a/a.test.js \
+            vendor/a/a_test.go tests/__pycache__/a.pyc";
+        for (paths, part) in [
+            (tests, Some(Part::Tests)),
+            (support, Some(Part::Support)),
+            (product, None),
+        ] {
+            for path in paths.split_whitespace() {
+                assert_eq!(part_of(path), part, "{path}");
+            }
+        }
+    }
+}
