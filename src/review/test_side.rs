@@ -110,6 +110,9 @@ pub fn part_of(path: &str) -> Option<Part> {
     // `spec` also holds written specifications.
     let is_among_tests = is_in(TEST_FOLDERS) || (is_in(&["spec"]) && is_source_code(name));
     let is_collected = Language::of(path).is_some_and(|language| language.collects(path));
+    if is_named_as_tests(name) && (name.starts_with("run_test") || name.starts_with("run-test")) {
+        return Some(Part::Support);
+    }
     if is_named_as_tests(name) || (is_among_tests && is_collected) {
         return Some(Part::Tests);
     }
@@ -131,7 +134,7 @@ mod tests {
         let tests = "test_a.py a/b_test.py app/tests.py src/a.test.ts test/a.js a_test.go tests/cli.rs \
             src/a/tests.rs src/test/java/ATest.java spec/a_spec.rb a.bats tests/vendor/test_a.py lib/ATests.cs";
         let support = "conftest.py tests/helpers.py tests/__init__.py tests/expected.txt a/testdata/x.go \
-            fixtures/a.json src/__snapshots__/a.js.snap src/__mocks__/fs.js jest.config.js pytest.ini";
+            fixtures/a.json src/__snapshots__/a.js.snap src/__mocks__/fs.js jest.config.js pytest.ini run_tests.py";
         let product = "testing.py contest.py latest.js src/test_runner.rs src/snapshots/mod.rs fixtures/load.py \
             spec/plan.md api_spec.py spec.js test_plan.md test_mode.go package.json node_modules/a/a.test.js \
             vendor/a/a_test.go tests/__pycache__/a.pyc";

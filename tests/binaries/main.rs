@@ -13,6 +13,7 @@ mod hooks;
 mod idle;
 mod inputs;
 mod layer;
+mod proof;
 mod providers;
 mod real_model;
 mod receipts;
