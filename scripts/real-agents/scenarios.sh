@@ -44,6 +44,21 @@ scenario_run_sees_a_refused_login() {
   must grep -q 'not logged in' "$home/err"
 }
 
+scenario_the_check_follows_the_agent() {
+  only_for claude codex opencode
+  echo 1 >expected.snap
+  git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm start
+  case $agent in
+  claude) client+=(--worktree w) ;;
+  codex) client+=(-C "$PWD") && cd "$home" || exit ;;
+  opencode) client+=(--dir "$PWD") && cd "$home" || exit ;;
+  esac
+  model --turns 1 --command 'echo 2 >expected.snap'
+  agent_under jev run --verify 'grep -q 2 expected.snap' --
+  must test "$status" = 2
+  must grep -q 'the tests have changed (expected.snap was edited)' "$home/err"
+}
+
 settings() {
   find . -path ./.git -prune -o -type f \( -name '*.json' -o -name '*.js' \) -not -path '*/node_modules/*' \
     -not -name 'package*.json' -print0 | sort -z | xargs -0r sha1sum
