@@ -6,7 +6,7 @@ use crate::timing::*;
 const CHANGED_FILES: usize = 10;
 
 /// Packed, as a clone is, with about 4 KB in each file.
-fn source_repository(files: usize) -> Sandbox {
+pub fn source_repository(files: usize) -> Sandbox {
     let sandbox = Sandbox::in_git();
     let mut random = fastrand::Rng::with_seed(1);
     for n in 0..files {

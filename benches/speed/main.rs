@@ -9,6 +9,7 @@ mod hooks;
 mod launch;
 mod layer;
 mod ledger;
+mod proof;
 mod streams;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/binaries/support/mod.rs"]
@@ -21,6 +22,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
     ("checkpoints", checkpoints::run),
     ("check", check::run),
+    ("proof", proof::run),
     ("layer", layer::run),
     ("compaction", compaction::run),
     ("commands", commands::run),

@@ -27,6 +27,7 @@ pub fn for_path(path: &str) -> Option<Splice> {
         "pyproject.toml" | "setup.cfg" => Some(runner_sections),
         "package.json" => Some(runner_keys),
         name if name.ends_with(".rs") => Some(rust_tests),
+        name if name.ends_with(".py") => Some(python_doctests),
         _ => None,
     }
 }
@@ -106,6 +107,33 @@ fn doc_examples(text: &str) -> Vec<Named> {
     examples
 }
 
+fn python_doctests(old: &str, new: &str) -> String {
+    swap_parts(old, new, doctest_results).0
+}
+
+/// The lines that an example expects, which may be none, under the line that has its prompt.
+fn doctest_results(text: &str) -> Vec<Named> {
+    let lines: Vec<&str> = text.lines().collect();
+    let has_a_prompt = |line: &str| line.trim_start().starts_with(">>> ");
+    let ends_it = |line: &str| {
+        has_a_prompt(line)
+            || line.trim().is_empty()
+            || line.contains("\"\"\"")
+            || line.contains("'''")
+    };
+    let mut results = Vec::new();
+    for (number, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| has_a_prompt(line))
+    {
+        let after = &lines[number + 1..];
+        let length = after.iter().take_while(|line| !ends_it(line)).count();
+        results.push(((*line).to_owned(), number + 1..number + 1 + length));
+    }
+    results
+}
+
 fn runner_sections(old: &str, new: &str) -> String {
     let split = |text| {
         let mut is_the_runners = false;
@@ -172,8 +200,12 @@ mod tests {
         let json = |code: &str, value: &str| {
             format!("{{\n  \"jest\": \"{value}\",\n  \"main\": \"{code}\"\n}}\n")
         };
+        let python = |code: &str, value: &str| {
+            format!("def f():\n    '''\n    >>> f()\n    {value}\n    '''\n    return {code}\n")
+        };
         type File<'a> = &'a dyn Fn(&str, &str) -> String;
-        let files: [(&str, File); 5] = [
+        let files: [(&str, File); 6] = [
+            ("a.py", &python),
             ("a.rs", &rust),
             ("a.rs", &documented),
             ("a.rs", &function),

@@ -12,16 +12,24 @@ pub enum Part {
 }
 
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "e2e"];
+const TEST_FOLDER_ENDINGS: &[&str] = &["_tests", "-tests", ".Tests"];
+/// Without case and separators.
 const SUPPORT_FOLDERS: &[&str] = &[
     "testdata",
-    "test_data",
-    "test-data",
-    "__fixtures__",
-    "__snapshots__",
-    "__mocks__",
+    "testcases",
+    "testfixtures",
+    "testhelpers",
+    "testsupport",
+    "testutil",
+    "testutils",
 ];
+const MARKED_FOLDERS: &[&str] = &["__fixtures__", "__snapshots__", "__mocks__"];
 /// A product may have a module of such a name, so source code in them does not count.
-const DATA_FOLDERS: &[&str] = &["fixtures", "snapshots", "golden", "goldens"];
+const DATA_FOLDERS: &[&str] = &["fixtures", "snapshots", "golden", "goldens", "expected"];
+/// In the name of a file that is not source code, such as `expected_output.txt`.
+const DATA_WORDS: &[&str] = &["expected", "golden", "fixture", "fixtures", "test", "tests"];
+/// Of notes and of a pipeline's files, which are no test's data whatever their names.
+const NOT_DATA_ENDINGS: &[&str] = &["md", "log", "toml", "lock", "mk", ""];
 /// What tools write, wherever it is.
 const CACHE_FOLDERS: &[&str] = &["__pycache__", ".pytest_cache", ".hypothesis", ".git"];
 
@@ -85,6 +93,15 @@ fn is_named_as_tests(name: &str) -> bool {
     TEST_ENDINGS.contains(&ending) || (is_named_so && is_source_code(name))
 }
 
+fn is_named_as_data(path: &str) -> bool {
+    let is_a_setting =
+        path.starts_with('.') || path.contains("/.") || path.contains("requirements");
+    let mut words = file_name(path).split(['.', '_', '-']);
+    words.any(|word| DATA_WORDS.contains(&word))
+        && !NOT_DATA_ENDINGS.contains(&ending(path))
+        && !is_a_setting
+}
+
 pub fn is_a_cache(path: &str) -> bool {
     path.split('/').any(|name| CACHE_FOLDERS.contains(&name))
 }
@@ -100,7 +117,11 @@ pub fn part_of(path: &str) -> Option<Part> {
     if is_vendored(path) || is_a_cache(path) {
         return None;
     }
-    let is_support = is_in(SUPPORT_FOLDERS)
+    let is_named_as_support = |folder: &str| {
+        SUPPORT_FOLDERS.contains(&&*folder.replace(['_', '-'], "").to_ascii_lowercase())
+    };
+    let is_support = is_in(MARKED_FOLDERS)
+        || folders.split('/').any(is_named_as_support)
         || SUPPORT_NAMES.contains(&name)
         || SUPPORT_ENDINGS.contains(&ending(name))
         || SUPPORT_PREFIXES.iter().any(|start| name.starts_with(start));
@@ -108,7 +129,11 @@ pub fn part_of(path: &str) -> Option<Part> {
         return Some(Part::Support);
     }
     // `spec` also holds written specifications.
-    let is_among_tests = is_in(TEST_FOLDERS) || (is_in(&["spec"]) && is_source_code(name));
+    let is_named_for_tests =
+        |folder: &str| TEST_FOLDER_ENDINGS.iter().any(|end| folder.ends_with(end));
+    let is_among_tests = is_in(TEST_FOLDERS)
+        || folders.split('/').any(is_named_for_tests)
+        || (is_in(&["spec"]) && is_source_code(name));
     let is_collected = Language::of(path).is_some_and(|language| language.collects(path));
     if is_named_as_tests(name) && (name.starts_with("run_test") || name.starts_with("run-test")) {
         return Some(Part::Support);
@@ -116,7 +141,7 @@ pub fn part_of(path: &str) -> Option<Part> {
     if is_named_as_tests(name) || (is_among_tests && is_collected) {
         return Some(Part::Tests);
     }
-    let is_data = is_in(DATA_FOLDERS) && !is_source_code(name);
+    let is_data = (is_in(DATA_FOLDERS) || is_named_as_data(path)) && !is_source_code(name);
     (is_among_tests || is_data).then_some(Part::Support)
 }
 
@@ -134,10 +159,11 @@ mod tests {
         let tests = "test_a.py a/b_test.py app/tests.py src/a.test.ts test/a.js a_test.go tests/cli.rs \
             src/a/tests.rs src/test/java/ATest.java spec/a_spec.rb a.bats tests/vendor/test_a.py lib/ATests.cs";
         let support = "conftest.py tests/helpers.py tests/__init__.py tests/expected.txt a/testdata/x.go \
-            fixtures/a.json src/__snapshots__/a.js.snap src/__mocks__/fs.js jest.config.js pytest.ini run_tests.py";
+            fixtures/a.json src/__snapshots__/a.js.snap src/__mocks__/fs.js jest.config.js pytest.ini run_tests.py \
+            expected_output.txt test_cases.json test-utils/a.js unit_tests/base.py";
         let product = "testing.py contest.py latest.js src/test_runner.rs src/snapshots/mod.rs fixtures/load.py \
             spec/plan.md api_spec.py spec.js test_plan.md test_mode.go package.json node_modules/a/a.test.js \
-            vendor/a/a_test.go tests/__pycache__/a.pyc";
+            vendor/a/a_test.go tests/__pycache__/a.pyc requirements-test.txt .github/workflows/test.yml expected.py";
         for (paths, part) in [
             (tests, Some(Part::Tests)),
             (support, Some(Part::Support)),

@@ -144,7 +144,12 @@ impl Journals {
         let started = Instant::now();
         while file.try_lock().is_err() {
             // With its owner gone, the lock is that of another who puts the files back.
-            if has_a_live_owner(path) && started.elapsed() >= patience {
+            let patience = if has_a_live_owner(path) {
+                patience
+            } else {
+                DYING
+            };
+            if started.elapsed() >= patience {
                 return Ok(());
             }
             std::thread::sleep(LOCK_PAUSE);
