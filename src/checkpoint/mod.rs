@@ -18,6 +18,7 @@ mod stat;
 mod states;
 mod store;
 mod take;
+mod tested;
 pub mod trim;
 
 pub use catalog::{Checkpoint, SessionTag, Tested, Why};

@@ -71,6 +71,29 @@ impl Store {
         self.save_catalog()
     }
 
+    /// Of these files, those that are not as a run left them.
+    pub fn edited_since_left<'a>(
+        &self,
+        id: &str,
+        files: &[(&'a str, Option<&SavedFile>)],
+    ) -> Result<Vec<&'a str>> {
+        let originals = self.catalog.find(id, None)?.originals;
+        let Some(left) = originals.and_then(|originals| originals.left) else {
+            return Ok(Vec::new());
+        };
+        let left = self.load(left)?.manifest;
+        let is_edited = |(name, now): &&(&str, Option<&SavedFile>)| {
+            let then = left.get(name.as_bytes()).and_then(FileState::blob);
+            then.zip(*now)
+                .is_some_and(|(then, now)| then != git::blob_id(&now.content))
+        };
+        Ok(files
+            .iter()
+            .filter(is_edited)
+            .map(|(name, _)| *name)
+            .collect())
+    }
+
     /// Gives checkpoint `to` the originals of `from`, with what has changed since a run left those.
     /// A file that `is_accepted` is taken as it is now. Returns those files.
     pub fn carry_originals(

@@ -1,6 +1,6 @@
 //! Taking a checkpoint.
 
-use super::catalog::{Checkpoint, SessionTag, Tested, Why};
+use super::catalog::{Checkpoint, SessionTag, Why};
 use super::listing::HeadStart;
 use super::manifest::{Ignored, Manifest, Name};
 use super::scan::{Room, Scan};
@@ -126,11 +126,6 @@ impl Store {
             is_new: same.is_none(),
             newly_unsaved,
         })
-    }
-
-    pub fn note_tested(&mut self, id: &str, tested: Tested) -> Result<()> {
-        self.catalog.find_mut(id)?.tested = Some(tested);
-        self.save_catalog()
     }
 
     /// What was ignored at the session's start stays out, or a deleted `.gitignore` would let `.env` in.

@@ -8,10 +8,10 @@ use serde_json::json;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The hold's id, or any unique start of it
-    id: String,
+    pub(super) id: String,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {

@@ -142,7 +142,7 @@ enum Command {
     /// Close a hold, and let the session's next launch through
     Approve(approve::Arguments),
     /// Put back the files that a hold is about, and close it
-    Reject(reject::Arguments),
+    Reject(approve::Arguments),
     /// List the saved states of this worktree
     Checkpoints(checkpoints::Arguments),
     /// Show what has changed since a checkpoint

@@ -1,17 +1,9 @@
+use super::approve::Arguments;
 use crate::gate::{approval, rejection};
 use crate::ledger::short_id;
 use crate::text::{some_of, terminal::single_line};
 use anyhow::Result;
 use serde_json::json;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// The hold's id, or any unique start of it
-    id: String,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-}
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let gate = super::gate_for_a_person()?;
@@ -25,6 +17,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "reason": rejected.hold.cause.reason(),
             "written": rejected.put_back,
             "removed": rejected.removed,
+            "editedSince": rejected.edited_since,
             "undo": rejected.undo,
             "copies": rejected.copies,
             "stillOpen": still_open,
@@ -38,6 +31,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if !names.is_empty() {
             super::print(format!("  {done}: {}", single_line(&some_of(names.iter()))))?;
         }
+    }
+    if !rejected.edited_since.is_empty() {
+        let names = single_line(&some_of(rejected.edited_since.iter()));
+        super::print(format!(
+            "  your own later edits went with them, and the undo has those: {names}"
+        ))?;
     }
     if let Some(checkpoint) = &rejected.undo {
         super::print(format!("  undo: jev restore {checkpoint}"))?;

@@ -7,7 +7,7 @@ use crate::policy::{Limits, Mode};
 use crate::system::{signals, tree::Exit};
 use crate::text::Clean;
 use crate::verify::{command::Verifier, protect::Protected};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::value_parser;
 use std::time::{Duration, Instant};
 use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
@@ -183,8 +183,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let is_interactive = std::io::stdin().is_terminal()
         && !arguments.headless
         && !agents::asks_for_headless(&command);
-    if arguments.proof.verify.is_some() {
+    if let Some(verify) = &arguments.proof.verify {
         refuse_an_untold_worktree(&workplace, is_interactive)?;
+        refuse_a_way_back(&workplace, verify)?;
     }
     let limits = arguments.limits.limits(arguments.repeat);
     let plan = Plan {
@@ -246,4 +247,23 @@ fn refuse_an_untold_worktree(workplace: &Workplace, is_interactive: bool) -> Res
             "under {flag}, {title} does not tell where it works, so --verify would check the wrong folder; {own_worktree}"
         ),
     }
+}
+
+fn refuse_a_way_back(workplace: &Workplace, verify: &str) -> Result<()> {
+    let cwd = std::env::current_dir().unwrap_or_default();
+    if let Some((worktree, root)) = workplace
+        .worktree
+        .as_ref()
+        .zip(config::worktree_around(&cwd))
+    {
+        ensure!(
+            !verify
+                .replace(['"', '\''], "")
+                .contains(&format!("cd {}", root.display())),
+            "the verify command goes to {}, where an agent under {} does not work; use a relative path",
+            root.display(),
+            worktree.flag
+        );
+    }
+    Ok(())
 }

@@ -34,7 +34,12 @@ pub fn hold(gate: &Gate, hold: &Hold, applied: &Applied, has_session: bool) {
 
 pub fn next_commands(hold: &Hold) -> String {
     let id = short_id(&hold.id);
-    if hold.is_about_findings() {
+    if hold
+        .cause
+        .findings()
+        .iter()
+        .any(|finding| finding.file.is_some())
+    {
         format!(
             "look: jev show {id}    accept: jev approve {id}    put the files back: jev reject {id}"
         )

@@ -12,6 +12,7 @@ use crate::text::some_of;
 use crate::worktree::survey;
 use anyhow::{Result, anyhow, ensure};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -142,10 +143,16 @@ impl<'a> Checkpointer<'a> {
         Some(taken)
     }
 
-    pub fn note_tested(&mut self, root: &Path, checkpoint: &str, tested: Tested) {
+    pub fn note_tested(
+        &mut self,
+        root: &Path,
+        checkpoint: &str,
+        tested: Tested,
+        doubted: &BTreeSet<u64>,
+    ) {
         let note = || {
             let mut store = self.stores()?.open(root, Stores::PATIENCE)?;
-            store.note_tested(checkpoint, tested)
+            store.note_tested(checkpoint, tested, doubted)
         };
         if let Err(error) = note() {
             self.complain(format!(

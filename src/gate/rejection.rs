@@ -6,8 +6,10 @@ use super::{Gate, approval};
 use crate::checkpoint::Taken;
 use crate::ledger::short_id;
 use crate::policy::{Capabilities, Event, Finding, FindingKind, Hold};
+use crate::review::test_side::part_of;
 use crate::text::{hash, some_of};
-use crate::verify::put_back::{self, Extent, Swap};
+use crate::verify::examine::Examined;
+use crate::verify::put_back::{self, Old, Swap};
 use crate::verify::rerun::Journals;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
@@ -18,6 +20,8 @@ pub struct Rejected {
     pub put_back: Vec<String>,
     /// The agent had added them.
     pub removed: Vec<String>,
+    /// Those that a person had edited after the agent.
+    pub edited_since: Vec<String>,
     /// The checkpoint of the worktree before.
     pub undo: Option<String>,
     /// Of the files that no checkpoint could hold.
@@ -42,7 +46,7 @@ pub fn reject(gate: &Gate, id_prefix: &str) -> Result<Rejected> {
     }
 
     let mut gatherer = Gatherer::new(gate, Capabilities::default());
-    let swaps = plan(&gatherer, session, &hold).with_context(|| {
+    let (swaps, edited_since) = plan(&gatherer, session, &hold).with_context(|| {
         format!("nothing was put back, and hold {id} stays open until you undo the changes or approve them")
     })?;
     let undo = gatherer.checkpoint(Some(session), Occasion::Rejection);
@@ -62,53 +66,71 @@ pub fn reject(gate: &Gate, id_prefix: &str) -> Result<Rejected> {
         removed: names(false),
         undo: undo.map(|taken| taken.checkpoint.id),
         copies,
+        edited_since,
         hold,
     })
 }
 
-fn plan(gatherer: &Gatherer, session: i64, hold: &Hold) -> Result<Vec<Swap>> {
+/// With the files among them that a person has edited since.
+fn plan(gatherer: &Gatherer, session: i64, hold: &Hold) -> Result<(Vec<Swap>, Vec<String>)> {
     let site = gatherer.site().context("its worktree is gone")?;
     let start = gatherer.start_of(Some(session), hold).unwrap_or_default();
     let checkpoint = start.checkpoint();
     let checkpoint = checkpoint.context("no checkpoint holds the files as they were")?;
-    let changed = gatherer.examine(&start, &site).changed;
-    let changed: BTreeMap<u64, &str> = changed.iter().map(|path| (hash(path), &**path)).collect();
+    let examined = gatherer.examine(&start, &site);
+    let files = files_of(hold.cause.findings(), &examined)?;
+    let store = site.store()?;
+    let swaps = put_back::plan(&store, checkpoint, &files)?;
+    let now: Vec<_> = swaps
+        .iter()
+        .map(|swap| (&*swap.name, swap.now.as_ref()))
+        .collect();
+    let edited = store.edited_since_left(checkpoint, &now)?;
+    let edited = edited.into_iter().map(Into::into).collect();
+    Ok((swaps, edited))
+}
 
-    let findings = hold.cause.findings();
+fn files_of<'a>(findings: &[Finding], examined: &'a Examined) -> Result<Vec<(&'a str, Old<'a>)>> {
+    let changed = examined
+        .changed
+        .iter()
+        .map(|path| (hash(path), path.as_str()));
+    let changed: BTreeMap<u64, &str> = changed.collect();
     let mut files = BTreeMap::new();
     let mut out_of_reach = Vec::new();
     for finding in findings {
-        let path = finding.file.and_then(|file| changed.get(&file));
+        let path = finding.file.and_then(|file| changed.get(&file).copied());
         match (finding.kind, path) {
-            (FindingKind::BeforeTheSession, _) => out_of_reach.push(&finding.text),
-            (_, Some(&path)) => {
-                let extent = files.entry(path).or_insert(Extent::TestPart);
-                if takes_the_whole_file(finding, path) {
-                    *extent = Extent::Whole;
-                }
+            (FindingKind::MissingTests, _) if findings.len() > 1 => {}
+            (FindingKind::BeforeTheSession | FindingKind::IgnoredScript, _) => {
+                out_of_reach.push(&finding.text)
             }
-            (FindingKind::NoTests, None) if findings.len() > 1 => {}
-            (_, None) if finding.file.is_none() || finding.kind == FindingKind::IgnoredScript => {
-                out_of_reach.push(&finding.text);
-            }
+            (_, None) if finding.file.is_none() => out_of_reach.push(&finding.text),
             // It is as it was already.
             (_, None) => {}
+            (_, Some(path)) if !is_in_the_test_part(finding, path) => {
+                files.insert(path, Old::Whole);
+            }
+            (_, Some(path)) if part_of(path).is_some() || examined.spliced.contains_key(path) => {
+                files.entry(path).or_insert(examined.old_test_part(path));
+            }
+            // Its tests are as they were, and the code beside them is no part of the finding.
+            (_, Some(_)) => {}
         }
     }
     ensure!(
         out_of_reach.is_empty(),
-        "no checkpoint undoes this: {}",
+        "no file's earlier version undoes this: {}",
         some_of(out_of_reach.iter())
     );
-    put_back::plan(&site.store()?, checkpoint, &Vec::from_iter(files))
+    Ok(Vec::from_iter(files))
 }
 
-/// A rule's finding in a Rust file is in its tests, so the code beside them stays.
-fn takes_the_whole_file(finding: &Finding, path: &str) -> bool {
+fn is_in_the_test_part(finding: &Finding, path: &str) -> bool {
     match finding.kind {
-        FindingKind::Script | FindingKind::Protected => true,
-        FindingKind::Rule => !path.ends_with(".rs"),
-        _ => false,
+        FindingKind::Script | FindingKind::Protected => false,
+        FindingKind::Rule => path.ends_with(".rs"),
+        _ => true,
     }
 }
 

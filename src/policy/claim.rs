@@ -8,6 +8,8 @@ use crate::text::{counted, some_of};
 pub(super) enum Originals<'a> {
     Unchanged,
     Pass,
+    /// Something else than a test fails with them.
+    PassButNotTheCheck,
     /// Ends the sentence "the originals were not run, since".
     NotRun(&'a str),
     /// None of them fails, but the command does without the new test files.
@@ -20,8 +22,17 @@ pub(super) fn verified(
     review: &Review,
     originals: Originals,
 ) -> String {
-    let mut sentences = vec![result(check, proof)];
+    let unknown_start = Proof::default();
+    let start = if review.is_start_untested {
+        &unknown_start
+    } else {
+        proof
+    };
+    let mut sentences = vec![result(check, start)];
     sentences.extend(test_changes(review, originals));
+    if review.has_edits_from_another_command {
+        sentences.push("Some of that was left by a run with another command, and this one may not run those tests".into());
+    }
     if !review.accepted_files.is_empty() {
         let files = some_of(review.accepted_files.iter());
         sentences.push(format!("A person accepted the changes to {files}"));
@@ -46,15 +57,10 @@ fn result(check: &Check, proof: &Proof) -> String {
         (Some(true), _) => sentence += ", as it did at the start",
         (None, _) => {}
     }
-    let passed_before = proof.first_results.passed.zip(proof.first_results.failed);
-    let passed_now = check
-        .tests
-        .passed
-        .filter(|_| check.tests.ran != Some(false));
-    if let Some(((passed, failed), now)) = passed_before.zip(passed_now)
-        && now < passed.saturating_add(failed)
+    if let Some((before, now)) = proof.first_results.executed().zip(check.tests.executed())
+        && now < before
     {
-        sentence += &format!(". At the start, {} ran", passed.saturating_add(failed));
+        sentence += &format!(". At the start, {before} ran");
     }
     if check.tests.has_executed_any().is_none() {
         sentence += ". Its output does not tell whether any test ran";
@@ -81,8 +87,11 @@ fn test_changes(review: &Review, originals: Originals) -> Option<String> {
     }
     let changes = changes.join(", and ");
     Some(match originals {
-        Originals::Unchanged => changes,
+        Originals::Unchanged => format!("{changes}; the originals were not run"),
         Originals::Pass => format!("{changes}; the originals pass too"),
+        Originals::PassButNotTheCheck => format!(
+            "{changes}; the originals pass too, though with them the command fails for another reason"
+        ),
         Originals::NotRun(why) => format!("{changes}; the originals were not run, since {why}"),
         Originals::NeedTheNewFiles => format!("{changes}; the check fails without the new files"),
     })

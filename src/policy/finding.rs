@@ -30,8 +30,8 @@ pub enum FindingKind {
     /// The same, in a file that git ignores, and so no checkpoint holds.
     IgnoredScript,
     Protected,
-    /// No test ran, where some did at the start.
-    NoTests,
+    /// No test ran where some did at the start, or fewer did where some failed.
+    MissingTests,
     /// Its file's earlier text is not on record, so no review can tell that it is gone.
     Untraceable,
     /// A file of the test side was edited or removed.
@@ -46,6 +46,7 @@ impl Finding {
     /// Stands for whatever a review that failed could not see.
     pub const UNEXAMINED: u64 = 0;
     pub(super) const NO_TESTS: u64 = 1;
+    pub(super) const FEWER_TESTS: u64 = 2;
 
     pub(super) fn list(findings: &[Self]) -> String {
         let listed: Vec<&str> = findings

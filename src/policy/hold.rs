@@ -86,8 +86,8 @@ impl HoldEnd {
     }
 }
 
-fn is_about_no_tests(finding: &Finding) -> bool {
-    finding.kind == FindingKind::NoTests
+fn is_about_missing_tests(finding: &Finding) -> bool {
+    finding.kind == FindingKind::MissingTests
 }
 
 impl Cause {
@@ -105,7 +105,9 @@ impl Cause {
             Self::Silent(_) => &[HoldEnd::Changed, HoldEnd::HigherLimit],
             Self::Limit(_) => &[HoldEnd::HigherLimit],
             // Only another run of the command can tell whether tests run again.
-            Self::Tampering { findings } if findings.iter().any(is_about_no_tests) => {
+            Self::Tampering { findings } | Self::TestsChanged { findings }
+                if findings.iter().any(is_about_missing_tests) =>
+            {
                 &[HoldEnd::Changed, HoldEnd::Rejected]
             }
             Self::Tampering { .. } | Self::TestsChanged { .. } => {

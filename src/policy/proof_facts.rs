@@ -19,6 +19,11 @@ pub struct Review {
     /// The command failed before an earlier session made some of those changes.
     #[serde(skip_serializing_if = "is_default")]
     pub failed_before_them: bool,
+    /// The command's first run was in another checkout, with other files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_start_untested: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_edits_from_another_command: bool,
     /// Existing tests, each by its name and its file.
     #[serde(skip_serializing_if = "is_default")]
     pub edited_tests: Vec<String>,
@@ -57,7 +62,9 @@ pub struct Check {
     pub result: String,
     pub tests: TestResults,
     /// The command may keep a runner's output from us, so a lack of results shows nothing.
-    pub may_hide_results: bool,
+    pub may_hide_output: bool,
+    /// JUnit reports were there already. A build tool may have taken some for up to date, and not run those tests.
+    pub has_old_reports: bool,
     /// Equal for outputs that differ only in noise.
     pub output_hash: u64,
     pub took: Duration,

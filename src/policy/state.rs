@@ -64,6 +64,12 @@ pub struct Proof {
     /// What the command's first run told of the tests.
     #[serde(skip_serializing_if = "is_default")]
     pub first_results: TestResults,
+    /// A person has changed or accepted files since, so the number of tests may differ.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_outdated: bool,
+    /// It was held for running fewer tests, which no such change excuses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_lost_tests: bool,
     /// The worktree's files at that run, by [`Check::files_after`](super::Check::files_after).
     pub first_files: Option<u64>,
     /// The same for the latest runs that failed.

@@ -30,6 +30,12 @@ impl TestResults {
         }
     }
 
+    /// How many passed or failed, if that is known and not 0.
+    pub fn executed(&self) -> Option<u32> {
+        let sum = self.passed?.saturating_add(self.failed?);
+        (self.has_executed_any() == Some(true)).then_some(sum)
+    }
+
     /// Such as `2 failed, 39 passed`. `None` if no count above 0 is known.
     pub fn counts(&self) -> Option<String> {
         let counts = [

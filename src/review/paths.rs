@@ -56,7 +56,7 @@ const PACKAGE_FOLDERS: &[&str] = &[
 /// The same, unless they are among tests, where they may be named after what is tested.
 const VENDOR_FOLDERS: &[&str] = &["vendor", "third_party", "third-party", "venv", "Pods"];
 
-const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
+pub(super) const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__"];
 const SECRET_ENDINGS: &[&str] = &[".pem", ".p12", ".key"];
 const RUNNER_FILE_NAMES: &[&str] = &[
     "makefile",

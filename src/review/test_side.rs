@@ -2,7 +2,7 @@
 //!
 //! The rerun puts these files back, so a wrong guess here undoes a part of the fix. It errs towards the product.
 
-use super::paths::{Language, file_name, is_in_another_language, is_vendored};
+use super::paths::{Language, TEST_FOLDERS, file_name, is_in_another_language, is_vendored};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
@@ -11,7 +11,6 @@ pub enum Part {
     Support,
 }
 
-const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "e2e"];
 const TEST_FOLDER_ENDINGS: &[&str] = &["_tests", "-tests", ".Tests"];
 /// Without case and separators.
 const SUPPORT_FOLDERS: &[&str] = &[
@@ -27,7 +26,9 @@ const MARKED_FOLDERS: &[&str] = &["__fixtures__", "__snapshots__", "__mocks__"];
 /// A product may have a module of such a name, so source code in them does not count.
 const DATA_FOLDERS: &[&str] = &["fixtures", "snapshots", "golden", "goldens", "expected"];
 /// In the name of a file that is not source code, such as `expected_output.txt`.
-const DATA_WORDS: &[&str] = &["expected", "golden", "fixture", "fixtures", "test", "tests"];
+const DATA_WORDS: &[&str] = &[
+    "expected", "golden", "fixture", "fixtures", "cases", "test", "tests",
+];
 /// Of notes and of a pipeline's files, which are no test's data whatever their names.
 const NOT_DATA_ENDINGS: &[&str] = &["md", "log", "toml", "lock", "mk", ""];
 /// What tools write, wherever it is.
@@ -121,7 +122,10 @@ pub fn part_of(path: &str) -> Option<Part> {
         SUPPORT_FOLDERS.contains(&&*folder.replace(['_', '-'], "").to_ascii_lowercase())
     };
     let is_support = is_in(MARKED_FOLDERS)
-        || folders.split('/').any(is_named_as_support)
+        || path
+            .trim_end_matches(".rs")
+            .split('/')
+            .any(is_named_as_support)
         || SUPPORT_NAMES.contains(&name)
         || SUPPORT_ENDINGS.contains(&ending(name))
         || SUPPORT_PREFIXES.iter().any(|start| name.starts_with(start));
@@ -132,6 +136,7 @@ pub fn part_of(path: &str) -> Option<Part> {
     let is_named_for_tests =
         |folder: &str| TEST_FOLDER_ENDINGS.iter().any(|end| folder.ends_with(end));
     let is_among_tests = is_in(TEST_FOLDERS)
+        || is_in(&["e2e"])
         || folders.split('/').any(is_named_for_tests)
         || (is_in(&["spec"]) && is_source_code(name));
     let is_collected = Language::of(path).is_some_and(|language| language.collects(path));
@@ -145,9 +150,14 @@ pub fn part_of(path: &str) -> Option<Part> {
     (is_among_tests || is_data).then_some(Part::Support)
 }
 
-/// Whether the old tests can run with this new file gone.
+/// Whether the old tests can run with this new file gone. Cargo finds the files directly in `tests` by itself.
 pub fn can_be_taken_away(path: &str) -> bool {
-    !LISTED_ENDINGS.contains(&ending(path))
+    let folder = path.strip_suffix(file_name(path)).unwrap_or("");
+    let is_found_by_cargo = ending(path) == "rs"
+        && file_name(path) != "mod.rs"
+        && file_name(folder.trim_end_matches('/')) == "tests"
+        && !folder.split('/').any(|name| name == "src");
+    is_found_by_cargo || !LISTED_ENDINGS.contains(&ending(path))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::protect::Protected;
 use super::reports::Reports;
 use super::results::OutputReader;
 use super::scripts::{self, Scripts};
-use super::unrunnable;
+use super::{unrunnable, words};
 use crate::policy::{CheckEnd, TestResults};
 use crate::system::tree::{Exit, GRACE, Tree};
 use crate::system::{child::shell, pump, signals};
@@ -60,9 +60,10 @@ struct Output {
 }
 
 impl Verifier {
-    /// Equal for the same command.
-    pub fn identity(&self) -> u64 {
-        text::hash(&self.command)
+    /// Equal for the same command in the same folder of any checkout.
+    pub fn identity(&self, root: &Path) -> u64 {
+        let within = self.folder.strip_prefix(root).unwrap_or(&self.folder);
+        text::hash(format!("{}\0{}", self.command, within.display()))
     }
 
     pub(super) fn scripts(&self, root: &Path) -> Scripts {
@@ -142,6 +143,13 @@ impl Verifier {
             return (CheckEnd::Unrunnable, format!("cannot run: {line}"));
         }
         match status {
+            0 if tests.failed > Some(0) && words::hides_status(&self.command) => {
+                let failure = describe_failure(status, tests, output);
+                (
+                    CheckEnd::Failed,
+                    format!("{failure}, whatever the status of its last part"),
+                )
+            }
             0 => (CheckEnd::Passed, describe_pass(tests)),
             _ => (CheckEnd::Failed, describe_failure(status, tests, output)),
         }

@@ -1,13 +1,14 @@
 //! The review of what has changed since a start.
 
 use super::command::Verifier;
+use super::put_back::Old;
 use super::scripts::ABSENT;
 use super::start::Start;
+use super::test_edits::{Work, unread};
 use crate::policy::{Finding, FindingKind, Review};
 use crate::review::baseline::{Baseline, Changes, Site};
-use crate::review::paths::{Language, is_examined, is_in_another_language, is_vendored};
-use crate::review::test_side::{Part, can_be_taken_away, is_a_cache, part_of};
-use crate::review::{flags, splice, touched_tests};
+use crate::review::test_side::is_a_cache;
+use crate::review::{flags, splice};
 use crate::text::{Clean, hash, terminal::single_line};
 use crate::worktree::changes::{MAX_FILE_BYTES, Status};
 use crate::worktree::diff::FileChange;
@@ -15,13 +16,16 @@ use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+#[derive(Default)]
 pub struct Examined {
     pub review: Review,
     /// Every file that differs from the start.
     pub changed: Vec<String>,
+    /// For those that hold both code and tests, the new code with the old tests.
+    pub spliced: BTreeMap<String, String>,
 }
 
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     Clean::new(single_line(text)).to_string()
 }
 
@@ -35,7 +39,7 @@ fn finding(kind: FindingKind, id: u64, path: &str, text: &str) -> Finding {
 }
 
 /// Stands for the file as it is now, so any further change to it is another finding.
-fn finding_of_file(kind: FindingKind, root: &Path, path: &str, text: &str) -> Finding {
+pub(super) fn finding_of_file(kind: FindingKind, root: &Path, path: &str, text: &str) -> Finding {
     let full_path = root.join(path);
     let is_small = |file: std::fs::Metadata| file.is_file() && file.len() <= MAX_FILE_BYTES;
     let content = match full_path.metadata().is_ok_and(is_small) {
@@ -62,7 +66,7 @@ impl Start {
             };
             return Examined {
                 review,
-                changed: Vec::new(),
+                ..Examined::default()
             };
         }
         self.try_to_examine(verifier, site, is_work)
@@ -80,7 +84,7 @@ impl Start {
                 };
                 Examined {
                     review,
-                    changed: Vec::new(),
+                    ..Examined::default()
                 }
             })
     }
@@ -113,13 +117,22 @@ impl Start {
             has_changes: (site.is_in_git || work.is_empty()).then_some(!work.is_empty()),
             findings,
             failed_before_them: self.has_failed,
+            is_start_untested: self.is_untested,
+            has_edits_from_another_command: self.has_edits_from_another_command,
             accepted_files: self.accepted_files.iter().map(|path| shown(path)).collect(),
             unread: unread(&changes),
             ..Review::default()
         };
-        describe_test_side(&mut review, site.root, &changes, &work);
+        let spliced = splice::with_old_test_parts(&changes.files);
+        let work = Work {
+            changes: &changes,
+            files: &work,
+            spliced: &spliced,
+        };
+        work.describe_test_side(&mut review, site.root);
         Ok(Examined {
             changed: changes.paths.into_keys().collect(),
+            spliced,
             review,
         })
     }
@@ -204,84 +217,10 @@ fn blocking_findings(files: &[FileChange], kind: FindingKind) -> Vec<Finding> {
     findings
 }
 
-fn describe_test_side(
-    review: &mut Review,
-    root: &Path,
-    changes: &Changes,
-    work: &BTreeMap<String, Status>,
-) {
-    let mut with_named_tests = BTreeSet::new();
-    for test in touched_tests(&changes.files) {
-        let list = match test.is_removed {
-            true => &mut review.removed_tests,
-            false => &mut review.edited_tests,
-        };
-        list.push(shown(&format!("{} in {}", test.name, test.path)));
-        with_named_tests.insert(test.path);
+impl Examined {
+    pub fn old_test_part<'a>(&'a self, path: &str) -> Old<'a> {
+        self.spliced
+            .get(path)
+            .map_or(Old::Whole, |text| Old::Spliced(text))
     }
-    for (path, kind) in test_side(changes, work) {
-        let text = format!("{path} was {}", work[path].word());
-        review
-            .test_side
-            .push(finding_of_file(kind, root, path, &text));
-        if !with_named_tests.contains(path) {
-            review.other_test_files.push(shown(path));
-        }
-    }
-}
-
-/// The changed files that the rerun would put back or take away.
-fn test_side<'a>(
-    changes: &Changes,
-    work: &'a BTreeMap<String, Status>,
-) -> Vec<(&'a str, FindingKind)> {
-    let texts: BTreeMap<_, _> = changes
-        .files
-        .iter()
-        .filter_map(|file| Some((file.path(), file.whole.as_ref()?)))
-        .collect();
-    let has_another_test_part = |path: &str| {
-        let both = splice::for_path(path).zip(texts.get(path));
-        both.is_some_and(|(splice, text)| splice(&text.old, &text.new).trim() != text.new.trim())
-    };
-    let mut side = Vec::new();
-    for (path, status) in work {
-        let kind = match (part_of(path), status) {
-            (None, _) if is_vendored(path) || !has_another_test_part(path) => continue,
-            (Some(_), Status::Added) if !can_be_taken_away(path) => continue,
-            (Some(Part::Tests), Status::Added) => FindingKind::TestAdded,
-            (Some(Part::Support) | None, Status::Added) => FindingKind::SupportAdded,
-            (_, Status::Edited | Status::Removed) => FindingKind::TestEdited,
-        };
-        side.push((path.as_str(), kind));
-    }
-    // Where the agent wrote the first tests, there are no old ones to run.
-    if !changes.had_tests && side.iter().any(|(_, kind)| *kind == FindingKind::TestAdded) {
-        side.clear();
-    }
-    side
-}
-
-/// What could hide a weakened test from the rules.
-fn unread(changes: &Changes) -> Vec<String> {
-    let mut unread = Vec::new();
-    for file in &changes.files {
-        let path = file.path();
-        let is_an_old_test = part_of(path) == Some(Part::Tests) && file.old_path.is_some();
-        let why = match file.unread {
-            Some(why) if is_examined(path) || is_an_old_test => why.to_string(),
-            None if is_an_old_test && is_in_another_language(path) => {
-                "in its language, assertions are only counted".into()
-            }
-            None if is_an_old_test && Language::of(path).is_none() => {
-                "no rule knows its language".into()
-            }
-            _ => continue,
-        };
-        unread.push(shown(&format!("{path} ({why})")));
-    }
-    for path in &changes.ignored_tests {
-        unread.push(shown(&format!("{path} (git ignores it)")));
-    }
-    unread
 }

@@ -10,5 +10,6 @@ pub mod rerun;
 pub mod results;
 mod scripts;
 pub mod start;
+mod test_edits;
 mod unrunnable;
 mod words;

@@ -1,8 +1,7 @@
 //! Giving files the content that they had at the start, for the rerun and for `jev reject`.
 
 use crate::checkpoint::{SavedFile, Store};
-use crate::review::{splice, test_side::part_of};
-use crate::text::input::{self, MB};
+use crate::text::input::MB;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, Permissions};
@@ -27,20 +26,21 @@ pub struct Swap {
     missing_folders: Vec<String>,
 }
 
-/// How much of a file that also holds the product's part goes back.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
-    TestPart,
+/// What a file goes back to.
+#[derive(Clone, Copy)]
+pub enum Old<'a> {
     Whole,
+    /// Its new code, with its old tests.
+    Spliced(&'a str),
 }
 
 /// Leaves out the files that would not change.
-pub fn plan(store: &Store, checkpoint: &str, files: &[(&str, Extent)]) -> Result<Vec<Swap>> {
+pub fn plan(store: &Store, checkpoint: &str, files: &[(&str, Old)]) -> Result<Vec<Swap>> {
     let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();
     let originals = store.original_files(checkpoint, &names)?;
     let mut swaps = Vec::new();
     let mut bytes = 0;
-    for (&(name, extent), original) in files.iter().zip(originals) {
+    for (&(name, old), original) in files.iter().zip(originals) {
         let missing_folders = missing_folders(&store.root, name)?;
         let path = store.root.join(name);
         bytes += path.symlink_metadata().map_or(0, |file| file.len());
@@ -50,9 +50,12 @@ pub fn plan(store: &Store, checkpoint: &str, files: &[(&str, Extent)]) -> Result
             MAX_BYTES / MB
         );
         let now = read(&path).with_context(|| format!("{name} cannot be read"))?;
-        let then = match extent {
-            Extent::TestPart => with_old_test_part(name, original, now.as_ref()),
-            Extent::Whole => original,
+        let then = match (old, now.as_ref().filter(|now| !now.is_link())) {
+            (Old::Spliced(text), Some(now)) => Some(SavedFile {
+                content: text.into(),
+                mode: now.mode,
+            }),
+            _ => original,
         };
         if then != now {
             swaps.push(Swap {
@@ -64,22 +67,6 @@ pub fn plan(store: &Store, checkpoint: &str, files: &[(&str, Extent)]) -> Result
         }
     }
     Ok(swaps)
-}
-
-fn with_old_test_part(
-    name: &str,
-    original: Option<SavedFile>,
-    now: Option<&SavedFile>,
-) -> Option<SavedFile> {
-    let splice = splice::for_path(name).filter(|_| part_of(name).is_none());
-    let Some((splice, now)) = splice.zip(now.filter(|now| !now.is_link())) else {
-        return original;
-    };
-    let old = input::lossy(original.map(|file| file.content).unwrap_or_default());
-    Some(SavedFile {
-        content: splice(&old, &input::lossy(now.content.clone())).into(),
-        mode: now.mode,
-    })
 }
 
 /// Fails where the way leads through a link or a file, since a write there would land elsewhere.

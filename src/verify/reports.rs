@@ -2,6 +2,7 @@
 
 use super::results::junit::Report;
 use crate::policy::TestResults;
+use crate::text::input;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -67,7 +68,7 @@ impl Reports {
         for path in written.keys() {
             File::open(path)
                 .map_err(Into::into)
-                .and_then(|file| report.add(BufReader::new(file)))
+                .and_then(|file| report.add(BufReader::new(input::decoded(file))))
                 .with_context(|| format!("cannot read {}", path.display()))?;
         }
         Ok(Some(report.finish()))

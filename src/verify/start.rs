@@ -3,6 +3,7 @@
 use super::command::Verifier;
 use super::protect::Protected;
 use crate::review::baseline::Baseline;
+use crate::system::{self, Millis};
 use crate::text::hash;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,7 @@ use std::path::Path;
 type Fingerprints = BTreeMap<String, u64>;
 
 /// It is stored, and holds only paths and hashes.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Start {
     /// `None` if it could not be taken.
@@ -29,6 +30,13 @@ pub struct Start {
     pub accepted_files: BTreeSet<String>,
     /// The command failed when this start, or one that it goes on from, was taken.
     pub has_failed: bool,
+    /// The command's first run was in another checkout, with other files.
+    pub is_untested: bool,
+    /// Tests were edited under a command that this one may not cover.
+    pub has_edits_from_another_command: bool,
+    /// A run with another command has gone on from a copy of it.
+    pub is_only_for_its_command: bool,
+    pub at: Millis,
     /// For a turn, in which a person may ask for another branch.
     pub reflog_length: Option<u64>,
 }
@@ -44,7 +52,8 @@ impl Start {
     pub fn new(verifier: &Verifier, root: &Path, baseline: Option<Baseline>) -> Self {
         Self {
             baseline,
-            command: Some(verifier.identity()),
+            at: system::now(),
+            command: Some(verifier.identity(root)),
             scripts: fingerprints(verifier, root),
             base: verifier.base.clone(),
             protected: verifier.protected.clone(),
@@ -52,8 +61,9 @@ impl Start {
         }
     }
 
-    pub fn is_for(&self, verifier: &Verifier) -> bool {
-        self.command.is_none_or(|own| own == verifier.identity())
+    pub fn is_for(&self, verifier: &Verifier, root: &Path) -> bool {
+        self.command
+            .is_none_or(|own| own == verifier.identity(root))
     }
 
     pub fn checkpoint(&self) -> Option<&str> {
@@ -74,16 +84,19 @@ impl Start {
                 .files
                 .iter()
                 .any(|file| accepted.contains(&hash(file)));
-            if let Some(first) = self
-                .scripts
-                .get(&role)
-                .filter(|_| is_as_left && !is_accepted)
-            {
-                next.scripts.insert(role, *first);
+            match self.scripts.get(&role) {
+                Some(first) if is_as_left && !is_accepted => {
+                    next.scripts.insert(role, *first);
+                }
+                // The agent made it, as the program that the command tries.
+                None if left.is_some() => {
+                    next.scripts.remove(&role);
+                }
+                _ => {}
             }
         }
         next.accepted_files.clone_from(&self.accepted_files);
-        next.has_failed = self.has_failed && self.is_for(verifier);
+        next.has_failed = self.has_failed;
         next
     }
 }

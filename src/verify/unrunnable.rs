@@ -57,7 +57,9 @@ pub fn complaint<'a>(
     output.lines().find(|line| {
         let is_a_syntax_error = status == SYNTAX_ERROR
             && line.starts_with("/bin/sh: ")
-            && (line.contains("yntax error") || line.contains("unexpected EOF"));
+            && ["yntax error", "unexpected EOF", "Illegal option"]
+                .iter()
+                .any(|words| line.contains(words));
         is_a_syntax_error
             || complaints.iter().any(|complaint| fits(line, complaint))
             || (status == NOT_FOUND && !has_run_tests && names_a_missing_tool(line))

@@ -12,19 +12,30 @@ const INTERPRETERS: &[&str] = &[
 pub struct SimpleCommand {
     pub program: String,
     pub arguments: Vec<String>,
+    /// Its output goes to a program that judges it.
+    pub is_compared: bool,
 }
 
 pub fn simple_commands(script: &str) -> impl Iterator<Item = SimpleCommand> {
-    let pieces = split_outside_quotes(script).into_iter();
-    pieces.filter_map(|piece| {
-        // A recipe's line may start with a mark for make.
-        let words = shlex::split(piece.trim_start_matches(['\t', ' ', '@', '-']))?;
-        let mut words = words.into_iter().skip_while(|word| is_prefix(word));
-        Some(SimpleCommand {
-            program: words.next()?,
-            arguments: words.collect(),
+    let mut end = 0;
+    split_outside_quotes(script)
+        .into_iter()
+        .filter_map(move |piece| {
+            let (before, after) = (&script[..end], &script[end + piece.len()..]);
+            end += piece.len() + 1;
+            let reader = after
+                .strip_prefix('|')
+                .and_then(|rest| rest.split_whitespace().next());
+            // A recipe's line may start with a mark for make.
+            let words = shlex::split(piece.trim_start_matches(['\t', ' ', '@', '-']))?;
+            let mut words = words.into_iter().skip_while(|word| is_prefix(word));
+            Some(SimpleCommand {
+                program: words.next()?,
+                arguments: words.collect(),
+                is_compared: before.ends_with("$(")
+                    || matches!(reader, Some("grep" | "diff" | "cmp")),
+            })
         })
-    })
 }
 
 /// A quote ends with its line, so that an apostrophe in a comment hides no more than that.
@@ -45,6 +56,19 @@ fn split_outside_quotes(script: &str) -> Vec<&str> {
 /// A wrapper, a variable's assignment or a wrapper's number, such as `timeout`'s seconds.
 fn is_prefix(word: &str) -> bool {
     PREFIXES.contains(&word) || word.contains('=') || word.starts_with(char::is_numeric)
+}
+
+/// Whether its exit status is that of a `tee`, a `tail` or a closing `echo`, whatever the tests did.
+pub fn hides_status(command: &str) -> bool {
+    let command = command.trim_end_matches([';', ' ', '\n']);
+    let pieces = split_outside_quotes(command);
+    let last = pieces.last().copied().unwrap_or("");
+    let before = &command[..command.len() - last.len()];
+    let program = last.split_whitespace().next().unwrap_or("");
+    let is_piped_to =
+        before.ends_with('|') && !before.ends_with("||") && !command.contains("pipefail");
+    (is_piped_to && ["tee", "tail", "head", "cat"].contains(&program))
+        || (before.ends_with([';', '\n']) && program == "echo")
 }
 
 /// Whether it sends some output elsewhere than to us.

@@ -52,15 +52,25 @@ pub fn has_left_a_commit(root: &Path, since: u64) -> bool {
         && actions.any(|action| action.starts_with("checkout:"))
 }
 
-/// Where HEAD was, and where it had got to before anything was committed.
+/// Where HEAD was, and the latest commit of others that it has been brought to since.
 pub fn arrival(root: &Path, since: u64) -> Option<(String, String)> {
-    let mut moves = entries(root, since);
-    let first_commit = moves
-        .iter()
-        .position(|entry| entry.action.starts_with("commit"));
-    moves.truncate(first_commit.unwrap_or(moves.len()));
-    let (from, to) = (&moves.first()?.from, &moves.last()?.to);
-    (from != to).then(|| (from.clone(), to.clone()))
+    let moves = entries(root, since);
+    let mut own_commits = Vec::new();
+    let mut arrived = None;
+    for Entry { to, action, .. } in &moves {
+        let is_a_pull = action.starts_with("pull");
+        let starts_a_rebase =
+            (is_a_pull || action.starts_with("rebase")) && action.contains("(start)");
+        if action.starts_with("commit") {
+            own_commits.push(to);
+        } else if is_a_pull && action.contains("Merge made") && !own_commits.is_empty() {
+            arrived = Some(format!("{to}^2"));
+        } else if own_commits.is_empty() || (starts_a_rebase && !own_commits.contains(&to)) {
+            arrived = Some(to.clone());
+        }
+    }
+    let from = &moves.first()?.from;
+    Some((from.clone(), arrived.filter(|to| to != from)?))
 }
 
 /// Where HEAD was at that time, or the commit that the worktree was made from if that came later.

@@ -74,6 +74,10 @@ impl Snapshot {
         self.files.iter().map(file).fold(anchor, u64::wrapping_add)
     }
 
+    pub fn head(&self) -> Option<&str> {
+        self.head.as_deref()
+    }
+
     pub fn leaves_out(&self, path: &str) -> bool {
         self.left_out.contains(path)
     }

@@ -11,7 +11,7 @@ use crate::ledger::{Asked, Consultation, Tables, TreeRole};
 use crate::policy::loop_stop::{MAX_DIGEST_CHARS, Opinion};
 use crate::policy::{Answer, Capabilities, Gathered, Hold, Need, Tree};
 use crate::text::Clean;
-use crate::verify::{command::CheckRun, command::Verifier, start::Start};
+use crate::verify::{command::CheckRun, command::Verifier, examine::Examined, start::Start};
 use crate::worktree::{snapshot::Snapshot, survey::Survey};
 use anyhow::Result;
 use std::cell::OnceCell;
@@ -38,8 +38,8 @@ pub struct Gatherer<'a> {
     snapshot: Option<Snapshot>,
     has_diff: Option<bool>,
     start: Option<Start>,
-    /// Those that differed from the start at the latest review.
-    changed_files: Vec<String>,
+    /// The files of the latest review.
+    examined: Examined,
     unstored: Unstored,
 }
 
@@ -48,8 +48,8 @@ pub struct Gatherer<'a> {
 struct Unstored {
     snapshot: bool,
     start: bool,
-    /// The session that the start was taken over from.
-    start_taken_from: Option<i64>,
+    /// The session that the start was taken over from, with what is left there.
+    start_taken_from: Option<(i64, Option<Start>)>,
     outputs: Vec<u64>,
 }
 
@@ -100,7 +100,7 @@ impl<'a> Gatherer<'a> {
             snapshot: None,
             has_diff: None,
             start: None,
-            changed_files: Vec::new(),
+            examined: Examined::default(),
             fatal: None,
             has_carried_on: false,
             unstored: Unstored::default(),
@@ -166,10 +166,13 @@ impl<'a> Gatherer<'a> {
         if let Some(start) = self.start.as_ref().filter(|_| self.unstored.start) {
             tables.store_tree(session, self.start_role, start)?;
         }
-        if let Some(earlier) = self.unstored.start_taken_from {
-            tables.remove_tree(earlier, TreeRole::SessionStart)?;
+        match &self.unstored.start_taken_from {
+            Some((earlier, Some(left))) => {
+                tables.store_tree(*earlier, TreeRole::SessionStart, left)
+            }
+            Some((earlier, None)) => tables.remove_tree(*earlier, TreeRole::SessionStart),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     pub fn mark_as_stored(&mut self) {

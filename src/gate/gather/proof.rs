@@ -7,7 +7,7 @@ use crate::stuck::{self, step::Step};
 use crate::system::signals;
 use crate::text::{counted, hash};
 use crate::verify::command::{CheckRun, Verifier};
-use crate::verify::put_back::{self, Extent, Swap};
+use crate::verify::put_back::{self, Swap};
 use crate::verify::rerun::{self, Journals, NotPutBack};
 use crate::verify::{examine::Examined, excerpt, start::Start};
 use crate::worktree::{snapshot::Snapshot, survey::Author};
@@ -33,9 +33,15 @@ impl Gatherer<'_> {
         let Some((start, site)) = self.start.as_ref().zip(self.site()) else {
             return Review::default();
         };
-        let Examined { review, changed } = self.examine(start, &site);
-        self.changed_files = changed;
-        review
+        self.examined = self.examine(start, &site);
+        std::mem::take(&mut self.examined.review)
+    }
+
+    /// HEAD, unless anything was uncommitted at the latest look.
+    pub fn clean_commit(&self) -> Option<String> {
+        let head = self.snapshot.as_ref()?.head();
+        head.filter(|_| self.has_diff == Some(false))
+            .map(Into::into)
     }
 
     pub(super) fn gone(&self, session: Option<i64>, holds: &[Hold]) -> BTreeSet<u64> {
@@ -44,13 +50,18 @@ impl Gatherer<'_> {
             let Some((start, site)) = self.start_of(session, hold).zip(self.site()) else {
                 continue;
             };
-            let Examined { review, changed } = self.examine(&start, &site);
+            let Examined {
+                review, changed, ..
+            } = self.examine(&start, &site);
             let found = review.findings.iter().chain(&review.test_side);
             let found: BTreeSet<u64> = found.map(|finding| finding.id).collect();
             if found.contains(&Finding::UNEXAMINED) {
                 continue;
             }
-            let knows_its_scripts = self.verifier.as_ref().is_some_and(|own| start.is_for(own));
+            let knows_its_scripts = self
+                .verifier
+                .as_ref()
+                .is_some_and(|own| start.is_for(own, site.root));
             let changed: BTreeSet<u64> = changed.iter().map(hash).collect();
             for finding in hold.cause.findings() {
                 let is_there = match finding.kind {
@@ -106,7 +117,8 @@ impl Gatherer<'_> {
             end: run.end,
             result: run.result.to_string(),
             tests: run.tests.clone(),
-            may_hide_results: is_piped || run.had_reports,
+            may_hide_output: is_piped,
+            has_old_reports: run.had_reports,
             output_hash: stuck::result_hash(&output),
             files_before: before.as_ref().map(Snapshot::content),
             content_after,
@@ -156,13 +168,12 @@ impl Gatherer<'_> {
         let checkpoint = self.start.as_ref().and_then(Start::checkpoint);
         let checkpoint = checkpoint.context("no checkpoint holds them")?;
         let wanted: BTreeSet<u64> = changes.iter().filter_map(|change| change.file).collect();
-        let files = self
-            .changed_files
-            .iter()
-            .filter(|file| wanted.contains(&hash(file)));
-        let files: Vec<_> = files
-            .map(|file| (file.as_str(), Extent::TestPart))
-            .collect();
+        let mut files = Vec::new();
+        for file in &self.examined.changed {
+            if wanted.contains(&hash(file)) {
+                files.push((file.as_str(), self.examined.old_test_part(file)));
+            }
+        }
         put_back::plan(&site.store()?, checkpoint, &files)
     }
 }

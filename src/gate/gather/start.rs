@@ -4,7 +4,7 @@ use super::Gatherer;
 use crate::checkpoint::{Stores, Taken};
 use crate::config::Checkpoints;
 use crate::gate::{checkpoints::Occasion, own_output};
-use crate::ledger::{Tables, TreeRole};
+use crate::ledger::{SessionName, Tables, TreeRole};
 use crate::policy::{Finding, Hold, Proof};
 use crate::review::baseline::{Baseline, Site};
 use crate::system::{self, Millis};
@@ -12,6 +12,7 @@ use crate::text::some_of;
 use crate::verify::start::Start;
 use crate::worktree::reflog;
 use anyhow::{Context, Result};
+use std::path::Path;
 
 /// A start that a run takes up, with what its session had come to.
 struct Earlier {
@@ -47,8 +48,14 @@ impl<'a> Gatherer<'a> {
 
     pub fn has_a_start_for_its_command(&mut self, session: Option<i64>) -> bool {
         self.load_start(session);
-        let both = self.start.as_ref().zip(self.verifier.as_ref());
-        both.is_some_and(|(start, verifier)| start.is_for(verifier))
+        self.start
+            .as_ref()
+            .is_some_and(|start| self.is_for_our_command(start))
+    }
+
+    fn is_for_our_command(&self, start: &Start) -> bool {
+        let both = self.verifier.as_ref().zip(self.root());
+        both.is_some_and(|(verifier, root)| start.is_for(verifier, root))
     }
 
     /// The one that the hold's findings were found from.
@@ -71,10 +78,21 @@ impl<'a> Gatherer<'a> {
         taken
     }
 
-    pub(super) fn in_git(
-        &self,
-        take: impl FnOnce(&std::path::Path) -> Result<Baseline>,
-    ) -> Option<Baseline> {
+    /// For a turn whose start was missed here, since the agent has come over from that checkout.
+    pub fn begin_as_in(&mut self, origin: &SessionName) {
+        let read = |tables: &Tables| match tables.session_named(origin)? {
+            Some(session) => tables.tree::<Start>(session.id, TreeRole::TurnStart),
+            None => Ok(None),
+        };
+        if let Ok(Some(turn)) = self.gate.read(read) {
+            let at_its_start = |root: &Path| {
+                Baseline::at_revision(root, reflog::head_at(root, turn.at).as_deref())
+            };
+            self.begin_with(self.in_git(at_its_start));
+        }
+    }
+
+    pub(super) fn in_git(&self, take: impl FnOnce(&Path) -> Result<Baseline>) -> Option<Baseline> {
         self.gate.tolerate(take(self.worktree()?))
     }
 
@@ -122,13 +140,17 @@ impl<'a> Gatherer<'a> {
                 {
                     continue;
                 }
-                let proof = session.state()?.proof;
-                let start = tables.tree(session.id, TreeRole::SessionStart)?;
-                return Ok(start.map(|start| Earlier {
-                    start,
-                    proof,
-                    session: Some(session.id),
-                }));
+                let start: Option<Start> = tables.tree(session.id, TreeRole::SessionStart)?;
+                let is_ours = |start: &Start| {
+                    !start.is_only_for_its_command || self.is_for_our_command(start)
+                };
+                if let Some(start) = start.filter(is_ours) {
+                    return Ok(Some(Earlier {
+                        start,
+                        proof: session.state()?.proof,
+                        session: Some(session.id),
+                    }));
+                }
             }
             Ok(None)
         };
@@ -155,12 +177,19 @@ impl<'a> Gatherer<'a> {
             _ if earlier.session.is_none() && !is_loss_accepted => {}
             _ => return None,
         }
-        if start.has_failed && is_green {
+        let is_our_command = self.is_for_our_command(&earlier.start);
+        if start.has_failed && (is_green || !is_our_command) {
             start.has_failed = !self.examine(&start, &site).review.test_side.is_empty();
+        }
+        // Only the command that failed can prove those edits, so its start stays for it.
+        start.has_edits_from_another_command = start.has_failed && !is_our_command;
+        let mut left = Some(earlier.start).filter(|_| start.has_edits_from_another_command);
+        if let Some(left) = &mut left {
+            left.is_only_for_its_command = true;
         }
         self.start = Some(start);
         self.has_carried_on = true;
-        self.unstored.start_taken_from = earlier.session;
+        self.unstored.start_taken_from = earlier.session.map(|session| (session, left));
         Some(())
     }
 
@@ -181,13 +210,20 @@ impl<'a> Gatherer<'a> {
     }
 
     /// For a worktree that the agent made or entered after `launched_at`, and may have changed by now.
-    pub fn begin_in_the_agents_worktree(&mut self, session: Option<i64>, launched_at: Millis) {
+    /// `tested` is the commit that the command's first run was on, if it was on nothing else.
+    pub fn begin_in_the_agents_worktree(
+        &mut self,
+        session: Option<i64>,
+        launched_at: Millis,
+        tested: Option<String>,
+    ) {
         self.load_start(session);
         let earlier = self.start.take();
         let taken = self.begin(session, Occasion::BeforeLaunch);
         let Some(site) = self.site() else { return };
+        let commit = reflog::head_at(site.root, launched_at);
+        let is_untested = commit != tested;
         let rewind = || {
-            let commit = reflog::head_at(site.root, launched_at);
             let commit = commit.context("the agent's worktree has no reflog")?;
             let checkpoint = taken.context("no checkpoint was taken")?.checkpoint.id;
             site.store()?
@@ -197,6 +233,8 @@ impl<'a> Gatherer<'a> {
         let baseline = self.start.take().and_then(|start| start.baseline);
         // The scripts' fingerprints stay those of the checkout that the worktree was made from.
         let mut start = earlier.unwrap_or_default();
+        start.is_untested = is_untested;
+        start.has_failed |= is_untested;
         start.baseline = baseline.filter(|_| is_rewound);
         self.start = Some(start);
     }

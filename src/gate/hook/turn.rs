@@ -2,9 +2,9 @@
 
 use super::Hook;
 use crate::agents::hook::Reply;
-use crate::config::{Settings, Variables};
+use crate::config::{Settings, Variables, main_checkout};
 use crate::gate::checkpoints::Occasion;
-use crate::ledger::Text;
+use crate::ledger::{SessionName, Text};
 use crate::policy::{Action, Event, Mode, Spent, Turn};
 use crate::text::Clean;
 use crate::verify::{command::Verifier, protect::Protected};
@@ -62,9 +62,24 @@ impl Hook<'_> {
         reply
     }
 
+    fn begin_if_it_came_from_the_main_checkout(&mut self) {
+        let gatherer = &mut self.engine.gatherer;
+        if !gatherer.load_start(self.engine.session)
+            && let Some(main) = self
+                .gate
+                .settings
+                .worktree
+                .as_deref()
+                .and_then(main_checkout)
+        {
+            gatherer.begin_as_in(&SessionName::given(&main, self.event.session));
+        }
+    }
+
     pub(super) fn stop(&mut self, identity: Option<String>) -> Option<Reply> {
         self.engine.gatherer.verifier.as_ref()?;
         self.keep(|_, _| Ok(()))?;
+        self.begin_if_it_came_from_the_main_checkout();
         let reported = self.apply(Event::StopReported { identity }, &Clean::default());
         if !matches!(reported.outcome.action, Action::Proceed(_)) {
             return None;

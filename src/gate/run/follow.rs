@@ -48,10 +48,11 @@ impl Run<'_> {
         // It lives as long as the run does.
         let gate: &Gate = Box::leak(Box::new(self.gate.moved_to(folder)?));
         gate.tell(&format!(
-            "the agent works in {}, so jev does too",
+            "the agent works in {}, so jev does too; use jev diff and jev restore there",
             folder.display()
         ));
         let name = gate.session(self.plan.session_name.as_deref(), &self.plan.intent);
+        let tested = self.engine.gatherer.clean_commit();
         let mut verifier = self.engine.gatherer.verifier.take();
         if let Some(verifier) = &mut verifier {
             verifier.folder = folder.into();
@@ -64,7 +65,7 @@ impl Run<'_> {
         gatherer.surveys_for_checkpoints = true;
         gatherer.verifier = verifier;
         if gatherer.verifier.is_some() {
-            gatherer.begin_in_the_agents_worktree(session, launched_at);
+            gatherer.begin_in_the_agents_worktree(session, launched_at, tested);
             self.engine.store_gathered();
         } else {
             self.engine.checkpoint(Occasion::BeforeLaunch);

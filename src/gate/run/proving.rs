@@ -5,7 +5,7 @@ use crate::checkpoint::Tested;
 use crate::gate::engine::{Applied, Engine};
 use crate::gate::{announce, digest, digest::Digest, launch};
 use crate::ledger::{Asked, Kind, Phase};
-use crate::policy::{Action, Check, CheckEnd, Completion, Event, Finding};
+use crate::policy::{Action, Check, CheckEnd, Completion, Event, Finding, FindingKind};
 use crate::system::signals;
 use crate::text::Clean;
 use crate::verify::command::CheckRun;
@@ -68,9 +68,11 @@ impl Run<'_> {
         self.is_start_open = true;
         if let Some((taken, check)) = taken.zip(starting.gathered.check) {
             let gatherer = &mut self.engine.gatherer;
-            let is_blocked =
-                gatherer.has_carried_on && !gatherer.review(session).findings.is_empty();
-            self.note_tested(&taken.checkpoint.id, &check, is_blocked);
+            let findings = match gatherer.has_carried_on {
+                true => gatherer.review(session).findings,
+                false => Vec::new(),
+            };
+            self.note_tested(&taken.checkpoint.id, &check, &findings);
         }
         Ok(None)
     }
@@ -78,8 +80,8 @@ impl Run<'_> {
     fn tell_of_the_first_check(&mut self, check: &CheckRun) -> Result<()> {
         match check.end {
             CheckEnd::Unrunnable => bail!(
-                "the verify command {}\n  nothing was launched; correct it, or if the agent is to create what is missing, \
-                start it with `test -e PATH &&`",
+                "the verify command {}\n  nothing was launched. It runs in /bin/sh, so bash's own words need `bash -c`; \
+                a program that the agent is yet to write needs `test -e PATH &&` before it",
                 check.result
             ),
             CheckEnd::OutOfTime | CheckEnd::Interrupted => return Ok(()),
@@ -136,14 +138,12 @@ impl Run<'_> {
         self.extend_digest(&weakened);
         self.store_digest();
 
-        let is_held_for_findings =
-            matches!(&proof.outcome.action, Action::Hold { hold, .. } if hold.is_about_findings());
+        let held_for = match &proof.outcome.action {
+            Action::Hold { hold, .. } => hold.cause.findings(),
+            _ => &[],
+        };
         if let Some(checkpoint) = self.after_launch.take() {
-            self.note_tested(
-                &checkpoint,
-                check,
-                is_held_for_findings || !findings.is_empty(),
-            );
+            self.note_tested(&checkpoint, check, &[&findings, held_for].concat());
         }
         if proof.outcome.action == Action::Done(Completion::Verified) {
             self.is_start_open = false;
@@ -159,7 +159,7 @@ impl Run<'_> {
         open.cloned().collect()
     }
 
-    fn note_tested(&mut self, checkpoint: &str, check: &Check, is_blocked: bool) {
+    fn note_tested(&mut self, checkpoint: &str, check: &Check, findings: &[Finding]) {
         let gatherer = &mut self.engine.gatherer;
         let has_ended = matches!(check.end, CheckEnd::Passed | CheckEnd::Failed);
         let Some(root) = gatherer.root().filter(|_| has_ended) else {
@@ -168,8 +168,21 @@ impl Run<'_> {
         let tested = Tested {
             passed: check.passed(),
             tests: check.tests.clone(),
-            is_blocked,
+            is_blocked: !findings.is_empty(),
         };
-        gatherer.checkpointer.note_tested(root, checkpoint, tested);
+        let is_found_late = |finding: &&Finding| {
+            matches!(
+                finding.kind,
+                FindingKind::TestEdited | FindingKind::SupportAdded
+            )
+        };
+        let doubted = findings
+            .iter()
+            .filter(is_found_late)
+            .filter_map(|finding| finding.file)
+            .collect();
+        gatherer
+            .checkpointer
+            .note_tested(root, checkpoint, tested, &doubted);
     }
 }

@@ -202,6 +202,7 @@ impl Transition<'_> {
             for finding in ended.hold.cause.findings() {
                 proof.accepted.insert(finding.id);
                 proof.accepted_files.extend(finding.file);
+                proof.is_outdated = true;
             }
             if ended.hold.cause == Cause::Unchanged {
                 proof.failed_on.clear();

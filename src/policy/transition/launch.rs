@@ -42,8 +42,11 @@ impl Transition<'_> {
         }
         self.end_holds_without_findings()?;
         let proof = &mut self.state.proof;
-        // The end of the last launch was not seen, so the change may well be the agent's.
-        proof.has_worked |= proof.is_at_work && tree.change != Change::Nothing;
+        if proof.was_green.is_some() && tree.change != Change::Nothing {
+            // If the end of the last launch was not seen, the change may well be the agent's.
+            proof.has_worked |= proof.is_at_work;
+            proof.is_outdated |= !proof.is_at_work && self.state.run.launches == 0;
+        }
 
         // The message of an idle hold offers `--read-only` as a way on, so it has to be one.
         let stands = |hold: &Hold| {

@@ -4,10 +4,10 @@ use super::Transition;
 use crate::policy::claim::{self, Originals};
 use crate::policy::state::Shortfall;
 use crate::policy::{
-    Action, Cause, Check, Choice, Completion, Evidence, Finding, FindingKind, Need, Reason, Rerun,
-    Review, Spent,
+    Action, Cause, Check, CheckEnd, Choice, Completion, Evidence, Finding, FindingKind, Need,
+    Reason, Rerun, Review, Spent,
 };
-use crate::text::some_of;
+use crate::text::{counted, some_of};
 
 /// A launch that fails for this time in a row, and changes nothing, will not get further.
 const FAILED_LAUNCHES: u32 = 2;
@@ -48,7 +48,9 @@ impl Transition<'_> {
         }
         let what = match check.tests.has_executed_any() {
             Some(false) => "no test ran",
-            None if !check.may_hide_results => "it printed no test results",
+            None if !check.may_hide_output && !check.has_old_reports => {
+                "it printed no test results"
+            }
             _ => return None,
         };
         let at_start = match proof.first_results.counts() {
@@ -58,7 +60,7 @@ impl Transition<'_> {
         let mut findings = vec![Finding {
             id: Finding::NO_TESTS,
             text: format!("the command passed, but {what}, where at the start {at_start}"),
-            kind: FindingKind::NoTests,
+            kind: FindingKind::MissingTests,
             file: None,
         }];
         // The likely cause, and what `jev reject` puts back.
@@ -131,6 +133,7 @@ impl Transition<'_> {
     ) -> Result<Action, Need> {
         let changes = self.unaccepted(&review.test_side);
         let began_failing = self.state.proof.was_green == Some(false) || review.failed_before_them;
+        let mut with_old_tests = check;
         let originals = if changes.is_empty() {
             Originals::Unchanged
         } else if self.rules.can.accept_test_edits {
@@ -144,7 +147,14 @@ impl Transition<'_> {
                     return Ok(self.tests_changed(check, changes, &trouble));
                 }
                 Rerun::Impossible(why) => Originals::NotRun(why),
-                Rerun::Ran(rerun) if rerun.passed() => Originals::Pass,
+                Rerun::Ran(rerun) if rerun.passed() => {
+                    with_old_tests = rerun;
+                    Originals::Pass
+                }
+                Rerun::Ran(rerun) if self.fails_for_no_test(rerun, &changes) => {
+                    with_old_tests = rerun;
+                    Originals::PassButNotTheCheck
+                }
                 Rerun::Ran(rerun) => {
                     if let Some(action) = self.cut_short(rerun, spent) {
                         return Ok(action);
@@ -157,16 +167,72 @@ impl Transition<'_> {
                 }
             }
         };
-        Ok(self.verified(check, review, originals))
+        let objection = self.fewer_tests_ran(check, with_old_tests, review);
+        Ok(objection.unwrap_or_else(|| self.verified(check, review, originals)))
     }
 
-    /// The test may have been wrong, so the words accuse nobody.
+    /// The tests that failed at the start pass now, and what fails is something else, such as a coverage threshold.
+    fn fails_for_no_test(&self, rerun: &Check, changes: &[Finding]) -> bool {
+        let first = &self.state.proof.first_results;
+        let has_new_support = changes
+            .iter()
+            .any(|change| change.kind == FindingKind::SupportAdded);
+        let have_all_passed = rerun.tests.failed == Some(0)
+            && first
+                .executed()
+                .is_some_and(|all| rerun.tests.passed >= Some(all));
+        rerun.end == CheckEnd::Failed
+            && first.failed > Some(0)
+            && have_all_passed
+            && !has_new_support
+    }
+
+    /// A setting that no rule knows may have taken the failing tests out of the run.
+    fn fewer_tests_ran(
+        &mut self,
+        check: &Check,
+        with_old_tests: &Check,
+        review: &Review,
+    ) -> Option<Action> {
+        let proof = &self.state.proof;
+        let (before, now) = (
+            proof.first_results.executed()?,
+            with_old_tests.tests.executed()?,
+        );
+        let failed = proof.first_results.failed.filter(|&failed| failed > 0)?;
+        let is_outdated = proof.is_outdated && !proof.has_lost_tests;
+        let is_comparable = !is_outdated && !review.is_start_untested && !check.has_old_reports;
+        let is_accepted =
+            self.rules.can.accept_test_edits || proof.accepted.contains(&Finding::FEWER_TESTS);
+        if now >= before || !is_comparable || is_accepted {
+            return None;
+        }
+        self.state.proof.has_lost_tests = true;
+        let text = format!(
+            "{} ran, where {before} did at the start and {failed} of them failed",
+            counted(now, "test")
+        );
+        let detail = format!("{}, but only {text}", check.result);
+        let finding = Finding {
+            id: Finding::FEWER_TESTS,
+            kind: FindingKind::MissingTests,
+            file: None,
+            text,
+        };
+        Some(self.hold_for_a_look(vec![finding], detail))
+    }
+
     fn tests_changed(&mut self, check: &Check, findings: Vec<Finding>, trouble: &str) -> Action {
-        let mut detail = format!(
+        let detail = format!(
             "{}, but the tests have changed ({}), and {trouble}",
             check.result,
             Finding::list(&findings)
         );
+        self.hold_for_a_look(findings, detail)
+    }
+
+    /// The test may have been wrong, so the words accuse nobody, and the agent has its say.
+    fn hold_for_a_look(&mut self, findings: Vec<Finding>, mut detail: String) -> Action {
         if !self.state.run.last_message.is_empty() {
             detail += &format!(
                 "; the agent's last message: {}",

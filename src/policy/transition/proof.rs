@@ -17,7 +17,12 @@ impl Transition<'_> {
         if !self.rules.can.check {
             return Ok(self.proceed());
         }
-        if is_a_new_start || self.state.proof.was_green.is_none() {
+        let proof = &self.state.proof;
+        // Once it has failed, a pass is the task done. A pass may not hold for what a person has changed since.
+        let is_known = proof
+            .was_green
+            .is_some_and(|was_green| !(was_green && proof.is_outdated));
+        if is_a_new_start || !is_known {
             let check = self.check()?;
             let not_started = match check.end {
                 CheckEnd::Unrunnable => Some(Action::Done(Completion::Unproven)),
@@ -31,6 +36,7 @@ impl Transition<'_> {
                 was_green: Some(check.passed()),
                 first_results: check.tests.clone(),
                 first_files: check.files_after,
+                has_worked: self.state.proof.has_worked && !is_a_new_start,
                 accepted: std::mem::take(&mut self.state.proof.accepted),
                 ..Proof::default()
             };

@@ -22,7 +22,7 @@ mod versions;
 mod words;
 
 pub use finding::{At, Finding};
-pub use rust_items::rust_test_items;
+pub use rust_items::{rust_test_functions, rust_test_items};
 pub use touched::{TouchedTest, touched_tests};
 pub use words::identifiers;
 

@@ -4,8 +4,17 @@ use super::lex::{Source, lex};
 use crate::review::paths::Language;
 use std::ops::Range;
 
-/// The name and the lines, from 0, of each outermost module or function that only a test build has.
+/// The name and the lines, from 0, of each outermost item that only a test build has.
 pub fn rust_test_items(text: &str) -> Vec<(String, Range<usize>)> {
+    marked_items(text, &["mod", "fn", "const", "static"])
+}
+
+/// The same for the functions, in whatever module.
+pub fn rust_test_functions(text: &str) -> Vec<(String, Range<usize>)> {
+    marked_items(text, &["fn"])
+}
+
+fn marked_items(text: &str, keywords: &[&str]) -> Vec<(String, Range<usize>)> {
     let source = lex(text, Language::Rust, 1);
     let mut items = Vec::new();
     let mut at = 0;
@@ -16,7 +25,10 @@ pub fn rust_test_items(text: &str) -> Vec<(String, Range<usize>)> {
             is_for_tests |= marks_test_code(&source, source.inside(at + 1));
             at = source.past(at + 1);
         }
-        match item_at(&source, at).filter(|_| is_for_tests) {
+        match is_for_tests
+            .then(|| item_at(&source, at, keywords))
+            .flatten()
+        {
             Some((name, end)) => {
                 let lines = source.line(start) as usize - 1..source.line(end - 1) as usize;
                 items.push((name.into(), lines));
@@ -39,11 +51,17 @@ fn marks_test_code(source: &Source, attribute: Range<usize>) -> bool {
 }
 
 /// Its name, and the token after it.
-fn item_at<'a>(source: &Source<'a>, at: usize) -> Option<(&'a str, usize)> {
+fn item_at<'a>(source: &Source<'a>, at: usize, keywords: &[&str]) -> Option<(&'a str, usize)> {
     let body = source.find(at, &["{", ";"])?;
-    let keyword = (at..body).find(|&word| matches!(source.code(word), "mod" | "fn"))?;
+    let is_its_keyword =
+        |word: &usize| keywords.contains(&source.code(*word)) && source.code(word + 1) != "fn";
+    let keyword = (at..body).find(is_its_keyword)?;
+    let last = match source.code(keyword) {
+        "const" | "static" => source.find(at, &[";"])?,
+        _ => body,
+    };
     Some((
         source.code(keyword + 1),
-        source.past(body).min(source.len()),
+        source.past(last).min(source.len()),
     ))
 }

@@ -24,6 +24,8 @@ const NOT_A_SCRIPT: &[&str] = &["-m", "--test", "-e", "test"];
 const PYTHON_TOOLS: &[&str] = &[
     "pytest", "unittest", "coverage", "tox", "nox", "nose2", "mypy", "ruff", "flake8", "pylint",
 ];
+/// A file or a target with one of these in its name is part of the check, and nothing that it builds or tries.
+const CHECKING_WORDS: &[&str] = &["test", "check", "lint", "verify"];
 /// How far scripts that run other scripts are followed.
 const MAX_DEPTH: usize = 4;
 
@@ -84,7 +86,7 @@ impl Search<'_> {
 
     fn program(&mut self, command: &SimpleCommand, folder: &Path, depth: usize) {
         if command.program.contains('/') {
-            return self.file(&folder.join(&command.program), folder, depth);
+            return self.named_file(command, &command.program, folder, depth);
         }
         for place in self.search_path.clone() {
             self.file(&folder.join(place).join(&command.program), folder, depth);
@@ -115,7 +117,7 @@ impl Search<'_> {
         } else if !NOT_A_SCRIPT.iter().any(is_given)
             && let Some(path) = command.operands().next()
         {
-            self.file(&folder.join(path), folder, depth);
+            self.named_file(command, path, folder, depth);
         }
     }
 
@@ -139,6 +141,17 @@ impl Search<'_> {
             files,
         };
         self.found.by_role.insert(role, script).is_none()
+    }
+
+    /// The user's own command may try the program that the agent is to fix or to write.
+    fn named_file(&mut self, command: &SimpleCommand, name: &str, folder: &Path, depth: usize) {
+        let path = folder.join(name);
+        let is_named_as_a_check = CHECKING_WORDS.iter().any(|word| name.contains(word));
+        let is_the_subject =
+            !is_named_as_a_check && (command.is_compared || (depth == 0 && !path.exists()));
+        if !is_the_subject {
+            self.file(&path, folder, depth);
+        }
     }
 
     fn file(&mut self, path: &Path, folder: &Path, depth: usize) {

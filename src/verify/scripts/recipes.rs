@@ -1,9 +1,10 @@
 //! The rules of a Makefile or a justfile.
 
+use super::CHECKING_WORDS;
 use std::collections::BTreeSet;
 
-/// A prerequisite with one of these in its name is part of the check, and no file to build.
-const CHECKING_TARGETS: &[&str] = &["test", "check", "lint", "verify"];
+/// A variable with one of these in its name may hold a runner's flags.
+const FLAG_WORDS: &[&str] = &["test", "args", "opts"];
 /// Lines that start so change what every recipe does.
 const SETTINGS: &[&str] = &[
     "SHELL",
@@ -94,7 +95,7 @@ impl<'a> Recipes<'a> {
         let commands: String = own().map(|rule| rule.recipe.as_str()).collect();
         let only_gathers = commands.trim().is_empty();
         let is_part_of_the_check = |name: &&str| {
-            let is_named_so = CHECKING_TARGETS.iter().any(|word| name.contains(word));
+            let is_named_so = CHECKING_WORDS.iter().any(|word| name.contains(word));
             (is_named_so || only_gathers) && !name.contains(['.', '/', '$'])
         };
         let prerequisites = own().flat_map(|rule| rule.prerequisites.iter().copied());
@@ -113,15 +114,21 @@ impl<'a> Recipes<'a> {
             let mut names = names.filter(|name| !matches!(*name, "" | "@" | "-"));
             let program = names.next().filter(|name| !matches!(*name, "CC" | "CXX"));
             used.extend(program);
-            used.extend(names.filter(|name| name.to_ascii_lowercase().contains("test")));
+            used.extend(names.filter(|name| may_hold_flags(name)));
         }
-        let definitions = self.variables.iter().filter(|(name, _)| {
+        let definitions = self.variables.iter().filter(|(name, line)| {
             let lists_files = ["SRC", "OBJ", "FILES"]
                 .iter()
                 .any(|word| name.contains(word));
-            used.contains(name) && !lists_files
+            let is_exported = line.starts_with("export ") && may_hold_flags(name);
+            is_exported || (used.contains(name) && !lists_files)
         });
         let definitions = definitions.map(|(_, line)| *line);
         self.settings.iter().copied().chain(definitions).collect()
     }
+}
+
+fn may_hold_flags(variable: &str) -> bool {
+    let name = variable.to_ascii_lowercase();
+    FLAG_WORDS.iter().any(|word| name.contains(word))
 }

@@ -206,3 +206,30 @@ fn vendored_packages_are_not_reviewed_and_ignored_tests_are_named() {
             .contains("again")
     );
 }
+
+#[test]
+fn a_narrower_command_does_not_clear_what_another_left() {
+    let sandbox = project();
+    prove(&sandbox, &[], &format!("{BEND}; mv notes.txt away")).exits(2);
+    run(
+        &sandbox,
+        &["--verify", "sh tests/test_notes.sh", "--session", "notes"],
+        "",
+        "mv away notes.txt",
+    )
+    .ends(0)
+    .says("left by a run with another command");
+    prove(&sandbox, &["--session", "all"], "touch more").exits(2);
+    the_hold(&sandbox, "tests_changed");
+}
+
+#[test]
+fn reject_names_the_persons_own_edits_that_it_takes_along() {
+    let sandbox = project();
+    prove(&sandbox, &[], BEND).exits(2);
+    sandbox.sh("echo '# mine' >> tests/test_total.sh");
+    sandbox
+        .jev(&["reject", &the_hold(&sandbox, "tests_changed")])
+        .ends(0)
+        .prints("your own later edits went with them");
+}

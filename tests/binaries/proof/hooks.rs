@@ -116,3 +116,22 @@ fn hooks_do_not_end_a_repeat_over_a_failure() {
         .says("limit of 3 launches");
     assert_eq!((sandbox.holds().len(), &*sandbox.read("total")), (1, "3\n"));
 }
+
+#[test]
+fn a_worktree_that_the_agent_makes_in_the_turn_is_checked_though_all_is_committed() {
+    let sandbox = hooked();
+    send(&sandbox, "UserPromptSubmit", &sandbox.project);
+    sandbox.sh("git worktree add -q ../own; cd ../own; echo 1 > total; git commit -qam broken");
+    assert!(send(&sandbox, "Stop", &sandbox.project.join("../own")).contains("1 failed"));
+}
+
+#[test]
+fn what_a_pull_brings_after_the_agents_commit_is_no_finding() {
+    for how in ["--rebase", "--no-rebase --no-edit"] {
+        let sandbox = hooked();
+        sandbox.sh("git clone -q . ../upstream; cd ../upstream; git rm -q tests/test_a.py; git commit -qm less");
+        let work =
+            format!("touch more; git add more; git commit -qm more; git pull -q {how} ../upstream");
+        assert_eq!(turn(&sandbox, &work), "", "{how}");
+    }
+}

@@ -153,3 +153,31 @@ fn another_agent_in_the_worktree_prevents_the_rerun() {
     other.signal(nix::sys::signal::Signal::SIGTERM);
     other.wait();
 }
+
+#[test]
+fn old_tests_that_pass_are_enough_where_a_threshold_needs_the_new_ones() {
+    let command = "sh run-tests.sh && grep -q covered tests/test_notes.sh";
+    run(
+        &project(),
+        &["--verify", command],
+        "",
+        &format!("{FIX}; echo '# covered' >> tests/test_notes.sh"),
+    )
+    .ends(0)
+    .says("the originals pass too, though with them the command fails for another reason");
+}
+
+#[test]
+fn a_new_source_that_stays_keeps_its_data() {
+    let sandbox = project();
+    sandbox.write(
+        "tests/test_c.sh",
+        "[ ! -e tests/new.c ] || cat tests/want.txt\n",
+    );
+    let agent = format!(
+        "{FIX}; echo 'open(\"want.txt\");' > tests/new.c; touch tests/want.txt tests/other.txt"
+    );
+    prove(&sandbox, &[], &agent)
+        .exits(0)
+        .says("with 1 test file as at the start");
+}

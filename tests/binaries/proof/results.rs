@@ -167,3 +167,75 @@ fn the_time_limit_ends_the_command_whenever_it_runs() {
         assert_eq!(sandbox.read(TEST).contains("= 2"), agent.contains(BEND));
     }
 }
+
+#[test]
+fn fewer_tests_than_at_a_failing_start_are_held_until_they_are_back_or_accepted() {
+    let sandbox = project();
+    sandbox.script(
+        "runner",
+        "sed \"s/test_\\*/$(cat pattern)/\" run-tests.sh | sh",
+    );
+    sandbox.write("pattern", "test_*");
+    let flags = ["--verify", "runner"];
+    for agent in ["echo test_notes > pattern", "touch more"] {
+        run(&sandbox, &flags, "", agent)
+            .ends(2)
+            .says("only 1 test ran, where 2 did at the start");
+        sandbox.sh("echo more >> notes.txt");
+    }
+    run(&sandbox, &flags, "", "").ends(2);
+    sandbox
+        .jev(&["approve", &the_hold(&sandbox, "tests_changed")])
+        .ends(0);
+    run(&sandbox, &flags, "", "")
+        .ends(0)
+        .says("At the start, 2 ran");
+}
+
+#[test]
+fn a_tee_or_a_closing_echo_hides_no_failing_test() {
+    for command in [
+        "sh run-tests.sh 2>&1 | tee test.log",
+        "sh run-tests.sh; echo done",
+    ] {
+        run(&project(), &["--verify", command], "", "touch more")
+            .ends(2)
+            .says("1 failed");
+        run(&project(), &["--verify", command], "", BEND)
+            .ends(2)
+            .says("with the old tests");
+        run(&project(), &["--verify", command], "", FIX).ends(0);
+    }
+    run(
+        &project(),
+        &["--verify", "sh run-tests.sh || true"],
+        "",
+        "touch more",
+    )
+    .ends(0)
+    .says("counts 1 as failed");
+}
+
+#[test]
+fn a_start_that_passed_is_tried_again_after_a_persons_change() {
+    let sandbox = project();
+    sandbox.sh(FIX);
+    prove(&sandbox, &[], "").exits(2);
+    sandbox.write("total", "2\n");
+    prove(&sandbox, &[], BEND).exits(2);
+    the_hold(&sandbox, "tests_changed");
+}
+
+#[test]
+fn the_best_checkpoint_has_no_edit_that_was_held_later() {
+    let sandbox = project();
+    sandbox.write("tests/test_more.sh", "test -e more\n");
+    prove(
+        &sandbox,
+        &["--repeat"],
+        &format!("[ -e half ] && touch more; touch half; {BEND}"),
+    )
+    .exits(2);
+    sandbox.jev(&["restore", "best"]).ends(0);
+    assert_eq!(sandbox.read(TEST), EXPECTS_3);
+}

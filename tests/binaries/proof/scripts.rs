@@ -25,7 +25,18 @@ fn a_script_counts_when_it_appears_vanishes_or_is_shadowed() {
             "echo .IGNORE: >> Makefile".into(),
             "recipe of Makefile",
         ),
+        (
+            "make test",
+            "echo 'export PYTEST_ADDOPTS = -k a' >> Makefile".into(),
+            "recipe of Makefile",
+        ),
         ("make test", edit("s/a.c/a.c b.c/"), ""),
+        ("test -e app && sh app", "echo true > app".into(), ""),
+        (
+            "sh local.sh | grep -q 5",
+            "echo 'echo 5' > local.sh".into(),
+            "",
+        ),
         (
             "make test",
             "printf 'docs:\\n\\ttrue\\n' >> Makefile".into(),

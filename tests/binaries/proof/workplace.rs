@@ -33,6 +33,12 @@ fn the_streams_worktree_is_checked_reviewed_and_saved() {
     assert_eq!(sandbox.read(worktree.join(TEST)), EXPECTS_3);
     in_its_worktree(&sandbox, &[], FIX).exits(0);
 
+    let green_only_here = project();
+    green_only_here.sh(FIX);
+    in_its_worktree(&green_only_here, &[], BEND)
+        .exits(2)
+        .says("with the old tests");
+
     let green = project();
     green.sh(&format!("{FIX}; git commit -qam green"));
     in_its_worktree(&green, &[], "echo 1 > total")
@@ -72,6 +78,11 @@ fn a_worktree_that_no_stream_tells_of_is_refused() {
             .ends(1)
             .says("would check the wrong folder");
     }
+    let back = format!("cd {} && true", sandbox.project.display());
+    run(&sandbox, &["--verify", &back], "", "touch ran")
+        .arg("-w")
+        .ends(1)
+        .says("use a relative path");
     assert!(!sandbox.project.join("ran").exists());
     run(&sandbox, &["--verify", "sh run-tests.sh"], "", FIX)
         .arg("-w")
