@@ -1,11 +1,11 @@
 //! Everything that jev knows about one agent CLI.
 
+use super::habits::Habits;
 use super::hook::Hooks;
 use super::json::Json;
 use super::reading::Reading;
 use super::settings::{JsonDialect, McpSettings};
 use super::workplace::MovingFlags;
-use std::ffi::OsString;
 
 const MAX_SESSION_ID_BYTES: usize = 99;
 
@@ -33,6 +33,7 @@ pub struct Agent {
     pub(super) resume: &'static str,
     pub(super) resume_latest: &'static str,
     pub(super) moving_flags: MovingFlags,
+    pub habits: Habits,
 
     pub tokens: Reported,
     pub cost: Reported,
@@ -54,10 +55,6 @@ impl Agent {
         self.programs[0]
     }
 
-    pub fn is_asked_to_stream(&self, command: &[OsString]) -> bool {
-        has_any_argument(command, self.streaming_words)
-    }
-
     pub fn resume_command(&self, session: Option<&str>) -> String {
         match session {
             Some(id) if is_safe_to_paste(id) => self.resume.replace("{}", id),
@@ -70,14 +67,4 @@ impl Agent {
 fn is_safe_to_paste(id: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
     id.len() <= MAX_SESSION_ID_BYTES && id.chars().all(is_plain)
-}
-
-/// Whether one of `words` is an argument, or either half of a `--flag=value`.
-pub(super) fn has_any_argument(command: &[OsString], words: &[&str]) -> bool {
-    command
-        .iter()
-        .skip(1)
-        .filter_map(|argument| argument.to_str())
-        .flat_map(|argument| argument.splitn(2, '='))
-        .any(|part| words.contains(&part))
 }

@@ -2,6 +2,7 @@
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
+use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::messages;
@@ -13,6 +14,7 @@ use super::settings::{
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
+use crate::text::hash;
 use serde_json::{Value, json};
 use std::borrow::Cow;
 
@@ -30,6 +32,14 @@ pub static AGENT: Agent = Agent {
         named_worktrees: Some(".claude/worktrees"),
         is_told_by_the_stream: true,
         ..MovingFlags::NONE
+    },
+    habits: Habits {
+        packages: &["@anthropic-ai/claude-code"],
+        is_headless_when_piped: true,
+        permission_flag: Some("--permission-mode acceptEdits --allowedTools Bash"),
+        budget_flag: Some("--max-budget-usd"),
+        resume_words: &["--continue", "-c", "--resume", "-r"],
+        ..Habits::USUAL
     },
     tokens: Reported::Live,
     cost: Reported::AtTheEnd,
@@ -76,6 +86,17 @@ pub static AGENT: Agent = Agent {
 /// A refusal says so at its start; further on, the same words may be a file's content.
 const REFUSAL_HEAD_LENGTH: usize = 200;
 
+const ENDLESS_WORDS: &[&str] = &[
+    "dev",
+    "serve",
+    "server",
+    "runserver",
+    "start",
+    "watch",
+    "up",
+];
+const MAX_OPEN_TASKS: usize = 1000;
+
 const TOKEN_KEYS: &[&str] = &[
     "input_tokens",
     "output_tokens",
@@ -83,10 +104,10 @@ const TOKEN_KEYS: &[&str] = &[
     "cache_read_input_tokens",
 ];
 
-fn read(line: &Json, reading: &mut Reading) -> bool {
+pub(super) fn read(line: &Json, reading: &mut Reading) -> bool {
     let read: fn(&Json, &mut Reading) = match line.text("type") {
         "system" if line.text("subtype") == "init" => init,
-        "system" if line.has("subtype") => |_, _| {},
+        "system" if line.has("subtype") => background_work,
         "user" | "assistant" if line.get("message").is_object() => message,
         "progress" if line.get("data").text("type") == "agent_progress" => subagents_message,
         "rate_limit_event" => |line, reading| rate_limit(line.get("rate_limit_info"), reading),
@@ -103,6 +124,26 @@ fn init(line: &Json, reading: &mut Reading) {
     let folder = &mut reading.summary.folder;
     if folder.is_none() {
         *folder = line.first_text(&["cwd"]).map(Into::into);
+    }
+}
+
+fn background_work(line: &Json, reading: &mut Reading) {
+    let id_of = |task: &Json| hash(task.first_text(&["task_id", "id"]).unwrap_or(""));
+    let summary = &mut reading.summary;
+    match line.text("subtype") {
+        "task_started" if summary.open_tasks.len() < MAX_OPEN_TASKS => {
+            summary.open_tasks.push(id_of(line));
+        }
+        "task_notification" => {
+            summary.open_tasks.retain(|task| *task != id_of(line));
+            // The model is told, and takes another turn.
+            summary.succeeded = None;
+        }
+        "background_tasks_changed" => {
+            let tasks = line.items("tasks").iter().take(MAX_OPEN_TASKS);
+            summary.open_tasks = tasks.map(id_of).collect();
+        }
+        _ => {}
     }
 }
 
@@ -172,9 +213,12 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
     let usage = &mut reading.summary.usage;
     usage.tokens = line.get("usage").total(TOKEN_KEYS).max(usage.tokens);
     usage.cost_usd = line.get("total_cost_usd").as_f64().or(usage.cost_usd);
+    reading.summary.counts_the_sessions_cost = true;
     let is_error = line.is_true("is_error") || line.text("subtype").starts_with("error");
     if line.text("terminal_reason").contains("hook") {
         reading.trouble(Trouble::new(Reason::Halted, "a hook halted the run"));
+    } else if line.text("subtype") == "error_max_budget_usd" {
+        reading.trouble(Trouble::new(Reason::Limit, "it reached its budget"));
     } else if is_error || line.has("api_error_status") {
         let status = line
             .get("api_error_status")
@@ -213,11 +257,21 @@ pub(super) fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
             Moment::AfterMessage(calls.iter().map(batched_call).collect())
         }
         "PreCompact" => Moment::BeforeCompaction,
+        // Another follows when that work has ended.
+        "Stop" if payload.items("background_tasks").iter().any(is_awaited) => Moment::Other,
         "Stop" => Moment::Stop(None),
         "SessionEnd" => Moment::SessionEnd,
         _ => Moment::Other,
     };
     HookEvent::of(payload, moment)
+}
+
+/// As opposed to a server or a watcher, which is left to run.
+fn is_awaited(task: &Json) -> bool {
+    let mut words = task
+        .text("command")
+        .split(|c: char| !c.is_ascii_alphabetic());
+    task.text("status") == "running" && !words.any(|word| ENDLESS_WORDS.contains(&word))
 }
 
 fn finished_call<'a>(payload: &'a Json<'a>) -> Step<'a> {

@@ -2,6 +2,7 @@
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
+use super::habits::Habits;
 use super::hook::Hooks;
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
@@ -18,15 +19,22 @@ pub static AGENT: Agent = Agent {
     name: "codex",
     title: "Codex",
     programs: &["codex"],
-    headless_words: &["exec", "e"],
+    headless_words: &["exec", "e", "review"],
     streaming_flag: "--json",
     streaming_words: &["--json", "--experimental-json"],
     resume: "codex resume {}",
-    resume_latest: "codex resume --last",
+    resume_latest: "codex resume --last --include-non-interactive",
     moving_flags: MovingFlags {
         folder: &["--cd", "-C"],
         worktree: &["--worktree"],
         ..MovingFlags::NONE
+    },
+    habits: Habits {
+        packages: &["@openai/codex"],
+        permission_flag: Some("--sandbox workspace-write"),
+        resume_words: &["resume"],
+        hides_subagents: true,
+        ..Habits::USUAL
     },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
@@ -92,7 +100,7 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         "turn.completed" => {
             reading.summary.usage.tokens =
                 line.get("usage").total(&["input_tokens", "output_tokens"]);
-            reading.summary.usage_is_cumulative = true;
+            reading.summary.counts_the_sessions_tokens = true;
             reading.goes_on();
             reading.finished(true);
         }
@@ -129,6 +137,12 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
                 Some(json::content(outcome)),
             )
         }
+        // Work with a subagent, whose own steps are not in this stream. Its item's id keeps two waits apart.
+        "collab_tool_call" => (
+            item.text("tool"),
+            format!(r#"{{"item":{}}}"#, json::compact(item.get("id"))).into(),
+            None,
+        ),
         "web_search" => (kind, item.text("query").into(), None),
         // The stream does not show what a patch changed, so each counts as a new one.
         "file_change" => {
@@ -145,6 +159,9 @@ fn item(item: &Json, is_complete: bool, reading: &mut Reading) {
         return reading.call(id, "", tool, input);
     }
     let message = reading.take_call(id).and_then(|call| call.message);
+    if item.text("status") == "declined" {
+        reading.denied(tool);
+    }
     let failed = Some(matches!(item.text("status"), "failed" | "declined"));
     reading.step(Step {
         id: Some(id.into()),

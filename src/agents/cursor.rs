@@ -3,6 +3,7 @@
 use super::agent::{Agent, Reported};
 use super::claude;
 use super::event::Trouble;
+use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
@@ -30,6 +31,13 @@ pub static AGENT: Agent = Agent {
         worktree: &["--worktree", "-w"],
         is_told_by_the_stream: true,
         ..MovingFlags::NONE
+    },
+    habits: Habits {
+        is_headless_when_piped: true,
+        permission_flag: Some("--force"),
+        refusal_on_stderr: Some(refusal),
+        read_borrowed: Some(claude::read),
+        ..Habits::USUAL
     },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
@@ -81,14 +89,12 @@ const TOKEN_KEYS: &[&str] = &[
     "cacheWriteTokens",
 ];
 
-/// A call's result has one of these keys.
-const OUTCOMES: [&str; 5] = [
-    "success",
-    "failure",
-    "rejected",
-    "error",
-    "permissionDenied",
-];
+/// A call's result has one key, and any but `success` is a failure. With these, the call was not allowed.
+const DENIALS: &[&str] = &["rejected", "permissionDenied", "writePermissionDenied"];
+/// In a refusal that no wait and no login ends.
+const BARS: &[&str] = &["trust", "free plan", "your plan", "upgrade"];
+/// How far from the end of stderr it may stand.
+const REFUSAL_LINES: usize = 12;
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     match line.text("type") {
@@ -131,16 +137,19 @@ fn tool_call(line: &Json, reading: &mut Reading) {
         ..Step::default()
     });
     let result = call.get("result");
-    let outcome = OUTCOMES.into_iter().find(|outcome| result.has(outcome));
-    let body = outcome.map_or(result, |outcome| result.get(outcome));
-    let succeeded = outcome == Some("success");
+    let mut fields = result.iter_object().into_iter().flatten();
+    let (outcome, body) = match fields.find(|(_, body)| body.is_object()) {
+        Some((outcome, body)) => (Some(outcome), body),
+        None => (None, result),
+    };
+    let succeeded = outcome == Some("success") && !body.is_true("isError");
     if tool.to_ascii_lowercase().contains("question") {
         let is_answered = succeeded && !json::compact(body).contains("skipped");
         if !is_answered {
             reading.summary.question = Some(question(&step.input));
         }
     }
-    if matches!(outcome, Some("rejected" | "permissionDenied")) {
+    if outcome.is_some_and(|outcome| DENIALS.contains(&outcome)) {
         reading.denied(tool);
     }
     let failed = outcome.map(|_| !succeeded || json::is_failing_code(body.get("exitCode")));
@@ -187,15 +196,39 @@ fn transcript_line(line: &Json, reading: &mut Reading) {
                     ..Step::default()
                 });
             }
-            (_, "user") => reading.prompt(
-                text.trim()
-                    .trim_start_matches("<user_query>")
-                    .trim_end_matches("</user_query>")
-                    .trim(),
-            ),
+            (_, "user") => reading.prompt(query(text)),
             _ => reading.text(text),
         }
     }
+}
+
+/// The client puts the time and other context around it.
+fn query(text: &str) -> &str {
+    let after_the_time = text
+        .trim_start()
+        .strip_prefix("<timestamp>")
+        .and_then(|rest| rest.split_once("</timestamp>"));
+    let text = after_the_time.map_or(text, |(_, rest)| rest);
+    let text = text
+        .split_once("<user_query>")
+        .map_or(text, |(_, rest)| rest);
+    text.rsplit_once("</user_query>")
+        .map_or(text, |(query, _)| query)
+        .trim()
+}
+
+/// A spent quota, a plan's limits, a folder that is not trusted and a failed login get no line in the stream.
+fn refusal(stderr: &str) -> Option<Trouble> {
+    let is_barred = |line: &str| BARS.iter().any(|words| line.to_lowercase().contains(words));
+    stderr.lines().rev().take(REFUSAL_LINES).find_map(|line| {
+        let trouble = Trouble::of_error("", line.trim());
+        match trouble.reason {
+            Reason::Quota | Reason::Login => Some(trouble),
+            _ if is_barred(line) => Some(Trouble::new(Reason::Denied, line.trim())),
+            Reason::Outage => Some(trouble),
+            _ => None,
+        }
+    })
 }
 
 fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {

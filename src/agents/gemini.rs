@@ -2,6 +2,7 @@
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
+use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
@@ -27,6 +28,12 @@ pub static AGENT: Agent = Agent {
     moving_flags: MovingFlags {
         worktree: &["--worktree", "-w"],
         ..MovingFlags::NONE
+    },
+    habits: Habits {
+        packages: &["@google/gemini-cli"],
+        is_headless_when_piped: true,
+        permission_flag: Some("--yolo"),
+        ..Habits::USUAL
     },
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,

@@ -2,6 +2,7 @@
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
+use super::habits::Habits;
 use super::hook::{HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
@@ -25,6 +26,12 @@ pub static AGENT: Agent = Agent {
     moving_flags: MovingFlags {
         folder: &["--dir"],
         ..MovingFlags::NONE
+    },
+    habits: Habits {
+        packages: &["opencode-ai", "@opencode/cli"],
+        hides_subagents: true,
+        attach_flag: Some("--attach"),
+        ..Habits::USUAL
     },
     tokens: Reported::Live,
     cost: Reported::Live,

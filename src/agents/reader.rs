@@ -1,5 +1,6 @@
 //! Turns lines of any known format into events, and keeps what they add up to.
 
+use super::agent::Agent;
 use super::event::Event;
 use super::json::{Json, without_lone_surrogates};
 use super::pairing::Pairing;
@@ -11,9 +12,23 @@ use std::{borrow::Cow, collections::VecDeque};
 
 pub use super::reading::Summary;
 
+/// Who has written the lines.
+#[derive(Clone, Copy, Default)]
+pub enum Source {
+    /// A record of any known format.
+    #[default]
+    File,
+    /// A program that may print a known stream, or anything else.
+    Unknown,
+    Agent(&'static Agent),
+    /// An agent that was not asked for JSON. What looks like an event is a quotation.
+    Prose,
+}
+
 #[derive(Default)]
 pub struct Reader {
     pub summary: Summary,
+    source: Source,
     /// A line has come that only the agent in the summary prints.
     is_agent_certain: bool,
     pairing: Pairing,
@@ -22,10 +37,17 @@ pub struct Reader {
 }
 
 impl Reader {
+    pub fn of(source: Source) -> Self {
+        Self {
+            source,
+            ..Self::default()
+        }
+    }
+
     /// A line that is not JSON, or of no known kind, is skipped.
     pub fn read_line(&mut self, line: &[u8], emit: &mut dyn FnMut(Event)) {
         let line = line.trim_ascii();
-        if !matches!(line.first(), Some(b'{' | b'[')) {
+        if !matches!(line.first(), Some(b'{' | b'[')) || matches!(self.source, Source::Prose) {
             return;
         }
         let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
@@ -48,11 +70,29 @@ impl Reader {
             line,
             emit,
         };
+        if let Source::Agent(agent) = self.source {
+            let mut readers = [Some(agent.read), agent.habits.read_borrowed]
+                .into_iter()
+                .flatten();
+            if readers.any(|read| read(line, &mut reading)) {
+                self.summary.is_structured = true;
+                self.summary.agent_name = Some(agent.name);
+            }
+            return;
+        }
         let agent = AGENTS.iter().find(|agent| (agent.read)(line, &mut reading));
         let is_known = agent.is_some()
             || atif::read(line, &mut reading)
             || neutral::read(line, &mut reading)
             || messages::read(line, &mut reading);
+        // No stream starts with an error and no session, but an answer may quote one.
+        let summary = &self.summary;
+        let is_a_lone_error =
+            !summary.is_structured && summary.session_id.is_none() && summary.trouble.is_some();
+        if is_a_lone_error && matches!(self.source, Source::Unknown) {
+            self.summary = Summary::default();
+            return;
+        }
         self.summary.is_structured |= is_known;
         if let Some(agent) = agent
             && !self.is_agent_certain

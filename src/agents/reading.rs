@@ -27,8 +27,11 @@ pub struct Summary {
     /// The tools that its client refused to run, each once.
     pub denied_tools: Vec<String>,
     pub usage: Usage,
-    /// The usage covers the earlier launches of a resumed session too.
-    pub usage_is_cumulative: bool,
+    /// Which figures cover the earlier launches of a resumed session too.
+    pub counts_the_sessions_tokens: bool,
+    pub counts_the_sessions_cost: bool,
+    /// Work in the background, by hashes of its ids. A final result is not final while there is any.
+    pub open_tasks: Vec<u64>,
     pub trouble: Option<Trouble>,
     /// A question that nobody answered. Unlike other trouble, going on does not undo it.
     pub question: Option<Trouble>,
@@ -38,6 +41,18 @@ pub struct Summary {
     pub last_message: Clean,
     /// Lines that look like JSON, and are broken or too long.
     pub unread_lines: u64,
+}
+
+impl Summary {
+    /// Its final result has come, and nothing that it started is still at work.
+    pub fn is_finished(&self) -> bool {
+        self.succeeded.is_some() && self.open_tasks.is_empty()
+    }
+
+    /// As for a model whose price the client does not know.
+    pub fn hides_its_cost(&self) -> bool {
+        self.usage.cost_usd == Some(0.0) && self.usage.tokens > Some(0)
+    }
 }
 
 /// A reader while it reads one line.

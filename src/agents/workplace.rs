@@ -1,7 +1,7 @@
 //! Where an agent's arguments tell it to work.
 
 use super::agent::Agent;
-use super::table::of_command;
+use super::invocation::invocation;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -41,48 +41,22 @@ pub struct OwnWorktree {
     pub is_streamed: Option<bool>,
 }
 
-/// The agent may stand behind a launcher, such as `timeout` or `npx`.
 pub fn workplace(command: &[OsString]) -> Workplace {
-    let mut rests = (0..command.len()).map(|at| &command[at..]);
-    let Some((agent, command)) = rests.find_map(|rest| Some((of_command(rest)?, rest))) else {
+    let Some(found) = invocation(command) else {
         return Workplace::default();
     };
-    let flags = &agent.moving_flags;
-    let worktree = find_flag(command, flags.worktree).map(|(flag, name)| OwnWorktree {
-        agent,
+    let flags = &found.agent.moving_flags;
+    let in_its_folder = |name: Option<&str>| Some([flags.named_worktrees?, name?].iter().collect());
+    let worktree = found.flag(flags.worktree).map(|(flag, name)| OwnWorktree {
+        agent: found.agent,
         flag,
-        path: flags
-            .named_worktrees
-            .zip(name)
-            .map(|(folder, name)| [folder, name].iter().collect()),
-        is_streamed: flags
-            .is_told_by_the_stream
-            .then(|| agent.is_asked_to_stream(command)),
+        path: in_its_folder(name),
+        is_streamed: flags.is_told_by_the_stream.then(|| found.streams()),
     });
     Workplace {
-        folder: find_flag(command, flags.folder).and_then(|(_, folder)| Some(folder?.into())),
+        folder: found
+            .flag(flags.folder)
+            .and_then(|(_, folder)| Some(folder?.into())),
         worktree,
     }
-}
-
-/// With its value, from `--flag value`, `--flag=value` or `-fvalue`.
-fn find_flag<'a>(
-    command: &'a [OsString],
-    flags: &[&'static str],
-) -> Option<(&'static str, Option<&'a str>)> {
-    let words = command.iter().map(|word| word.to_str().unwrap_or(""));
-    let mut words = words.take_while(|word| *word != "--");
-    while let Some(word) = words.next() {
-        for &flag in flags {
-            let is_short = !flag.starts_with("--");
-            let value = match word.strip_prefix(flag) {
-                Some("") => words.next().filter(|next| !next.starts_with('-')),
-                Some(rest) if rest.starts_with('=') => Some(&rest[1..]),
-                Some(rest) if is_short && !rest.contains(' ') => Some(rest),
-                _ => continue,
-            };
-            return Some((flag, value));
-        }
-    }
-    None
 }

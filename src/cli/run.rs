@@ -182,7 +182,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let gate = Gate::new("jev", settings, variables, Mode::Guard);
     let is_interactive = std::io::stdin().is_terminal()
         && !arguments.headless
-        && !agents::asks_for_headless(&command);
+        && !agents::asks_for_headless(&command, !std::io::stdout().is_terminal());
     if let Some(verify) = &arguments.proof.verify {
         refuse_an_untold_worktree(&workplace, is_interactive)?;
         refuse_a_way_back(&workplace, verify)?;

@@ -127,7 +127,8 @@ pub fn run() -> Result<ExitCode> {
         &variables,
     )?;
     let gate = Gate::new(&name, settings, variables, Mode::Shadow);
-    let is_headless = crate::agents::asks_for_headless(&command) || !std::io::stdin().is_terminal();
+    let is_headless = !std::io::stdin().is_terminal()
+        || crate::agents::asks_for_headless(&command, !std::io::stdout().is_terminal());
     let launch = Launch {
         session: gate.session(arguments.session.as_deref(), &intent),
         intent: Clean::new(intent),

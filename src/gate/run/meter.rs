@@ -61,7 +61,7 @@ impl Meter {
         self.launches += 1;
         self.steps += launch.trail.steps;
         self.usage = self.usage.plus(self.usage_of(summary));
-        if summary.usage_is_cumulative {
+        if summary.counts_the_sessions_tokens {
             self.running_total = summary.session_id.clone().zip(summary.usage.tokens);
         }
     }

@@ -82,7 +82,7 @@ pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
 
 impl<'a> Run<'a> {
     fn new(gate: &'a Gate, plan: &'a Plan) -> Result<Self> {
-        let agent = agents::of_command(&plan.launch.command);
+        let agent = agents::invocation(&plan.launch.command).map(|found| found.agent);
         for notice in notices::before_the_run(agent, plan)? {
             gate.tell(&notice);
         }
@@ -104,8 +104,8 @@ impl<'a> Run<'a> {
             stdin: needs_stdin_again.then(Spool::new).transpose()?,
             digest: engine.text(Text::Digest).unwrap_or_default(),
             digest_file: gate.tolerate(digest_file.map_err(Into::into)),
-            said_plain_text: agent
-                .is_some_and(|agent| !agent.is_asked_to_stream(&plan.launch.command)),
+            said_plain_text: agents::invocation(&plan.launch.command)
+                .is_some_and(|found| !found.streams()),
             gate,
             plan,
             engine,

@@ -8,7 +8,9 @@ use anyhow::{Result, bail};
 /// A limit that could never take effect is an error.
 pub fn before_the_run(agent: Option<&Agent>, plan: &Plan) -> Result<Vec<String>> {
     let limits = &plan.limits;
-    let prints_plain_text = agent.filter(|agent| !agent.is_asked_to_stream(&plan.launch.command));
+    let prints_plain_text = agent.filter(|_| {
+        crate::agents::invocation(&plan.launch.command).is_some_and(|found| !found.streams())
+    });
     let measures = [
         (
             "--max-steps",
