@@ -87,8 +87,9 @@ impl Reader {
             || messages::read(line, &mut reading);
         // No stream starts with an error and no session, but an answer may quote one.
         let summary = &self.summary;
-        let is_a_lone_error =
-            !summary.is_structured && summary.session_id.is_none() && summary.trouble.is_some();
+        let has_begun =
+            summary.is_structured || summary.session_id.is_some() || summary.succeeded.is_some();
+        let is_a_lone_error = !has_begun && summary.trouble.is_some();
         if is_a_lone_error && matches!(self.source, Source::Unknown) {
             self.summary = Summary::default();
             return;

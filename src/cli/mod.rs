@@ -2,6 +2,7 @@
 
 mod add;
 mod add_hooks;
+mod after_a_kill;
 mod approve;
 mod checkpoints;
 mod compact;
@@ -37,7 +38,7 @@ use crate::policy::Mode;
 use crate::system::{self, program::NotRunnable};
 use crate::text::input::{self, MB};
 use crate::text::{Clean, terminal};
-use crate::verify::rerun::{GUARDIAN_COMMAND, Journals};
+use crate::verify::rerun::Journals;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use std::{io, io::Write, path::Path};
@@ -58,7 +59,10 @@ macro_rules! entry_point {
 
 pub fn start(run: fn() -> Result<ExitCode>) -> ExitCode {
     system::signals::take_over();
-    if let Some(journals) = journals().filter(|_| !Variables::is_bypassed(Env)) {
+    // A guardian ends the verify command first.
+    if let Some(journals) =
+        journals().filter(|_| !Variables::is_bypassed(Env) && !is_called_by_a_guardian())
+    {
         journals.finish_abandoned();
     }
     let result = run().and_then(|code| Ok(io::stdout().flush().map(|()| code)?));
@@ -79,6 +83,12 @@ pub fn start(run: fn() -> Result<ExitCode>) -> ExitCode {
             .downcast_ref::<NotRunnable>()
             .map_or(1, |error| error.exit_code)
     })
+}
+
+fn is_called_by_a_guardian() -> bool {
+    std::env::args_os()
+        .nth(1)
+        .is_some_and(|word| word == system::guardian::COMMAND)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
@@ -190,9 +200,8 @@ pub fn jev() -> Result<ExitCode> {
         hook::run(&words[1..]);
         return Ok(0);
     }
-    if words.first().is_some_and(|word| word == GUARDIAN_COMMAND) {
-        journals().inspect(Journals::finish_after_a_kill);
-        return Ok(0);
+    if is_called_by_a_guardian() {
+        return after_a_kill::run(&words[1..]).map(|()| 0);
     }
     let command = Jev::try_parse()?.command;
     if command.reports_on_the_gate() {

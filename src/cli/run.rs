@@ -13,6 +13,9 @@ use std::time::{Duration, Instant};
 use std::{ffi::OsString, io::IsTerminal, path::PathBuf};
 
 const DEFAULT_REPEAT_TIME: Duration = Duration::from_secs(8 * 60 * 60);
+const DEFAULT_SILENCE: Duration = Duration::from_mins(10);
+const DEFAULT_SILENCE_IN_A_CALL: Duration = Duration::from_mins(60);
+const DEFAULT_LINGER: Duration = Duration::from_secs(10);
 const DEFAULT_LAUNCHES: u32 = 25;
 
 #[derive(clap::Args)]
@@ -112,15 +115,15 @@ struct LimitFlags {
     /// With --repeat, hold after this many launches
     #[arg(long, value_name = "N", requires = "repeat", default_value_t = DEFAULT_LAUNCHES, value_parser = value_parser!(u32).range(1..))]
     max_launches: u32,
-    /// Hold when the stream is silent for this long
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = super::duration)]
-    max_silence: Duration,
-    /// The same, during a tool call
-    #[arg(long, value_name = "TIME", default_value = "60m", value_parser = super::duration)]
-    max_tool_silence: Duration,
-    /// End an agent that is quiet for this long after its final result
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = super::duration)]
-    linger: Duration,
+    /// Hold when the agent is silent for this long [default for a stream: 10m]
+    #[arg(long, value_name = "TIME", value_parser = super::duration)]
+    max_silence: Option<Duration>,
+    /// The same, during a tool call or a background task [default: 60m]
+    #[arg(long, value_name = "TIME", value_parser = super::duration)]
+    max_tool_silence: Option<Duration>,
+    /// End a known agent that is quiet for this long after its final result [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = super::duration)]
+    linger: Option<Duration>,
     /// With --repeat, the first wait after a spent quota or an outage; it doubles up to 15m
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = super::duration)]
     retry_wait: Duration,
@@ -137,6 +140,19 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 impl LimitFlags {
+    fn named(&self) -> Vec<&'static str> {
+        let flags = [
+            ("--max-time", self.max_time),
+            ("--max-silence", self.max_silence),
+            ("--max-tool-silence", self.max_tool_silence),
+            ("--linger", self.linger),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| value.map(|_| flag))
+            .collect()
+    }
+
     fn limits(&self, repeats: bool) -> Limits {
         Limits {
             time: self.max_time.or(repeats.then_some(DEFAULT_REPEAT_TIME)),
@@ -144,8 +160,8 @@ impl LimitFlags {
             tokens: self.max_tokens,
             cost_usd: self.max_cost,
             launches: repeats.then_some(self.max_launches),
-            silence: self.max_silence,
-            silence_in_a_call: self.max_tool_silence,
+            silence: self.max_silence.unwrap_or(DEFAULT_SILENCE),
+            silence_in_a_call: self.max_tool_silence.unwrap_or(DEFAULT_SILENCE_IN_A_CALL),
             first_wait: self.retry_wait,
             total_wait: self.max_wait,
         }
@@ -202,7 +218,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         allows_test_edits: arguments.proof.allow_test_edits,
         verifier: arguments.proof.verifier(&gate, &limits),
         limits,
-        linger: arguments.limits.linger,
+        linger: arguments.limits.linger.unwrap_or(DEFAULT_LINGER),
+        named_limits: arguments.limits.named(),
         read_only: arguments.read_only,
         repeat: arguments.repeat,
         is_interactive,

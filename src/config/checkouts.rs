@@ -6,9 +6,14 @@ use crate::text::input::{self, MB};
 use std::path::{Path, PathBuf};
 
 pub fn worktree_around(folder: &Path) -> Option<&Path> {
+    // Codex's sandbox leaves an empty `.git` in folders that it may write to, such as /tmp.
+    let is_a_repository = |git: PathBuf| {
+        git.metadata()
+            .is_ok_and(|found| found.is_file() || git.join("HEAD").exists())
+    };
     folder
         .ancestors()
-        .find(|folder| folder.join(".git").exists())
+        .find(|folder| is_a_repository(folder.join(".git")))
 }
 
 /// Where the folder's `.git` points, if that is a file.

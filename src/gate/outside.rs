@@ -12,6 +12,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn ask(gate: &Gate, router: &Path, asked: &Asked) -> RouterReply {
     let mut command = Command::new(router);
+    crate::system::child::mark_as_ours(&mut command);
     // Outside routers know two modes.
     command.env(
         "JEV_MODE",

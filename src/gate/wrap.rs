@@ -34,9 +34,9 @@ impl Target {
         })
     }
 
-    fn command(&self, variables: AgentVariables) -> Command {
+    fn command(&self, arguments: &[OsString], variables: AgentVariables) -> Command {
         let mut command = Command::new(&self.path);
-        command.arg0(&self.command[0]).args(&self.command[1..]);
+        command.arg0(&self.command[0]).args(arguments);
         AgentVariables {
             depth: self.depth + 1,
             ..variables
@@ -46,16 +46,24 @@ impl Target {
         command
     }
 
-    pub(super) fn permitted(&self, permit: &Permit, variables: AgentVariables) -> Command {
-        self.command(AgentVariables {
-            launch: Some(permit.receipt()),
-            ..variables
-        })
+    pub(super) fn permitted_with(
+        &self,
+        permit: &Permit,
+        arguments: &[OsString],
+        variables: AgentVariables,
+    ) -> Command {
+        self.command(
+            arguments,
+            AgentVariables {
+                launch: Some(permit.receipt()),
+                ..variables
+            },
+        )
     }
 
     /// Returns only if the agent cannot be started.
     pub fn exec_ungated(&self) -> anyhow::Error {
-        self.exec(self.command(AgentVariables::default()))
+        self.exec(self.command(&self.command[1..], AgentVariables::default()))
     }
 
     fn exec(&self, mut command: Command) -> anyhow::Error {
@@ -71,5 +79,10 @@ pub fn run(gate: &Gate, launch: &Launch, target: &Target) -> Result<()> {
     let Some(permitted) = launch.request(gate, &mut engine, &launch.digest)? else {
         return Ok(());
     };
-    Err(target.exec(target.permitted(&permitted.permit, AgentVariables::default())))
+    let command = target.permitted_with(
+        &permitted.permit,
+        &target.command[1..],
+        AgentVariables::default(),
+    );
+    Err(target.exec(command))
 }

@@ -1,8 +1,8 @@
 //! Each start of an agent, and how far it has got.
 
-use super::{Execution, Tables, sessions::QUIET_MS};
+use super::{Execution, NewReceipt, Tables, sessions::QUIET_MS};
 use crate::policy::name_of;
-use crate::system;
+use crate::system::{self, Millis};
 use crate::text::Clean;
 use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
@@ -55,6 +55,29 @@ impl Tables<'_> {
                 receipt
             ],
         )?;
+        Ok(())
+    }
+
+    /// For a `jev run` that was killed.
+    pub fn lose_launches_of(&self, pid: u32) -> Result<()> {
+        let sql = "SELECT session, receipt, started_at, ended_at FROM launches
+            WHERE pid = ? AND phase NOT IN ('over', 'unwatched')";
+        let mut statement = self.0.prepare(sql)?;
+        let rows = statement.query_map([pid], |row| row.try_into())?;
+        let launches: Vec<(i64, String, Millis, Option<Millis>)> =
+            rows.collect::<Result<_, _>>()?;
+        for (session, receipt, started_at, ended_at) in launches {
+            self.set_phase(session, &receipt, Phase::Over)?;
+            if ended_at.is_some() {
+                continue;
+            }
+            let execution = Execution::lost(system::now().abs_diff(started_at));
+            self.end_launch(session, &receipt, &execution)?;
+            self.add_receipt(&NewReceipt {
+                session: Some(session),
+                ..NewReceipt::of_execution(&execution, &receipt)
+            })?;
+        }
         Ok(())
     }
 

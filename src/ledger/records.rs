@@ -11,7 +11,8 @@ use serde::Serialize;
 pub struct Execution {
     #[serde(serialize_with = "as_word")]
     pub status: ExecutionStatus,
-    pub exit_status: u8,
+    /// `None` for a launch that was lost.
+    pub exit_status: Option<u8>,
     pub duration_ms: u64,
     /// `None` where the output does not tell, as for the next two.
     pub steps: Option<u64>,
@@ -28,6 +29,23 @@ pub enum ExecutionStatus {
     Failed(Option<Reason>),
     Held(Reason),
     Interrupted,
+    /// Its `jev run` was killed.
+    Lost,
+}
+
+impl Execution {
+    pub(super) fn lost(duration_ms: u64) -> Self {
+        Self {
+            status: ExecutionStatus::Lost,
+            exit_status: None,
+            duration_ms,
+            steps: None,
+            tokens: None,
+            cost_usd: None,
+            agent_session: None,
+            last_message: None,
+        }
+    }
 }
 
 impl ExecutionStatus {
@@ -36,6 +54,7 @@ impl ExecutionStatus {
             Self::Completed => "completed",
             Self::Failed(_) => "failed",
             Self::Held(_) | Self::Interrupted => "ended",
+            Self::Lost => "lost",
         }
     }
 
@@ -44,6 +63,7 @@ impl ExecutionStatus {
             Self::Completed | Self::Failed(None) => "exited".into(),
             Self::Failed(Some(reason)) | Self::Held(reason) => name_of(reason),
             Self::Interrupted => "interrupted".into(),
+            Self::Lost => "killed".into(),
         }
     }
 }
@@ -66,10 +86,10 @@ impl NewReceipt {
     pub fn of_execution(execution: &Execution, launch: &str) -> Self {
         let seconds = execution.duration_ms as f64 / 1000.0;
         let parts = [
-            Some(format!(
-                "status {} after {seconds:.1} s",
-                execution.exit_status
-            )),
+            Some(match execution.exit_status {
+                Some(status) => format!("status {status} after {seconds:.1} s"),
+                None => format!("jev was killed after {seconds:.1} s, and the agent ended with it"),
+            }),
             execution.steps.map(|steps| counted(steps, "step")),
             execution.tokens.map(|tokens| counted(tokens, "token")),
             execution.cost_usd.map(|cost| format!("${cost:.4}")),

@@ -102,9 +102,9 @@ pub enum LaunchEnd {
         failed: bool,
         trouble: Option<Trouble>,
         question: Option<Trouble>,
-        /// The tools that its client refused to run.
+        /// The tools that its client refused to run, and what would allow them, in words.
         #[serde(default)]
-        denied_tools: Vec<String>,
+        denial: Option<String>,
         #[serde(default)]
         last_message: String,
     },

@@ -44,6 +44,8 @@ pub enum Cause {
     CheckStalled,
     Silent(Limit),
     Limit(Limit),
+    /// A limit that was ordered cannot be measured.
+    Unmeasurable,
     Tampering {
         findings: Vec<Finding>,
     },
@@ -53,7 +55,7 @@ pub enum Cause {
     },
     Login,
     Question,
-    /// The check passed before too, and the agent was refused its tools.
+    /// The agent was refused its tools, or its client refused to work.
     Denied,
 }
 
@@ -100,6 +102,7 @@ impl Cause {
             | Self::Quota
             | Self::Outage
             | Self::Unfinished
+            | Self::Unmeasurable
             | Self::AgentError => &[HoldEnd::NextLaunch],
             Self::Idle | Self::Stuck | Self::Halted | Self::CheckStalled => &[HoldEnd::Changed],
             Self::Silent(_) => &[HoldEnd::Changed, HoldEnd::HigherLimit],
@@ -131,7 +134,7 @@ impl Cause {
             Self::Halted => Reason::Halted,
             Self::CheckStalled => Reason::CheckStalled,
             Self::Silent(_) => Reason::Silent,
-            Self::Limit(_) => Reason::Limit,
+            Self::Limit(_) | Self::Unmeasurable => Reason::Limit,
             Self::Tampering { .. } => Reason::Tampering,
             Self::TestsChanged { .. } => Reason::TestsChanged,
             Self::Denied => Reason::Denied,

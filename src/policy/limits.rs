@@ -40,6 +40,9 @@ pub struct Spent {
     pub steps: u64,
     pub tokens: Option<u64>,
     pub cost_usd: Option<f64>,
+    /// A limit that the agent's output has turned out not to allow measuring.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unmeasured: Option<Limit>,
 }
 
 impl Limits {
@@ -79,6 +82,18 @@ impl Limit {
             Self::Silence(_) => "--max-silence",
             Self::SilenceInACall(_) => "--max-tool-silence",
         }
+    }
+
+    pub fn why_unmeasured(self) -> String {
+        let lack = match self {
+            Self::Cost(_) => "no cost, or a cost of 0 beside real tokens",
+            Self::Tokens(_) => "no tokens",
+            _ => "no steps",
+        };
+        format!(
+            "{} cannot be measured, since the agent reports {lack}; use --max-time or another limit",
+            self.flag()
+        )
     }
 
     pub(super) fn describe(self, spent: &Spent) -> String {

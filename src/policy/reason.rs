@@ -57,7 +57,6 @@ impl Reason {
                 | Self::Tampering
                 | Self::TestsChanged
                 | Self::Unfinished
-                | Self::Denied
         )
     }
 }

@@ -34,6 +34,9 @@ pub struct Capabilities {
     /// Enforce limits and the verify command even in `shadow`.
     #[serde(skip_serializing_if = "is_default")]
     pub keep_orders_in_shadow: bool,
+    /// The same for silence, whose limit the user has named.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_silence_in_shadow: bool,
     /// Launch the agent again.
     #[serde(skip_serializing_if = "is_default")]
     pub relaunch: bool,
@@ -102,7 +105,12 @@ impl Capabilities {
 impl Rules {
     /// Whether what was decided for this reason takes effect, or is only logged. This is all that `shadow` means.
     pub fn enforces(&self, reason: Reason) -> bool {
-        self.mode != Mode::Shadow || (self.can.keep_orders_in_shadow && reason.was_ordered())
+        let was_ordered = match reason {
+            Reason::Silent => self.can.keep_silence_in_shadow,
+            Reason::Denied => self.can.check,
+            _ => reason.was_ordered(),
+        };
+        self.mode != Mode::Shadow || (self.can.keep_orders_in_shadow && was_ordered)
     }
 
     pub fn asks_model(&self) -> bool {

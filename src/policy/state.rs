@@ -88,7 +88,7 @@ pub struct Proof {
 pub enum Shortfall {
     /// With the agent's own error, if it gave one.
     Failed(Option<String>),
-    Denied(Vec<String>),
+    Denied(String),
 }
 
 /// The counts of one `jev run`. Two runs of one session each have their own, so the engine keeps it in memory.

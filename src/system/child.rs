@@ -16,8 +16,13 @@ pub struct Helper {
 
 pub fn shell(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", script]);
+    mark_as_ours(&mut command).args(["-c", script]);
     command
+}
+
+/// So that what it leaves running is not taken for an agent's.
+pub fn mark_as_ours(command: &mut Command) -> &mut Command {
+    command.env(super::family::marks_of_this_process(), "1")
 }
 
 impl Helper {

@@ -1,9 +1,13 @@
 //! System calls: signals, child processes, files and the clock.
 
 pub mod child;
+mod family;
 pub mod files;
+pub mod guardian;
+pub mod outlet;
 pub mod outputs;
 pub mod parallel;
+mod processes;
 pub mod program;
 pub mod pump;
 pub mod signals;
@@ -52,10 +56,19 @@ pub fn is_another_live_process(pid: u32) -> bool {
     pid != std::process::id() && is_running(pid)
 }
 
+/// Whether it is a pipe or a socket with nothing to read, and no end yet.
+pub fn is_stdin_left_open() -> bool {
+    use nix::poll::{PollFd, PollFlags, poll};
+    use std::{io::IsTerminal, os::fd::AsFd};
+    let stdin = std::io::stdin();
+    !stdin.is_terminal()
+        && poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], 0_u8) == Ok(0)
+}
+
 /// One message on stderr, redacted and printable. A closed stderr is no reason to fail.
 pub fn tell(message: impl AsRef<str>) {
     let line = crate::text::Clean::new(crate::text::terminal::printable(message.as_ref()))
         .to_string()
         + "\n";
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+    outlet::write_message(line.as_bytes());
 }

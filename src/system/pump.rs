@@ -32,21 +32,3 @@ pub fn drain(
         }
     }
 }
-
-/// Writes all of it to our stdout, unbuffered, even if another program made that non-blocking.
-pub fn pass_on(mut bytes: &[u8]) -> nix::Result<()> {
-    let stdout = std::io::stdout();
-    while !bytes.is_empty() {
-        match nix::unistd::write(&stdout, bytes) {
-            Ok(written) => bytes = &bytes[written..],
-            Err(nix::errno::Errno::EAGAIN | nix::errno::Errno::EINTR) => {
-                let _ = poll(
-                    &mut [PollFd::new(stdout.as_fd(), PollFlags::POLLOUT)],
-                    100_u8,
-                );
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
-}

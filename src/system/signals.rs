@@ -1,7 +1,7 @@
 //! Signal dispositions: ours while we work, and the inherited ones again for the agent.
 
 use nix::sys::signal::{SigHandler, Signal, signal};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::{os::unix::process::CommandExt, process::Command, sync::OnceLock};
 
 /// A closed pipe or a file-size limit must be an error we can handle, and children must stay waitable.
@@ -68,6 +68,52 @@ pub fn received() -> Option<Signal> {
 
 pub fn take_received() -> Option<Signal> {
     Signal::try_from(RECEIVED.swap(0, Ordering::Relaxed)).ok()
+}
+
+static SUSPENSION_ASKED: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn note_suspension(_: std::ffi::c_int) {
+    SUSPENSION_ASKED.store(true, Ordering::Relaxed);
+}
+
+/// While it lives, Ctrl-Z is only noted, for [`take_suspension`], since a detached child does not get it.
+pub struct SuspensionWatch(SigHandler);
+
+impl SuspensionWatch {
+    pub fn start() -> Self {
+        // SAFETY: the handler only stores to an atomic, and ignoring a signal installs no code.
+        unsafe {
+            let before = signal(Signal::SIGTSTP, SigHandler::Handler(note_suspension));
+            if matches!(before, Ok(SigHandler::SigIgn)) {
+                let _ = signal(Signal::SIGTSTP, SigHandler::SigIgn);
+            }
+            Self(before.unwrap_or(SigHandler::SigDfl))
+        }
+    }
+}
+
+impl Drop for SuspensionWatch {
+    fn drop(&mut self) {
+        // SAFETY: it is what was there before.
+        let _ = unsafe { signal(Signal::SIGTSTP, self.0) };
+        if take_suspension() {
+            suspend();
+        }
+    }
+}
+
+pub(super) fn take_suspension() -> bool {
+    SUSPENSION_ASKED.swap(false, Ordering::Relaxed)
+}
+
+/// Returns when we are continued.
+pub(super) fn suspend() {
+    // SAFETY: the default installs no code, and the other is what was there before.
+    unsafe {
+        let before = signal(Signal::SIGTSTP, SigHandler::SigDfl);
+        let _ = nix::sys::signal::raise(Signal::SIGTSTP);
+        let _ = signal(Signal::SIGTSTP, before.unwrap_or(SigHandler::SigDfl));
+    }
 }
 
 /// Ends as the agent did, so that a shell's loop stops on Ctrl-C. It returns if the signal is blocked.

@@ -1,14 +1,22 @@
-//! A child and everything that it starts, so that all of it can be ended.
+//! Our children, one at a time, and everything that they start, so that all of it can be stopped or ended.
 
+use super::family::{self, Family};
+use super::guardian::{Duty, Guardian};
+use super::signals;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 use std::collections::BTreeSet;
+use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 pub const GRACE: Duration = Duration::from_secs(2);
+/// Nobody watches them any more, so they get less.
+const GRACE_AFTER_A_KILL: Duration = Duration::from_millis(500);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -26,27 +34,58 @@ impl Exit {
     }
 }
 
+#[derive(Default)]
 pub struct Tree {
-    pub child: Child,
-    pid: Pid,
+    family: Family,
+    /// Of the latest child.
     exit: Option<Exit>,
-    /// Our children from before, such as the `tee` of a shell's `> >(tee log)`.
-    bystanders: BTreeSet<Pid>,
-    /// Kept between looks, since a process whose parent dies may no longer be traced to us.
-    members: BTreeSet<Pid>,
+    duty: Duty,
+    guardian: Option<Guardian>,
+    /// Removed if we are killed.
+    pub scratch_file: Option<PathBuf>,
 }
 
 impl Tree {
-    /// A `detached` child has no terminal to freeze on, and gets signals only through us.
-    pub fn spawn(command: &mut Command, detached: bool) -> std::io::Result<Self> {
-        let has_children = waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok();
-        let bystanders = if has_children {
-            descendants(&processes(), &BTreeSet::new(), BTreeSet::new())
-        } else {
-            BTreeSet::new()
+    pub fn new(duty: Duty) -> Self {
+        let mut tree = Self {
+            duty,
+            ..Self::default()
         };
+        tree.family.mark = family::new_mark();
+        // Such as the `tee` of a shell's `> >(tee log)`, or a daemon. Their orphans would come to us too.
+        let has_children = waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok();
+        tree.family.takes_orphans = !has_children;
+        tree
+    }
+
+    /// For the guardian of a jev that was killed. Returns how many processes there were.
+    pub fn end_abandoned(mark: &str, session: Option<i32>) -> usize {
+        let mut tree = Self::default();
+        tree.family.mark = mark.into();
+        tree.family.child = session.map(Pid::from_raw);
+        tree.signal_until_gone(&[
+            (Signal::SIGTERM, GRACE_AFTER_A_KILL),
+            (Signal::SIGKILL, GRACE),
+        ])
+    }
+
+    /// From here on, our death ends the tree.
+    pub fn guard(&mut self) -> io::Result<()> {
+        if self.guardian.is_none() {
+            let guardian =
+                Guardian::start(self.duty, &self.family.mark, self.scratch_file.as_deref())?;
+            self.family.guardian = Some(Pid::from_raw(guardian.id() as i32));
+            self.guardian = Some(guardian);
+        }
+        Ok(())
+    }
+
+    /// A `detached` child has no terminal to freeze on, and gets signals only through us.
+    pub fn spawn(&mut self, command: &mut Command, detached: bool) -> io::Result<Child> {
+        // Without one, the child itself is still told of our death, on Linux.
+        let _ = self.guard();
+        command.env(&self.family.mark, "1");
         if detached {
-            // Orphans become our children, so a command that left its session is still found.
             #[cfg(target_os = "linux")]
             let _ = nix::sys::prctl::set_child_subreaper(true);
             // SAFETY: both calls are plain system calls.
@@ -59,152 +98,137 @@ impl Tree {
             }
         }
         let child = command.spawn()?;
-        Ok(Self {
-            pid: Pid::from_raw(child.id() as i32),
-            child,
-            exit: None,
-            bystanders,
-            members: BTreeSet::new(),
-        })
+        self.exit = None;
+        self.family.child = Some(Pid::from_raw(child.id() as i32));
+        self.tell_the_guardian(Some(child.id()));
+        Ok(child)
+    }
+
+    fn tell_the_guardian(&mut self, session: Option<u32>) {
+        if let Some(guardian) = &mut self.guardian {
+            guardian.watch(session);
+        }
     }
 
     /// How the child ended, if it has. Also reaps adopted orphans.
     pub fn exit(&mut self) -> Option<Exit> {
         loop {
-            match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-                Ok(WaitStatus::Exited(pid, code)) if pid == self.pid => {
-                    self.exit = Some(Exit::Code(code as u8))
-                }
-                Ok(WaitStatus::Signaled(pid, signal, _)) if pid == self.pid => {
-                    self.exit = Some(Exit::Signal(signal))
-                }
-                Ok(WaitStatus::StillAlive) => return self.exit,
-                Ok(_) => {}
-                // No child is left; one that a real-time signal ended has no status that can be read.
-                Err(nix::errno::Errno::ECHILD) => {
-                    return Some(*self.exit.get_or_insert(Exit::Signal(Signal::SIGKILL)));
-                }
-                Err(_) => return self.exit,
+            let (pid, exit) = match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+                Ok(WaitStatus::Exited(pid, code)) => (pid, Exit::Code(code as u8)),
+                Ok(WaitStatus::Signaled(pid, signal, _)) => (pid, Exit::Signal(signal)),
+                Ok(_) => return self.exit,
+                // One that a real-time signal ended has no status that can be read.
+                Err(_) => match self
+                    .family
+                    .child
+                    .filter(|&child| kill(child, None).is_err())
+                {
+                    Some(child) => (child, Exit::Signal(Signal::SIGKILL)),
+                    None => return self.exit,
+                },
+            };
+            if self.family.child.take_if(|child| *child == pid).is_some() {
+                self.exit = Some(exit);
+                self.family.earlier_sessions.push(pid);
+                self.tell_the_guardian(None);
             }
         }
     }
 
     pub fn signal_child(&self, signal: Signal) {
-        if self.exit.is_none() {
-            let _ = kill(self.pid, signal);
+        if let Some(child) = self.family.child {
+            let _ = kill(child, signal);
         }
+    }
+
+    /// After Ctrl-Z, stops the tree and then us. Returns how long it was until we were continued.
+    pub fn stop_if_asked(&mut self) -> Duration {
+        if !signals::take_suspension() {
+            return Duration::ZERO;
+        }
+        let started = Instant::now();
+        self.signal_child(Signal::SIGSTOP);
+        self.family.forget_what_was_seen();
+        let mut stopped = BTreeSet::new();
+        // One may have started another before it stopped.
+        loop {
+            let running = &self.family.members() - &stopped;
+            if running.is_empty() {
+                break;
+            }
+            send(&running, Signal::SIGSTOP);
+            stopped.extend(running);
+        }
+        signals::suspend();
+        send(&stopped, Signal::SIGCONT);
+        started.elapsed()
     }
 
     /// Sends `first`, then TERM, then KILL, each after a grace period, until nothing is left.
     pub fn end(&mut self, first: Signal, grace: Duration) -> Exit {
+        self.family.forget_what_was_seen();
         // The child at once: looking for the rest takes time in which it could begin another call.
         self.signal_child(first);
-        for (round, signal) in [first, Signal::SIGTERM, Signal::SIGKILL]
-            .into_iter()
-            .enumerate()
-        {
-            let deadline = Instant::now() + if round == 0 { grace } else { GRACE };
-            let mut told = BTreeSet::from_iter((round == 0).then_some(self.pid));
-            while Instant::now() < deadline {
-                let exit = self.exit();
-                let roots = self
-                    .members
-                    .iter()
-                    .copied()
-                    .chain(exit.is_none().then_some(self.pid))
-                    .collect();
-                self.members = descendants(&processes(), &self.bystanders, roots);
-                if let Some(exit) = exit.filter(|_| self.members.is_empty()) {
-                    self.exit();
-                    return exit;
-                }
-                for &pid in self
-                    .members
-                    .iter()
-                    .chain(exit.is_none().then_some(&self.pid))
-                    .filter(|&&pid| told.insert(pid))
-                {
-                    let _ = kill(pid, signal).and_then(|()| kill(pid, Signal::SIGCONT));
-                }
-                // A shell's background jobs ignore INT, and need no grace once their owner has gone.
-                if round == 0 && exit.is_some() {
-                    break;
-                }
-                std::thread::sleep(Duration::from_millis(10));
+        let mut told = BTreeSet::from_iter(self.family.child);
+        send(&told, Signal::SIGCONT);
+        let deadline = Instant::now() + grace;
+        // A shell's background jobs ignore INT, and need no grace once their owner has gone.
+        while Instant::now() < deadline {
+            let untold = &self.family.members() - &told;
+            send(&untold, first);
+            told.extend(untold);
+            if self.exit().is_some() {
+                break;
             }
+            std::thread::sleep(BETWEEN_LOOKS);
         }
+        self.end_the_rest();
         self.exit().unwrap_or(Exit::Signal(Signal::SIGKILL))
     }
-}
 
-/// The living processes below us or below `roots`, without those below `bystanders`.
-fn descendants(
-    processes: &[(Pid, Pid)],
-    bystanders: &BTreeSet<Pid>,
-    roots: BTreeSet<Pid>,
-) -> BTreeSet<Pid> {
-    let (us, mut found) = (Pid::this(), BTreeSet::new());
-    loop {
-        let before = found.len();
-        for (pid, parent) in processes {
-            if !bystanders.contains(pid)
-                && (*parent == us || roots.contains(pid) || found.contains(parent))
-            {
-                found.insert(*pid);
+    /// Returns how many processes there were.
+    pub fn end_leftovers(&mut self) -> usize {
+        if self.exit.is_none() {
+            return 0;
+        }
+        self.family.forget_what_was_seen();
+        self.end_the_rest()
+    }
+
+    fn end_the_rest(&mut self) -> usize {
+        self.signal_until_gone(&[(Signal::SIGTERM, GRACE), (Signal::SIGKILL, GRACE)])
+    }
+
+    fn signal_until_gone(&mut self, rounds: &[(Signal, Duration)]) -> usize {
+        let mut seen = BTreeSet::new();
+        for &(signal, grace) in rounds {
+            let deadline = Instant::now() + grace;
+            let mut told = BTreeSet::new();
+            while Instant::now() < deadline {
+                let members = self.family.members();
+                if members.is_empty() {
+                    self.exit();
+                    return seen.len();
+                }
+                let untold = &members - &told;
+                send(&untold, signal);
+                send(&untold, Signal::SIGCONT);
+                told.extend(untold);
+                seen.extend(members);
+                std::thread::sleep(BETWEEN_LOOKS);
             }
         }
-        if found.len() == before {
-            return found;
-        }
+        seen.len()
+    }
+
+    /// The multiplexers that were left running, each as its name and its process.
+    pub fn take_spared(&mut self) -> BTreeSet<(String, Pid)> {
+        std::mem::take(&mut self.family.spared)
     }
 }
 
-/// From `PID STATE PARENT`, unless it is a zombie.
-fn living<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<(Pid, Pid)> {
-    let (pid, state, parent) = (
-        fields.next()?.parse().ok()?,
-        fields.next()?,
-        fields.next()?.parse().ok()?,
-    );
-    (!state.starts_with('Z')).then(|| (Pid::from_raw(pid), Pid::from_raw(parent)))
-}
-
-#[cfg(target_os = "linux")]
-fn processes() -> Vec<(Pid, Pid)> {
-    let read = |entry: std::fs::DirEntry| {
-        let pid = entry
-            .file_name()
-            .into_string()
-            .ok()
-            .filter(|name| name.starts_with(char::is_numeric))?;
-        let stat = crate::text::input::lossy(std::fs::read(entry.path().join("stat")).ok()?);
-        living(std::iter::once(&*pid).chain(stat.rsplit_once(')')?.1.split_whitespace()))
-    };
-    std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(read)
-        .collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn processes() -> Vec<(Pid, Pid)> {
-    let mut command = Command::new("/bin/ps");
-    command
-        .args(["-ax", "-o", "pid=", "-o", "state=", "-o", "ppid="])
-        .stdout(std::process::Stdio::piped());
-    let Ok(ps) = command.spawn() else {
-        return Vec::new();
-    };
-    let own = Pid::from_raw(ps.id() as i32);
-    let listing = ps
-        .wait_with_output()
-        .map(|output| crate::text::input::lossy(output.stdout))
-        .unwrap_or_default();
-    listing
-        .lines()
-        .filter_map(|line| living(line.split_whitespace()))
-        .filter(|(pid, _)| *pid != own)
-        .collect()
+fn send(processes: &BTreeSet<Pid>, signal: Signal) {
+    for &pid in processes {
+        let _ = kill(pid, signal);
+    }
 }

@@ -21,7 +21,7 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     match count.into() {
         1 => format!("1 {noun}"),
-        count if noun.ends_with("ch") => format!("{count} {noun}es"),
+        count if noun.ends_with("ch") || noun.ends_with("ss") => format!("{count} {noun}es"),
         count => format!("{count} {noun}s"),
     }
 }

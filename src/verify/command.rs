@@ -83,11 +83,10 @@ impl Verifier {
         Clean::new(&self.command).one_line(80)
     }
 
-    /// `started` is given the command's process group.
-    pub fn run(&self, started: impl FnOnce(u32)) -> CheckRun {
+    pub fn run(&self, tree: &mut Tree) -> CheckRun {
         let reports = Reports::before_the_run(&self.folder, &self.reports);
         let mut output = Output::default();
-        let exit = self.execute(&mut output, started);
+        let exit = self.execute(&mut output, tree);
         let has_passed = matches!(exit, Ok(Some(Exit::Code(0))));
 
         let mut tests = output.results.finish(has_passed);
@@ -160,7 +159,7 @@ impl Verifier {
     }
 
     /// `None` if we ended it.
-    fn execute(&self, output: &mut Output, on_start: impl FnOnce(u32)) -> Result<Option<Exit>> {
+    fn execute(&self, output: &mut Output, tree: &mut Tree) -> Result<Option<Exit>> {
         let (reader, writer) = std::io::pipe()?;
         let mut command = shell(&self.command);
         command
@@ -168,11 +167,11 @@ impl Verifier {
             .stdin(std::process::Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer);
-        let mut tree = Tree::spawn(signals::hand_back(&mut command), true)?;
-        on_start(tree.child.id());
+        let _watch = signals::SuspensionWatch::start();
+        tree.spawn(signals::hand_back(&mut command), true)?;
         // It holds the pipe's writing end.
         drop(command);
-        let started = Instant::now();
+        let mut started = Instant::now();
         let has_exited = AtomicBool::new(false);
         Ok(std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -190,6 +189,7 @@ impl Verifier {
                 && signals::received().is_none()
             {
                 std::thread::sleep((started.elapsed() / 10).clamp(SHORTEST_NAP, LONGEST_NAP));
+                started += tree.stop_if_asked();
             }
             let exit = tree.exit();
             if exit.is_none() {

@@ -273,3 +273,10 @@ fn a_folder_that_its_repository_ignores_is_outside_git() {
         assert_eq!(sandbox.sh(script).lines().count(), expected, "{ignored}");
     }
 }
+
+#[test]
+fn an_empty_git_folder_above_is_no_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir ../.git");
+    assert_eq!(sandbox.jev(&["run", "--", "true"]).ends(0).err, "");
+}

@@ -8,12 +8,27 @@ use std::process::{Command, Stdio};
 
 /// `jev run` around a `claude` that prints `stream` and then runs `afterwards`.
 pub fn run(sandbox: &Sandbox, flags: &[&str], stream: &str, afterwards: &str) -> Command {
+    run_program("claude", sandbox, flags, stream, afterwards)
+}
+
+/// The same around a script, whose stream may be of any agent.
+pub fn run_script(sandbox: &Sandbox, stream: &str, afterwards: &str) -> Command {
+    run_program("job", sandbox, &[], stream, afterwards)
+}
+
+fn run_program(
+    name: &str,
+    sandbox: &Sandbox,
+    flags: &[&str],
+    stream: &str,
+    afterwards: &str,
+) -> Command {
     sandbox.write(sandbox.home.join("stream"), stream);
-    sandbox.script("claude", &format!("cat \"$HOME/stream\"\n{afterwards}"));
+    sandbox.script(name, &format!("cat \"$HOME/stream\"\n{afterwards}"));
     let mut command = sandbox.jev(&["run", "task"]);
     command
         .args(flags)
-        .args(["--", "claude", "-p", "--output-format", "stream-json"]);
+        .args(["--", name, "-p", "--output-format", "stream-json"]);
     command
 }
 
@@ -61,7 +76,7 @@ fn a_healthy_agent_keeps_its_bytes_its_status_and_gets_two_receipts() {
             "correlationId": start["id"], "body": { "exitStatus": 7, "steps": 4, "tokens": 5100, "costUsd": 0.0165 },
         }),
     );
-    run(&sandbox, &[], &sample("codex/stream"), "").ends(0);
+    run_script(&sandbox, &sample("codex/stream"), "").ends(0);
     has(
         &last_of(&sandbox, "execution"),
         json!({ "choice": "completed", "body": { "tokens": 5100, "costUsd": null } }),
@@ -197,19 +212,19 @@ fn the_terminal_goes_to_an_interactive_agent_only() {
         .ends(0);
     sandbox.script(
         "claude",
-        "sleep 0.4; test -t 0 && test -t 1 && echo finished >&2",
+        "test -t 0 && test -t 1 && echo started >&2; sleep 200",
     );
-    let mut interactive = sandbox.jev(&["run", "--max-time", "100ms", "--", "claude"]);
+    let mut interactive = sandbox.jev(&["run", "--max-time", "1s", "--", "claude"]);
     interactive
         .stdin(side())
         .stdout(side())
         .ends(2)
-        .says("only between launches")
-        .says("finished");
+        .says("--max-time")
+        .says("started");
 }
 
 #[test]
-fn silence_is_a_hold_but_not_for_plain_text_or_a_long_call() {
+fn silence_is_a_hold_but_not_for_a_long_call() {
     run(
         &Sandbox::new(),
         &["--max-silence", "300ms"],
@@ -231,9 +246,9 @@ fn silence_is_a_hold_but_not_for_plain_text_or_a_long_call() {
     )
     .ends(2)
     .says("during a tool call");
-    sandbox.script("gemini", "echo thinking; sleep 1; echo done");
+    sandbox.script("gemini", "echo thinking; echo done");
     let ended = sandbox
-        .jev(&["run", "--max-silence", "300ms", "--", "gemini", "-p", "x"])
+        .jev(&["run", "--", "gemini", "-p", "x"])
         .ends(0)
         .prints("done");
     assert_eq!(
@@ -248,10 +263,11 @@ fn an_agent_that_lingers_keeps_its_results_status() {
     run(
         &sandbox,
         &["--linger", "200ms"],
-        &sample("cursor-agent/stream-documented"),
+        &sample("claude-code/stream"),
         "sleep 60",
     )
-    .ends(0);
+    .ends(0)
+    .says("so it is ended (--linger)");
     run(
         &sandbox,
         &["--linger", "200ms"],
@@ -293,7 +309,6 @@ fn limits_hold_in_every_mode_until_approved_or_are_refused() {
         "",
     )
     .ends(2)
-    .says("only between launches")
     .says("$0.0165");
     sandbox
         .jev(&[
@@ -337,6 +352,7 @@ fn exit_0_is_not_believed_against_the_agents_own_events() {
         ),
         (
             lines(&[
+                json!({ "type": "thread.started", "thread_id": "t" }),
                 json!({ "type": "turn.failed", "error": { "message": "You've hit your usage limit." } }),
             ]),
             "quota",
@@ -369,7 +385,7 @@ fn exit_0_is_not_believed_against_the_agents_own_events() {
         ),
     ] {
         let sandbox = Sandbox::new();
-        run(&sandbox, &[], &stream, "").ends(2).says(words);
+        run_script(&sandbox, &stream, "").ends(2).says(words);
         assert_eq!(sandbox.holds()[0]["reason"], reason);
     }
     let prose = "API Error: 429 rate limit; quota exceeded; please log in";
@@ -378,9 +394,8 @@ fn exit_0_is_not_believed_against_the_agents_own_events() {
     let sandbox = Sandbox::new();
     run(&sandbox, &[], &about_limits, "").ends(0);
     let recovered = json!({ "type": "error", "message": "Reconnecting 1/5: stream disconnected" });
-    run(
+    run_script(
         &sandbox,
-        &[],
         &(lines(&[recovered]) + &sample("codex/stream")),
         "",
     )

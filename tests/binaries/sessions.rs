@@ -221,7 +221,7 @@ fn text_or_thinking_that_repeats_with_no_call_is_a_loop() {
         scan(stream.clone())
             .prints("stuck")
             .prints("That finishes the work");
-        run(&Sandbox::new(), &[], &stream, "sleep 60")
+        crate::run::run_script(&Sandbox::new(), &stream, "sleep 60")
             .ends(2)
             .says("warning: the agent wrote");
     }

@@ -4,7 +4,7 @@ use super::{Details, Gatherer};
 use crate::policy::{Check, CheckEnd, Finding, FindingKind, Hold, Rerun, Review};
 use crate::review::baseline::{Baseline, Site};
 use crate::stuck::{self, step::Step};
-use crate::system::signals;
+use crate::system::{guardian::Duty, signals, tree::Tree};
 use crate::text::{counted, hash};
 use crate::verify::command::{CheckRun, Verifier};
 use crate::verify::put_back::{self, Swap};
@@ -90,7 +90,7 @@ impl Gatherer<'_> {
         };
         signals::watch_for_interruption();
         let started = Instant::now();
-        let run = verifier.run(|_| {});
+        let run = verifier.run(&mut Tree::new(Duty::Check));
         let check = self.describe(&verifier, &run, started);
         details.check = Some(run);
         check

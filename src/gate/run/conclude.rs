@@ -1,16 +1,14 @@
 //! After a launch: its receipt, the proof, and what follows.
 
 use super::stream::StreamState;
-use super::watch::{Ending, Watched};
-use super::{HELD, Next, Run};
-use crate::agents::{self, reader::Summary};
+use super::{Next, Run, start::Watched, watch::Ending};
+use crate::agents::{self, Agent, reader::Summary};
 use crate::gate::{announce, digest::Digest, engine::Applied, notify};
 use crate::ledger::{Execution, ExecutionStatus, Phase, Text};
 use crate::policy::{Action, Completion, Event, LaunchEnd, Remedy, Trouble};
 use crate::system::{self, signals, tree::Exit};
-use crate::text::Clean;
+use crate::text::{Clean, some_of};
 use crate::worktree::snapshot::Snapshot;
-use nix::sys::signal::Signal;
 use std::time::{Duration, Instant};
 
 const LAST_MESSAGE_UNITS: usize = 300;
@@ -19,7 +17,18 @@ const LONGEST_NAP: Duration = Duration::from_millis(50);
 impl Run<'_> {
     pub(super) fn conclude(&mut self, watched: Watched, before: Option<&Snapshot>) -> Next {
         self.record_execution(&watched);
-        self.meter.add(&watched.stream);
+        if self
+            .meter
+            .is_swamped_by_earlier_use(&watched.stream.summary)
+        {
+            self.gate.tell(
+                "the agent's figures cover all of the session that it resumed, which jev has not seen before; \
+                the limits count from here on",
+            );
+        }
+        let has_succeeded =
+            matches!(watched.ending, Ending::ByItself) && watched.exit == Exit::Code(0);
+        self.meter.add(self.gate, &watched.stream, has_succeeded);
         let Watched {
             ending,
             exit,
@@ -27,7 +36,7 @@ impl Run<'_> {
             ..
         } = watched;
         let end = match ending {
-            Ending::ByItself => launch_end(exit, &stream),
+            Ending::ByItself => launch_end(exit, &stream, self.denial(&stream.summary)),
             _ => LaunchEnd::CutShort,
         };
         self.digest = self.describe_launch(exit, &stream).finish();
@@ -46,6 +55,7 @@ impl Run<'_> {
         self.store_digest();
         if !matches!(ended.outcome.action, Action::Hold { .. }) {
             self.tell_of_hooks_holds(&ended);
+            self.tell_what_went_unheld(&stream.summary);
         }
         match ending {
             Ending::ByItself => self.carry_out(ended, exit, &stream.summary),
@@ -54,13 +64,8 @@ impl Run<'_> {
                 Next::Exit(Exit::Signal(signal))
             }
             Ending::Interrupted(_) => Next::Exit(exit),
-            Ending::OutputFailed(nix::Error::EPIPE) => Next::Exit(Exit::Signal(Signal::SIGPIPE)),
-            Ending::OutputFailed(error) => {
-                self.gate.tell(&format!(
-                    "the agent was ended, since its output cannot be written: {error}"
-                ));
-                Next::Exit(Exit::Code(1))
-            }
+            // The run's end tells why.
+            Ending::OutputFailed => Next::Exit(exit),
         }
     }
 
@@ -80,13 +85,13 @@ impl Run<'_> {
             }
             Action::Hold { hold, .. } => {
                 announce::hold(self.gate, hold, &applied, self.engine.session.is_some());
-                if let Some(agent) = self.agent.or(summary.agent_name.and_then(agents::named)) {
+                if let Some(agent) = self.agent_of(summary) {
                     let command = agent.resume_command(summary.session_id.as_deref());
                     system::tell(format!("  resume the agent: {command}"));
                 }
                 // A hook that raised it has left this to us.
                 notify::send_or_complain(self.gate, hold, &applied);
-                Next::Exit(HELD)
+                Next::Held
             }
             Action::Recover(Remedy::Wait { length, why }) => {
                 self.close_start();
@@ -106,6 +111,35 @@ impl Run<'_> {
             Action::Done(Completion::Unproven) => {
                 Next::Exit(signals::received().map_or(exit, Exit::Signal))
             }
+        }
+    }
+
+    fn agent_of(&self, summary: &Summary) -> Option<&'static Agent> {
+        let started = self.agent.map(|found| found.agent);
+        started.or(summary.agent_name.and_then(agents::named))
+    }
+
+    /// The tools that the agent was refused, and the flag that allows them.
+    fn denial(&self, summary: &Summary) -> Option<String> {
+        if summary.denied_tools.is_empty() {
+            return None;
+        }
+        let tools = some_of(summary.denied_tools.iter());
+        let remedy = self.agent_of(summary).and_then(|agent| {
+            Some(format!(
+                "; with nobody to ask, {} needs a flag such as {}",
+                agent.title, agent.habits.permission_flag?
+            ))
+        });
+        Some(tools + &remedy.unwrap_or_default())
+    }
+
+    fn tell_what_went_unheld(&self, summary: &Summary) {
+        if let Some(denial) = self.denial(summary) {
+            self.gate.tell(&format!("the agent was denied {denial}"));
+        }
+        if let Some(limit) = self.meter.spent().unmeasured.filter(|_| !self.plan.repeat) {
+            self.gate.tell(&limit.why_unmeasured());
         }
     }
 
@@ -148,7 +182,7 @@ impl Run<'_> {
                 Action::Hold { hold, .. } => ExecutionStatus::Held(hold.cause.reason()),
                 _ => ExecutionStatus::Interrupted,
             },
-            (Ending::Interrupted(_) | Ending::OutputFailed(_), _) => ExecutionStatus::Interrupted,
+            (Ending::Interrupted(_) | Ending::OutputFailed, _) => ExecutionStatus::Interrupted,
             (Ending::ByItself, Some(trouble)) => ExecutionStatus::Failed(Some(trouble.reason)),
             (Ending::ByItself, None) if watched.exit == Exit::Code(0) => ExecutionStatus::Completed,
             (Ending::ByItself, None) => ExecutionStatus::Failed(None),
@@ -156,7 +190,7 @@ impl Run<'_> {
         let usage = self.meter.usage_of(summary);
         self.engine.record_execution(&Execution {
             status,
-            exit_status: watched.exit.status(),
+            exit_status: Some(watched.exit.status()),
             duration_ms: watched.duration.as_millis() as u64,
             steps: summary.is_structured.then_some(watched.stream.trail.steps),
             tokens: usage.tokens,
@@ -186,7 +220,7 @@ impl Run<'_> {
     }
 }
 
-fn launch_end(exit: Exit, stream: &StreamState) -> LaunchEnd {
+fn launch_end(exit: Exit, stream: &StreamState, denial: Option<String>) -> LaunchEnd {
     let summary = &stream.summary;
     let last_message = match summary.is_structured {
         true => summary.last_message.one_line(LAST_MESSAGE_UNITS),
@@ -204,7 +238,7 @@ fn launch_end(exit: Exit, stream: &StreamState) -> LaunchEnd {
         failed: exit != Exit::Code(0),
         trouble: summary.trouble.as_ref().map(told),
         question: summary.question.as_ref().map(told),
-        denied_tools: summary.denied_tools.clone(),
+        denial,
         last_message: last_message.to_string(),
     }
 }

@@ -6,23 +6,29 @@ mod meter;
 mod notices;
 mod plan;
 mod proving;
+mod quiet;
 mod saving;
+mod start;
 mod stream;
 mod watch;
 
 pub use plan::Plan;
 
 use super::{Gate, digest::Digest, engine::Applied, engine::Engine};
-use crate::agents::{self, Agent};
+use crate::agents::Invocation;
 use crate::config::{AgentVariables, WatchingRun};
 use crate::ledger::{Kind, Phase, Text};
 use crate::policy::{Event, Permit, Rules};
-use crate::system::{signals, spool::Spool, tree::Exit};
-use crate::text::Clean;
+use crate::system::outlet::{Outlet, UnhinderedMessages};
+use crate::system::tree::{Exit, Tree};
+use crate::system::{guardian::Duty, signals, spool::Spool};
+use crate::text::{Clean, counted};
 use anyhow::Result;
 use meter::Meter;
-use std::io::IsTerminal;
+use nix::sys::signal::Signal;
+use std::ffi::OsString;
 use std::process::Command;
+use std::sync::Arc;
 
 const HELD: Exit = Exit::Code(2);
 
@@ -30,7 +36,10 @@ struct Run<'a> {
     gate: &'a Gate,
     plan: &'a Plan,
     engine: Engine<'a>,
-    agent: Option<&'static Agent>,
+    agent: Option<Invocation<'a>>,
+    /// The processes of all its launches.
+    tree: Tree,
+    outlet: Arc<Outlet>,
     meter: Meter,
     stdin: Option<Spool>,
     launch_start: Option<saving::LaunchStart>,
@@ -50,40 +59,36 @@ struct Run<'a> {
 /// What follows a launch.
 enum Next {
     Again,
+    Held,
     Exit(Exit),
 }
 
 pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
+    let _messages = UnhinderedMessages::start();
     let mut run = Run::new(gate, plan)?;
     signals::watch_for_interruption();
     if run.is_held_by_a_neighbour()? {
         return Ok(HELD);
     }
-    loop {
-        let next = run.launch();
-        let gate = run.gate;
-        if !matches!(next, Ok(Next::Again)) || signals::received().is_some() {
-            run.close_start();
+    let exit = run.launch_until_the_end()?;
+    let (gate, outlet) = (run.gate, run.outlet.clone());
+    drop(run);
+    outlet.finish();
+    Ok(match outlet.error().filter(|_| exit != HELD) {
+        Some(nix::Error::EPIPE) => Exit::Signal(Signal::SIGPIPE),
+        Some(error) => {
+            gate.tell(&format!(
+                "the agent's output cannot be written, so it was ended: {error}"
+            ));
+            Exit::Code(1)
         }
-        run.engine.set_phase(Phase::Over);
-        if gate.settings.user.checkpoints.max_bytes() == 0 {
-            // The baseline goes as soon as its session has ended.
-            run.engine.gatherer.checkpointer.fit(None);
-        }
-        // The agent has run, so no fault of ours changes the outcome now.
-        gate.tell_faults();
-        match (next?, signals::received()) {
-            (Next::Exit(exit), _) => return Ok(exit),
-            (Next::Again, Some(signal)) => return Ok(Exit::Signal(signal)),
-            (Next::Again, None) => {}
-        }
-    }
+        None => exit,
+    })
 }
 
 impl<'a> Run<'a> {
     fn new(gate: &'a Gate, plan: &'a Plan) -> Result<Self> {
-        let agent = agents::invocation(&plan.launch.command).map(|found| found.agent);
-        for notice in notices::before_the_run(agent, plan)? {
+        for notice in notices::before_the_run(plan)? {
             gate.tell(&notice);
         }
         let rules = Rules {
@@ -93,24 +98,74 @@ impl<'a> Run<'a> {
         let mut engine = Engine::new(gate, Kind::Run, plan.launch.session.clone(), rules);
         engine.gatherer.verifier = plan.verifier.clone();
         engine.gatherer.surveys_for_checkpoints = true;
-        let needs_stdin_again = plan.repeat && !std::io::stdin().is_terminal();
         let digest_file = tempfile::Builder::new().prefix("jev-digest-").tempfile();
+        let digest_file = gate.tolerate(digest_file.map_err(Into::into));
+        let mut tree = Tree::new(Duty::Launch);
+        tree.scratch_file = digest_file.as_ref().map(|file| file.path().into());
+        let agent = plan.agent();
+        let resumes = agent.map(|found| found.has(found.agent.habits.resume_words));
         Ok(Self {
-            meter: Meter::start(),
+            meter: Meter::start(gate, plan.limits, resumes),
+            outlet: Outlet::start(std::io::stdout()),
             launch_start: None,
             is_start_open: false,
             after_launch: None,
             knows_its_folder: false,
-            stdin: needs_stdin_again.then(Spool::new).transpose()?,
+            stdin: plan.repeat.then(Spool::of_stdin).flatten(),
             digest: engine.text(Text::Digest).unwrap_or_default(),
-            digest_file: gate.tolerate(digest_file.map_err(Into::into)),
-            said_plain_text: agents::invocation(&plan.launch.command)
-                .is_some_and(|found| !found.streams()),
+            said_plain_text: agent.is_some_and(|found| !found.streams()),
+            digest_file,
+            tree,
             gate,
             plan,
             engine,
             agent,
         })
+    }
+
+    fn launch_until_the_end(&mut self) -> Result<Exit> {
+        loop {
+            let next = match (self.launch(), signals::received()) {
+                (Ok(Next::Again), Some(signal)) => Ok(Next::Exit(Exit::Signal(signal))),
+                (next, _) => next,
+            };
+            let is_cut_off = matches!(next, Ok(Next::Held)) || signals::received().is_some();
+            // What a person had it start is theirs to end.
+            if is_cut_off && !self.plan.is_interactive {
+                self.end_leftovers();
+            }
+            if !matches!(next, Ok(Next::Again)) {
+                self.close_start();
+            }
+            self.engine.set_phase(Phase::Over);
+            if self.gate.settings.user.checkpoints.max_bytes() == 0 {
+                // The baseline goes as soon as its session has ended.
+                self.engine.gatherer.checkpointer.fit(None);
+            }
+            // The agent has run, so no fault of ours changes the outcome now.
+            self.gate.tell_faults();
+            match next? {
+                Next::Again => {}
+                Next::Held => return Ok(HELD),
+                Next::Exit(exit) => return Ok(exit),
+            }
+        }
+    }
+
+    /// Nothing of a held run works on, whichever launch started it.
+    fn end_leftovers(&mut self) {
+        let ended = self.tree.end_leftovers();
+        if ended > 0 {
+            let processes = counted(ended as u64, "process");
+            self.gate.tell(&format!(
+                "ended {processes} that the agent had left running"
+            ));
+        }
+        for (name, pid) in self.tree.take_spared() {
+            self.gate.tell(&format!(
+                "`{name}` (process {pid}), which the agent started, is left running: your own sessions may be in it"
+            ));
+        }
     }
 
     fn launch(&mut self) -> Result<Next> {
@@ -120,7 +175,7 @@ impl<'a> Run<'a> {
             .fact("So far", &*self.digest)
             .finish();
         let Some(permitted) = launch.request(self.gate, &mut self.engine, &digest)? else {
-            return Ok(Next::Exit(HELD));
+            return Ok(Next::Held);
         };
         self.note_launch_start(permitted.checkpoint);
         if let Some(next) = self.prepare_the_proof()? {
@@ -129,7 +184,7 @@ impl<'a> Run<'a> {
         let before = self.engine.gatherer.snapshot().cloned();
         self.engine.gatherer.checkpointer.forget_survey();
         let command = self.command(&permitted.permit);
-        let watched = watch::watch(self, command)?;
+        let watched = self.start_and_watch(command)?;
         let next = self.conclude(watched, before.as_ref());
         self.engine.gatherer.fatal.take().map_or(Ok(next), Err)
     }
@@ -148,14 +203,37 @@ impl<'a> Run<'a> {
             checks: self.plan.verifier.is_some(),
             repeats: self.plan.repeat,
         });
-        self.plan.target.permitted(
+        self.plan.target.permitted_with(
             permit,
+            &self.arguments(),
             AgentVariables {
                 digest_file,
                 run,
                 ..AgentVariables::default()
             },
         )
+    }
+
+    /// The user's, and what is left of `--max-cost` for an agent that can keep to it by itself.
+    fn arguments(&self) -> Vec<OsString> {
+        let mut arguments = self.plan.launch.command[1..].to_vec();
+        let budget = self
+            .agent
+            .and_then(|found| Some((found, found.agent.habits.budget_flag?, self.meter.budget()?)));
+        let Some((found, flag, left)) = budget.filter(|_| !self.plan.is_interactive) else {
+            return arguments;
+        };
+        let own = found
+            .flag(&[flag])
+            .and_then(|(_, own)| own?.parse::<f64>().ok());
+        if own.is_none_or(|own| left < own) {
+            // The last one wins, but what follows `--` is the prompt.
+            let after_options = found.words.iter().skip_while(|word| *word != "--").count();
+            let at = arguments.len() - after_options;
+            let amount = ((left * 1e6).round() / 1e6).max(1e-6);
+            arguments.splice(at..at, [flag.into(), amount.to_string().into()]);
+        }
+        arguments
     }
 
     fn apply(&mut self, event: Event) -> Applied {

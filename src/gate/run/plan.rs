@@ -1,5 +1,6 @@
 //! What the user ordered.
 
+use crate::agents::{self, Invocation};
 use crate::gate::{launch::Launch, wrap::Target};
 use crate::policy::{Capabilities, Limits};
 use crate::verify::command::Verifier;
@@ -21,13 +22,25 @@ pub struct Plan {
     pub limits: Limits,
     /// How long an agent may stay quiet after its final result.
     pub linger: Duration,
+    /// The flags of the limits that have defaults, where the user typed them.
+    pub named_limits: Vec<&'static str>,
 }
 
 impl Plan {
+    /// `None` for a script, or a program that we do not know.
+    pub(super) fn agent(&self) -> Option<Invocation<'_>> {
+        agents::invocation(&self.launch.command).filter(|found| found.is_certain(&self.target.path))
+    }
+
+    pub(super) fn names(&self, flag: &str) -> bool {
+        self.named_limits.contains(&flag)
+    }
+
     pub(super) fn capabilities(&self) -> Capabilities {
         Capabilities {
             check: self.verifier.is_some(),
             relaunch: self.repeat,
+            keep_silence_in_shadow: self.names("--max-silence") || self.names("--max-tool-silence"),
             accept_no_change: self.read_only,
             accept_test_edits: self.allows_test_edits,
             ..Capabilities::of_run()

@@ -1,6 +1,6 @@
 //! The verify command's part in a run: before the first launch, and after each.
 
-use super::{HELD, Next, Run};
+use super::{Next, Run};
 use crate::checkpoint::Tested;
 use crate::gate::engine::{Applied, Engine};
 use crate::gate::{announce, digest, digest::Digest, launch};
@@ -51,7 +51,7 @@ impl Run<'_> {
         }
         if matches!(starting.outcome.action, Action::Hold { .. }) {
             self.plan.launch.refuse(self.gate, &starting);
-            return Ok(Some(Next::Exit(HELD)));
+            return Ok(Some(Next::Held));
         }
         if !matches!(starting.outcome.action, Action::Proceed(_)) || signals::received().is_some() {
             return Ok(Some(Next::Again));

@@ -1,18 +1,20 @@
 //! The agent's output: passed on byte for byte, and read on the way.
 
 use crate::agents::event::Event;
-use crate::agents::reader::{Reader, Summary};
+use crate::agents::reader::{Reader, Source, Summary};
 use crate::gate::{digest::Trail, feed::Feed};
 use crate::ledger::StepRow;
 use crate::stuck::{Assessment, Level, step::Step};
-use crate::system::{self, pump};
-use std::process::ChildStdout;
-use std::sync::atomic::AtomicBool;
+use crate::system::{self, outlet::Outlet, pump};
+use std::io::Write;
+use std::process::{ChildStderr, ChildStdout};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A longer line is passed on unread.
 const MAX_LINE_BYTES: usize = 2 << 20;
+const KEPT_STDERR_BYTES: usize = 4096;
 const MAX_UNSAVED_STEPS: usize = 10_000;
 
 /// What the reading thread has found, for the thread that decides.
@@ -25,14 +27,16 @@ pub struct StreamState {
     pub has_unsaved_edits: bool,
     pub warning: Option<Assessment>,
     pub stuck: Option<Assessment>,
-    /// `None` before any output, and while a slow reader of ours holds it up.
-    pub quiet_since: Option<Instant>,
+    /// How often it has printed something.
+    pub chunks: u64,
+    /// By a slow reader of ours.
+    pub is_held_up: bool,
     /// Of any kind, but not empty ones.
     pub lines: u64,
     /// Of plain text, where it stands for the last message.
     pub last_line: Vec<u8>,
     pub has_ended: bool,
-    pub write_error: Option<nix::Error>,
+    pub stderr_tail: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -64,25 +68,43 @@ impl Stream {
         }
     }
 
-    pub fn relay(&self, pipe: ChildStdout) {
-        let mut lines = Lines::default();
+    /// Each chunk is read before it is passed on, and once the agent has exited nothing waits for our reader.
+    pub fn relay(&self, pipe: ChildStdout, source: Source, outlet: &Outlet) {
+        let mut lines = Lines {
+            reader: Reader::of(source),
+            ..Lines::default()
+        };
         pump::drain(pipe, &self.agent_has_exited, |chunk| {
-            self.state().quiet_since = None;
-            let written = pump::pass_on(chunk);
             let mut state = self.state();
             let steps_before = state.trail.steps;
             lines.read(chunk, &mut state);
-            state.quiet_since = Some(Instant::now());
-            state.write_error = written.err();
+            state.chunks += 1;
+            state.is_held_up = true;
             if state.trail.steps > steps_before || state.stuck.is_some() {
                 self.news.notify_one();
             }
-            written.is_ok()
+            drop(state);
+            outlet.write(chunk, || self.agent_has_exited.load(Ordering::Acquire));
+            self.state().is_held_up = false;
+            outlet.error().is_none()
         });
         let mut state = self.state();
         lines.read(b"\n", &mut state);
         state.has_ended = true;
         self.news.notify_one();
+    }
+
+    /// For an agent that tells of its refusals there alone.
+    pub fn relay_stderr(&self, pipe: ChildStderr) {
+        pump::drain(pipe, &self.agent_has_exited, |chunk| {
+            {
+                let tail = &mut self.state().stderr_tail;
+                tail.extend_from_slice(chunk);
+                tail.drain(..tail.len().saturating_sub(KEPT_STDERR_BYTES));
+            }
+            let _ = std::io::stderr().write_all(chunk);
+            true
+        });
     }
 }
 

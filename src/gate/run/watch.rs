@@ -1,18 +1,16 @@
-//! Staying beside one launch of the agent, and ending it when there is cause.
+//! Staying beside one launch of a headless agent, and ending it when there is cause.
 
+use super::quiet::QuietClock;
 use super::saving::StepClock;
 use super::stream::{Stream, StreamState};
 use super::{Run, notices};
 use crate::gate::{announce, digest::Digest, engine::Applied, feed};
 use crate::policy::{Action, Event, Silence};
 use crate::stuck::Assessment;
-use crate::system::tree::{Exit, GRACE, Tree};
-use crate::system::{self, Millis, program::NotRunnable, signals};
-use anyhow::Result;
+use crate::system::tree::{Exit, GRACE};
+use crate::system::{self, Millis, outlet, signals};
 use nix::sys::signal::Signal;
-use std::io::IsTerminal;
-use std::process::{Command, Stdio};
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(25);
@@ -22,117 +20,58 @@ const SAVE_INTERVAL: Duration = Duration::from_millis(250);
 const GRACE_AFTER_INTERRUPTION: Duration = Duration::from_secs(10);
 /// A banner may come before a stream, so this many lines prove nothing until the agent has ended.
 const BANNER_LINES: u64 = 20;
+const STDIN_PATIENCE: Duration = Duration::from_secs(30);
 
 pub enum Ending {
     /// It exited, or stayed alive after its final result.
     ByItself,
     Held(Box<Applied>),
     Interrupted(Signal),
-    OutputFailed(nix::Error),
+    OutputFailed,
 }
 
-pub struct Watched {
-    pub ending: Ending,
-    pub exit: Exit,
-    pub duration: Duration,
-    pub stream: StreamState,
-}
-
-pub(super) fn watch(run: &mut Run, mut command: Command) -> Result<Watched> {
-    let plan = run.plan;
-    let started = Instant::now();
-    let launched_at = system::now();
-    run.knows_its_folder = false;
-    if run.stdin.is_some() {
-        command.stdin(Stdio::piped());
-    }
-    if !plan.is_interactive {
-        command.stdout(Stdio::piped());
-        if std::io::stdin().is_terminal() {
-            command.stdin(Stdio::null());
-        }
-    }
-    let mut tree = Tree::spawn(&mut command, !plan.is_interactive)
-        .map_err(|error| NotRunnable::from_start(&plan.target.path, &error))?;
-    if let Some((spool, stdin)) = run.stdin.as_ref().zip(tree.child.stdin.take()) {
-        spool.feed(stdin);
-    }
-    let stream = Arc::new(Stream::default());
-    let (ending, exit) = match tree.child.stdout.take() {
-        Some(stdout) => {
-            let relaying = stream.clone();
-            std::thread::spawn(move || relaying.relay(stdout));
-            Watcher {
-                run,
-                stream: &stream,
-                started,
-                launched_at,
-                has_followed: false,
-                saved_at: started,
-                step_clock: StepClock::start(),
-            }
-            .follow(&mut tree)
-        }
-        None => wait_interactive(&mut tree),
-    };
-    let stream = std::mem::take(&mut *stream.state());
-    Ok(Watched {
-        ending,
-        exit,
-        duration: started.elapsed(),
-        stream,
-    })
-}
-
-/// An interactive agent shares our terminal, which sends it Ctrl-C itself. It is never ended.
-fn wait_interactive(tree: &mut Tree) -> (Ending, Exit) {
-    let mut ending = Ending::ByItself;
-    loop {
-        match (signals::take_received(), tree.exit()) {
-            (_, Some(exit @ Exit::Signal(signal))) => return (Ending::Interrupted(signal), exit),
-            (_, Some(exit)) => return (ending, exit),
-            (Some(signal @ (Signal::SIGTERM | Signal::SIGHUP)), None) => {
-                tree.signal_child(signal);
-                ending = Ending::Interrupted(signal);
-            }
-            _ => std::thread::sleep(TICK),
-        }
-    }
-}
-
-struct Watcher<'a, 'b> {
+pub(super) struct Watcher<'a, 'b> {
     run: &'a mut Run<'b>,
     stream: &'a Stream,
     started: Instant,
     launched_at: Millis,
     has_followed: bool,
+    has_looked_at_stdin: bool,
     saved_at: Instant,
     step_clock: StepClock,
+    quiet: QuietClock,
 }
 
-impl Watcher<'_, '_> {
-    fn follow(&mut self, tree: &mut Tree) -> (Ending, Exit) {
-        let mut ending = self.until_the_end(tree);
+impl<'a, 'b> Watcher<'a, 'b> {
+    pub fn new(run: &'a mut Run<'b>, stream: &'a Stream, launched_at: Millis) -> Self {
+        Self {
+            started: Instant::now(),
+            has_followed: false,
+            has_looked_at_stdin: false,
+            saved_at: Instant::now(),
+            step_clock: StepClock::start(),
+            quiet: QuietClock::start(),
+            run,
+            stream,
+            launched_at,
+        }
+    }
+
+    pub fn follow(&mut self) -> (Ending, Exit) {
+        let mut ending = self.until_the_end();
+        let tree = &mut self.run.tree;
         let exit = match (&ending, tree.exit()) {
             (Ending::ByItself, Some(exit)) => exit,
-            (Ending::ByItself, None) => {
-                // It lingered, so its final result stands for its status.
-                let has_succeeded = self.stream.state().summary.succeeded == Some(true);
-                tree.end(Signal::SIGINT, GRACE);
-                Exit::Code(u8::from(!has_succeeded))
-            }
+            (Ending::ByItself, None) => self.end_a_lingering_agent(),
             (Ending::Interrupted(signal), _) => tree.end(*signal, GRACE_AFTER_INTERRUPTION),
-            (Ending::Held(_) | Ending::OutputFailed(_), _) => tree.end(Signal::SIGINT, GRACE),
+            (Ending::Held(_) | Ending::OutputFailed, _) => tree.end(Signal::SIGINT, GRACE),
         };
         self.wait_for_the_last_output();
         self.go_where_it_works();
         if matches!(ending, Ending::ByItself) {
             // Its last steps may have come with its exit.
-            let write_error = self.stream.state().write_error;
-            ending = self
-                .report_alarms()
-                .or(write_error.map(Ending::OutputFailed))
-                .unwrap_or(ending);
+            let failed = self.run.outlet.error().map(|_| Ending::OutputFailed);
+            ending = self.report_alarms().or(failed).unwrap_or(ending);
         }
         self.say_if_plain_text(0);
         self.say_if_lines_were_unread();
@@ -140,18 +79,31 @@ impl Watcher<'_, '_> {
         (ending, exit)
     }
 
-    fn until_the_end(&mut self, tree: &mut Tree) -> Ending {
+    /// Its final result stands for its status.
+    fn end_a_lingering_agent(&mut self) -> Exit {
+        let has_succeeded = self.stream.state().summary.succeeded == Some(true);
+        self.run.gate.tell(&format!(
+            "the agent has been quiet for {} since its final result, so it is ended (--linger)",
+            humantime::format_duration(self.run.plan.linger)
+        ));
+        self.run.tree.end(Signal::SIGINT, GRACE);
+        Exit::Code(u8::from(!has_succeeded))
+    }
+
+    fn until_the_end(&mut self) -> Ending {
         loop {
+            self.run.tree.stop_if_asked();
             if let Some(signal) = signals::received() {
                 return Ending::Interrupted(signal);
             }
-            if let Some(error) = self.stream.state().write_error {
-                return Ending::OutputFailed(error);
+            if self.run.outlet.error().is_some() {
+                return Ending::OutputFailed;
             }
-            if tree.exit().is_some() {
+            if self.run.tree.exit().is_some() {
                 return Ending::ByItself;
             }
             self.go_where_it_works();
+            self.listen();
             if let Some(held) = self.report_alarms().or_else(|| self.tick()) {
                 return held;
             }
@@ -188,16 +140,33 @@ impl Watcher<'_, '_> {
         }
     }
 
-    /// All of the output is passed on, however slowly it is read, unless the person has asked us to stop.
+    fn listen(&mut self) {
+        let state = self.stream.state();
+        self.quiet.look(state.chunks, state.is_held_up);
+        let patience = STDIN_PATIENCE.min(self.run.plan.limits.silence / 2);
+        let is_late =
+            state.chunks == 0 && self.quiet.length >= patience && !self.run.said_plain_text;
+        drop(state);
+        if is_late
+            && !std::mem::replace(&mut self.has_looked_at_stdin, true)
+            && system::is_stdin_left_open()
+        {
+            self.run.gate.tell(
+                "the agent has printed nothing yet, and may be waiting for the end of stdin, which is open; \
+                if it needs none, add </dev/null",
+            );
+        }
+    }
+
     fn wait_for_the_last_output(&self) {
         self.stream.agent_has_exited.store(true, Ordering::Release);
         let exited_at = Instant::now();
         while !self.stream.state().has_ended {
-            if signals::received().is_some() && exited_at.elapsed() >= GRACE {
-                return;
-            }
             std::thread::sleep((exited_at.elapsed() / 10).clamp(SHORTEST_NAP, TICK));
         }
+        self.run
+            .outlet
+            .flush(|| exited_at.elapsed() >= outlet::PATIENCE);
     }
 
     /// Only a hold ends the launch.
@@ -246,7 +215,7 @@ impl Watcher<'_, '_> {
             let state = self.stream.state();
             Event::Tick {
                 spent: self.run.meter.spent_with(&state),
-                is_finished: state.summary.succeeded.is_some() || state.has_ended,
+                is_finished: state.summary.is_finished() || state.has_ended,
                 silence: self.silence(&state),
             }
         };
@@ -254,29 +223,27 @@ impl Watcher<'_, '_> {
         self.ending_of(applied)
     }
 
-    /// `None` where silence means nothing: in plain text, after the final result, or while our own reader is slow.
+    /// `None` where silence means nothing: in plain text, unless the user has asked, and after the final result.
     fn silence(&self, state: &StreamState) -> Option<Silence> {
+        let summary = &state.summary;
         let is_yet_to_stream =
             self.run.agent.is_some() && !self.run.said_plain_text && state.lines == 0;
-        let is_streaming = state.summary.is_structured || is_yet_to_stream;
-        if !is_streaming || state.summary.succeeded.is_some() {
-            return None;
-        }
-        let since = state
-            .quiet_since
-            .or(is_yet_to_stream.then_some(self.started))?;
-        Some(Silence {
-            length: since.elapsed(),
-            is_in_a_call: state.summary.is_in_a_call,
-        })
+        let is_streaming = (summary.is_structured || is_yet_to_stream) && !summary.is_finished();
+        (is_streaming || self.run.plan.names("--max-silence") && !self.can_linger(state)).then_some(
+            Silence {
+                length: self.quiet.length,
+                is_in_a_call: summary.is_in_a_call || !summary.open_tasks.is_empty(),
+            },
+        )
+    }
+
+    /// A script may have more to do after its agent.
+    fn can_linger(&self, state: &StreamState) -> bool {
+        self.run.agent.is_some() && state.summary.is_finished()
     }
 
     fn has_lingered(&self) -> bool {
-        let state = self.stream.state();
-        state.summary.succeeded.is_some()
-            && state
-                .quiet_since
-                .is_some_and(|since| since.elapsed() >= self.run.plan.linger)
+        self.can_linger(&self.stream.state()) && self.quiet.length >= self.run.plan.linger
     }
 
     fn save_steps(&mut self) {
@@ -306,7 +273,9 @@ impl Watcher<'_, '_> {
         let state = self.stream.state();
         if !self.run.said_plain_text && !state.summary.is_structured && state.lines > after_lines {
             self.run.said_plain_text = true;
-            self.run.gate.tell(&notices::plain_text(self.run.agent));
+            self.run.gate.tell(&notices::plain_text(
+                self.run.agent.map(|found| found.agent),
+            ));
         }
     }
 }

@@ -4,8 +4,8 @@ use super::Transition;
 use crate::policy::idle::{self, Change};
 use crate::policy::state::Shortfall;
 use crate::policy::{
-    Action, Answer, Cause, Completion, Evidence, Hold, HoldEnd, LaunchEnd, Need, Reason, Remedy,
-    Spent, Tree, Trouble, name_of,
+    Action, Answer, Cause, Completion, Evidence, Hold, HoldEnd, LaunchEnd, Limit, Need, Reason,
+    Remedy, Spent, Tree, Trouble, name_of,
 };
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ fn shortfall(end: &LaunchEnd) -> Option<Shortfall> {
     let LaunchEnd::Exited {
         failed,
         trouble,
-        denied_tools,
+        denial,
         ..
     } = end
     else {
@@ -26,7 +26,7 @@ fn shortfall(end: &LaunchEnd) -> Option<Shortfall> {
         let error = trouble.as_ref().map(|trouble| trouble.message.clone());
         return Some(Shortfall::Failed(error));
     }
-    (!denied_tools.is_empty()).then(|| Shortfall::Denied(denied_tools.clone()))
+    denial.clone().map(Shortfall::Denied)
 }
 
 impl Transition<'_> {
@@ -140,7 +140,7 @@ impl Transition<'_> {
                     |trouble: &&Trouble| trouble.reason != Reason::AgentError || !failed;
                 match trouble.as_ref().filter(is_untold).or(question.as_ref()) {
                     Some(trouble) => self.meet_trouble(trouble, spent),
-                    None => self.proceed(),
+                    None => self.meet_denial()?,
                 }
             }
         };
@@ -169,6 +169,20 @@ impl Transition<'_> {
         }
     }
 
+    /// Such a run exits 0, and would do so every night.
+    fn meet_denial(&mut self) -> Result<Action, Need> {
+        let Some(Shortfall::Denied(denial)) = self.state.run.shortfall.clone() else {
+            return Ok(self.proceed());
+        };
+        let content = self.tree()?.content;
+        let is_unchanged = content.is_some() && content == self.state.run.content_at_launch;
+        if !is_unchanged || self.rules.can.accept_no_change {
+            return Ok(self.proceed());
+        }
+        let detail = format!("the agent changed nothing, and was denied {denial}");
+        Ok(self.hold(Cause::Denied, detail))
+    }
+
     fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent) -> Action {
         if let Some(length) = self.time_to_wait(trouble, spent) {
             // The launch counts for nothing.
@@ -180,7 +194,13 @@ impl Transition<'_> {
             let why = format!("{} ({})", name_of(trouble.reason), trouble.message);
             return Action::Recover(Remedy::Wait { length, why });
         }
+        let budget = self.rules.limits.and_then(|limits| limits.cost_usd);
+        if let Some(budget) = budget.filter(|_| trouble.reason == Reason::Limit) {
+            let limit = Limit::Cost(budget);
+            return self.hold(Cause::Limit(limit), limit.describe(spent));
+        }
         let (cause, what) = match trouble.reason {
+            Reason::Denied => (Cause::Denied, "the agent's client refused to work"),
             Reason::Quota => (Cause::Quota, "the agent's quota is spent"),
             Reason::Outage => (Cause::Outage, "the agent's service is down"),
             Reason::Login => (Cause::Login, "the agent is not logged in"),

@@ -7,7 +7,7 @@ use crate::policy::{
     Action, Cause, Check, CheckEnd, Choice, Completion, Evidence, Finding, FindingKind, Need,
     Reason, Rerun, Review, Spent,
 };
-use crate::text::{counted, some_of};
+use crate::text::counted;
 
 /// A launch that fails for this time in a row, and changes nothing, will not get further.
 const FAILED_LAUNCHES: u32 = 2;
@@ -108,9 +108,8 @@ impl Transition<'_> {
             (Some(Shortfall::Failed(Some(error))), _) => {
                 (Cause::Unfinished, format!("the agent failed: {error}"))
             }
-            (Some(Shortfall::Denied(tools)), _) => {
-                let tools = some_of(tools.iter());
-                (Cause::Denied, format!("the agent was denied {tools}"))
+            (Some(Shortfall::Denied(denial)), _) => {
+                (Cause::Denied, format!("the agent was denied {denial}"))
             }
             (None, _) if can.accept_no_change => return None,
             (None, Some(true)) if self.state.proof.has_worked => return None,

@@ -193,6 +193,9 @@ impl Transition<'_> {
     /// The work is not proven done: another launch follows, if one was ordered and the limits allow it.
     pub(super) fn go_on(&mut self, spent: &Spent) -> Action {
         let limits = self.rules.limits.unwrap_or_default();
+        if let Some(limit) = spent.unmeasured.filter(|_| self.rules.can.relaunch) {
+            return self.hold(Cause::Unmeasurable, limit.why_unmeasured());
+        }
         let launches = limits
             .launches
             .filter(|&most| self.state.run.launches >= most);

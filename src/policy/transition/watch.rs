@@ -25,6 +25,9 @@ impl Transition<'_> {
         if let Some(limit) = limits.reached(if is_finished { &only_time } else { spent }) {
             return self.hold(Cause::Limit(limit), limit.describe(spent));
         }
+        if let Some(limit) = spent.unmeasured.filter(|_| !is_finished) {
+            return self.hold(Cause::Unmeasurable, limit.why_unmeasured());
+        }
         let limit = match silence {
             Some(Silence {
                 length,

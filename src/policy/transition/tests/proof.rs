@@ -104,8 +104,8 @@ fn a_pass_on_files_that_have_failed_is_flaky_until_a_person_approves() {
 
 #[test]
 fn on_a_green_project_a_launch_that_failed_or_was_denied_is_not_done() {
-    let failed = launch_ended(true, None, Vec::new());
-    let denied = launch_ended(false, None, vec!["Edit".into()]);
+    let failed = launch_ended(true, None, None);
+    let denied = launch_ended(false, None, Some("Edit".into()));
     for (end, once, repeating) in [
         (
             failed,

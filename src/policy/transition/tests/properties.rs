@@ -108,7 +108,7 @@ fn any_event(world: &World, random: &mut Rng) -> Event {
             LAUNCH,
             STARTING,
             Event::NeighbourStarting,
-            launch_ended(random.bool(), None, vec!["Edit".into()]),
+            launch_ended(random.bool(), None, Some("Edit".into())),
             tick(random.u64(..120), random.u64(..900)),
             warned(),
             stuck(),

@@ -137,16 +137,16 @@ pub fn exited(trouble: Option<Reason>) -> Event {
         last_message: String::new(),
         resets_at: None,
     });
-    launch_ended(false, trouble, Vec::new())
+    launch_ended(false, trouble, None)
 }
 
-pub fn launch_ended(failed: bool, trouble: Option<Trouble>, denied_tools: Vec<String>) -> Event {
+pub fn launch_ended(failed: bool, trouble: Option<Trouble>, denial: Option<String>) -> Event {
     Event::LaunchEnded {
         spent: Spent::default(),
         end: LaunchEnd::Exited {
             failed,
             trouble,
-            denied_tools,
+            denial,
             question: None,
             last_message: String::new(),
         },
