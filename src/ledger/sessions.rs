@@ -33,6 +33,14 @@ fn key_of(worktree: &Path, folder: &Path, name: &[u8]) -> i64 {
     text::hash(parts.join(&0)).cast_signed()
 }
 
+/// The digits in a word, such as `oauth2`, are part of a name.
+fn without_counters(intent: &str) -> String {
+    let pieces = intent.split_inclusive(|c: char| !c.is_alphanumeric());
+    pieces
+        .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()))
+        .collect()
+}
+
 impl SessionName {
     /// A name that the user or the agent gave.
     pub fn given(worktree: &Path, name: &str) -> Self {
@@ -45,7 +53,7 @@ impl SessionName {
     /// The working directory and the intent stand in for a name.
     pub fn of_intent(worktree: &Path, folder: &Path, intent: &str) -> Self {
         let key = key_of(worktree, folder, intent.as_bytes());
-        let job = key_of(worktree, folder, &text::without_digits(intent.as_bytes()));
+        let job = key_of(worktree, folder, without_counters(intent).as_bytes());
         Self {
             key,
             job: (job != key).then_some(job),

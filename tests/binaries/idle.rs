@@ -280,3 +280,9 @@ fn an_empty_git_folder_above_is_no_repository() {
     sandbox.sh("mkdir ../.git");
     assert_eq!(sandbox.jev(&["run", "--", "true"]).ends(0).err, "");
 }
+
+#[test]
+fn intents_that_name_different_things_are_different_jobs() {
+    let sandbox = Sandbox::in_git();
+    sandbox.sh("for n in 1 2 3 4 5; do jev run \"look at v$n\" -- true || exit; done");
+}
