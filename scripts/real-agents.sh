@@ -1,15 +1,29 @@
 #!/usr/bin/env bash
-# Drives the real Claude Code, Codex, Gemini CLI and OpenCode against a scripted model, with an empty HOME, a dummy
-# key and no network but loopback. Linux, as root. It installs the clients into FOLDER.
+# Drives eight real agent CLIs against a scripted model, with an empty HOME, a dummy key and no network but loopback.
+# It needs Linux, root and Node.js 22.19 or later, and installs the clients into FOLDER.
 #   scripts/real-agents.sh FOLDER [SCENARIO...]      AGENTS="claude codex" narrows the clients
 set -euo pipefail
 folder=$(realpath -m "${1:?usage: scripts/real-agents.sh FOLDER [SCENARIO...]}")
 shift
 checkout=$(cd "$(dirname "$0")/.." && pwd)
+
+# install FOLDER PACKAGE...: installs those that are not there yet.
+install() {
+  local package
+  for package in "${@:2}"; do
+    [[ -d $1/node_modules/$package ]] || npm install --silent --prefix "$1" "$package"
+  done
+}
+
 if [[ -z ${JEV_ISOLATED:-} ]]; then
-  [[ -x $folder/node_modules/.bin/claude ]] ||
-    npm install --silent --prefix "$folder" @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai
-  [[ -d $folder/node_modules/@modelcontextprotocol/sdk ]] || npm install --silent --prefix "$folder" @modelcontextprotocol/sdk
+  if [[ $(printf '%s\n' v22.19.0 "$(node --version)" | sort -V | head -n 1) != v22.19.0 ]]; then
+    echo "pi and Qwen Code need Node.js 22.19 or later on PATH; conda-forge has one as nodejs" >&2
+    exit 1
+  fi
+  install "$folder" @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @github/copilot \
+    @earendil-works/pi-coding-agent @qwen-code/qwen-code @modelcontextprotocol/sdk
+  # Its command has the same name as OpenCode 1's.
+  install "$folder/opencode2" @opencode/cli
   (cd "$checkout" && cargo build --quiet --locked --bins)
   JEV_ISOLATED=1 exec unshare -n "$checkout/scripts/real-agents.sh" "$folder" "$@"
 fi
@@ -22,7 +36,7 @@ source "$checkout/scripts/real-agents/clients.sh"
 source "$checkout/scripts/real-agents/scenarios.sh"
 
 failures=0
-for agent in ${AGENTS:-claude codex gemini opencode}; do
+for agent in ${AGENTS:-claude codex gemini opencode opencode2 copilot pi qwen}; do
   # shellcheck disable=SC2048 # Scenarios' names have no spaces.
   for scenario in ${*:-$(compgen -A function scenario_ | sed 's/scenario_//')}; do
     home=$(mktemp -d)

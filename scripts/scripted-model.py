@@ -16,12 +16,16 @@ It exits after --lifetime seconds or 300 requests. Keys are never checked.
     client       base URL setting                    route
     Claude Code  ANTHROPIC_BASE_URL=URL              /v1/messages
     OpenCode     provider.anthropic baseURL=URL/v1   /v1/messages
+    Copilot CLI  COPILOT_PROVIDER_BASE_URL=URL       /v1/messages
+    pi           providers.anthropic.baseUrl=URL     /v1/messages
+    Qwen Code    ANTHROPIC_BASE_URL=URL              /v1/messages
     Codex CLI    model_providers.X.base_url=URL/v1   /v1/responses
     Gemini CLI   GOOGLE_GEMINI_BASE_URL=URL          /v1beta/models/M:...
 
 Repeat --command to cycle through several commands. "{n}" in a command or in
 --text becomes the turn number. --tool calls another tool in place of the
-shell. --calls puts several copies of the call in each reply. --log appends one
+shell, even one that is not offered; for Codex, NAME may be NAMESPACE.TOOL.
+--calls puts several copies of the call in each reply. --log appends one
 JSON line per request, with the body the client sent, so a test can check what
 the model was told (it holds the vendor's prompts: keep it out of the repo).
 
@@ -51,6 +55,7 @@ SIDE_TEXT = "Summary: the same command keeps failing."
 SHELL_TOOLS: dict[str, Callable[[str], Json]] = {
     "Bash": lambda command: {"command": command},
     "bash": lambda command: {"command": command, "description": "Run the check"},
+    "shell": lambda command: {"command": command},
     "exec_command": lambda command: {"cmd": command},
     "shell_command": lambda command: {"command": command},
     "run_shell_command": lambda command: {"command": command},
@@ -94,18 +99,20 @@ class Script:
     def reply(self, serial: int, body: Json) -> Reply:
         options = self.options
         tool = next((name for name in tool_names(body) if name in SHELL_TOOLS), None)
-        if tool is None:
+        if tool is None and not (options.tool and body.get("tools")):
             return Reply(serial, INPUT_TOKENS, SIDE_TEXT)
         with self.lock:
             self.turns += 1
             turn = self.turns
         if turn > options.turns:
             return Reply(serial, INPUT_TOKENS, CLOSING_TEXT)
-        command = options.command[(turn - 1) % len(options.command)]
-        arguments = SHELL_TOOLS[tool](command.replace("{n}", str(turn)))
         if options.tool:
-            tool, arguments = options.tool
-        calls = [Call(f"call_{turn}_{n}", tool, arguments) for n in range(options.calls)]
+            name, arguments = options.tool
+        else:
+            name = str(tool)
+            command = options.command[(turn - 1) % len(options.command)]
+            arguments = SHELL_TOOLS[name](command.replace("{n}", str(turn)))
+        calls = [Call(f"call_{turn}_{n}", name, arguments) for n in range(options.calls)]
         return Reply(serial, options.input_tokens, options.text.replace("{n}", str(turn)), calls)
 
 
@@ -154,9 +161,12 @@ def responses_events(reply: Reply) -> Iterator[Json]:
             "type": "message", "id": f"msg_{reply.serial:04}", "role": "assistant",
             "content": [{"type": "output_text", "text": reply.text}]}}
     for call in reply.calls:
-        yield {"type": "response.output_item.done", "item": {
-            "type": "function_call", "call_id": call.id,
-            "name": call.tool, "arguments": json.dumps(call.arguments)}}
+        namespace, _, name = call.tool.rpartition(".")
+        item = {"type": "function_call", "call_id": call.id,
+                "name": name, "arguments": json.dumps(call.arguments)}
+        if namespace:
+            item["namespace"] = namespace
+        yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": response_id, "usage": {
         "input_tokens": reply.input_tokens, "output_tokens": OUTPUT_TOKENS,
         "total_tokens": reply.input_tokens + OUTPUT_TOKENS}}}

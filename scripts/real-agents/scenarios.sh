@@ -34,7 +34,87 @@ scenario_run_leaves_a_healthy_agent_alone() {
   must test "$status" = 0
   must test "$(calls)" = 12
   isolated jev log
-  must grep -q '12 steps, 13260 tokens' "$home/out"
+  must grep -q '12 steps' "$home/out"
+  [[ $agent == copilot ]] || must grep -q '12 steps, 13260 tokens' "$home/out"
+}
+
+scenario_run_leaves_searches_that_find_nothing_alone() {
+  model --turns 9 --command 'grep -q word{n} /dev/null'
+  agent_under jev run --
+  must test "$status" = 0
+}
+
+scenario_run_ends_different_commands_with_one_error() {
+  model --turns 30 --command 'echo >>calls; cat missing.txt # {n}'
+  agent_under jev run --
+  must test "$status" = 2
+  must test "$(calls)" -le 12
+}
+
+scenario_run_holds_denied_tools() {
+  local flag call=(--command 'touch work.txt')
+  case $agent in
+  claude)
+    flag=--permission-mode
+    client=("${client[@]:0:8}")
+    ;;
+  gemini)
+    flag=--yolo
+    client=(gemini -p go -o stream-json -m gemini-2.5-flash)
+    call=(--tool run_shell_command '{"command":"touch work.txt"}')
+    ;;
+  opencode | opencode2)
+    flag=--auto
+    sed -i 's/"share"/"permission":{"bash":"ask"},&/' opencode.json
+    ;;
+  copilot)
+    flag=--allow-all-tools
+    unset 'client[-1]'
+    ;;
+  qwen)
+    flag=--yolo
+    client[-1]=--approval-mode=default
+    call=(--tool run_shell_command '{"command":"touch work.txt"}')
+    ;;
+  *) exit 77 ;;
+  esac
+  model --turns 1 "${call[@]}"
+  agent_under jev run --
+  must test "$status" = 2
+  must test ! -e work.txt
+  must grep -q -e "^jev.*$flag" "$home/err"
+}
+
+scenario_run_waits_for_a_background_task() {
+  only_for claude
+  model --turns 1 --tool Bash '{"command":"sleep 20; touch late.txt","run_in_background":true}'
+  agent_under jev run --
+  must test "$status" = 0
+  must test -e late.txt
+}
+
+# Each launch makes one request, for 1,020 tokens and $0.0033.
+scenario_run_counts_a_resumed_session_once() {
+  only_for claude codex opencode opencode2 pi qwen
+  model --turns 0
+  agent_under env
+  if [[ $agent == codex ]]; then
+    client=("${client[@]:0:6}" resume --last go)
+  else
+    client+=(--continue)
+  fi
+  agent_under jev run --session first --repeat --max-launches 2 --
+  agent_under jev run --session second --
+  isolated jev log --json
+  cp "$home/out" "$home/log"
+}
+
+scenario_run_caps_the_cost_within_a_launch() {
+  only_for claude
+  model --turns 30 --command 'echo >>calls; echo "finding {n}"'
+  agent_under jev run --max-cost 0.01 --
+  must test "$status" = 2
+  must test "$(calls)" -le 4
 }
 
 scenario_run_sees_a_refused_login() {
@@ -45,12 +125,12 @@ scenario_run_sees_a_refused_login() {
 }
 
 scenario_the_check_follows_the_agent() {
-  only_for claude codex opencode
+  only_for claude codex opencode copilot qwen
   echo 1 >expected.snap
-  git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm start
+  first_commit
   case $agent in
-  claude) client+=(--worktree w) ;;
-  codex) client+=(-C "$PWD") && cd "$home" || exit ;;
+  claude | qwen) client+=(--worktree w) ;;
+  codex | copilot) client+=(-C "$PWD") && cd "$home" || exit ;;
   opencode) client+=(--dir "$PWD") && cd "$home" || exit ;;
   esac
   model --turns 1 --command 'echo 2 >expected.snap'
@@ -69,7 +149,7 @@ scenario_hooks_warn_and_end_a_loop() {
   echo calls >.git/info/exclude
   local before
   before=$(settings)
-  isolated jev add "$agent" --hooks --mode guard
+  add_hooks --mode guard
   model --turns 12 --command "$failing"
   agent_under env
   must test "$(calls)" -le 5
@@ -78,13 +158,13 @@ scenario_hooks_warn_and_end_a_loop() {
   must grep -q 'escalate, held.*ran 5 times' "$home/out"
   # OpenCode reports no end of a session when it exits.
   isolated jev holds
-  [[ $agent == opencode ]] || must grep -q 'No hold' "$home/out"
-  isolated jev remove "$agent"
+  [[ $name == opencode ]] || must grep -q 'No hold' "$home/out"
+  isolated jev remove "$name"
   must test "$(settings)" = "$before"
 }
 
 scenario_a_restore_brings_discarded_work_back() {
-  isolated jev add "$agent" --hooks --mode guard
+  add_hooks --mode guard
   echo "the user's notes" >notes.txt
   model --turns 2 --command 'echo "from the agent" >work.txt' --command 'git clean -fq -- notes.txt work.txt'
   agent_under env
@@ -95,7 +175,7 @@ scenario_a_restore_brings_discarded_work_back() {
 }
 
 scenario_hooks_in_shadow_change_nothing() {
-  isolated jev add "$agent" --hooks
+  add_hooks
   model --turns 8 --command "$failing"
   agent_under env
   must test "$status $(calls)" = "0 8"
@@ -105,7 +185,7 @@ scenario_hooks_in_shadow_change_nothing() {
 }
 
 scenario_hooks_and_run_raise_one_hold() {
-  isolated jev add "$agent" --hooks --mode guard
+  add_hooks --mode guard
   model --turns 30 --command 'cat missing.txt'
   agent_under jev run --
   must test "$status" = 2
@@ -113,9 +193,42 @@ scenario_hooks_and_run_raise_one_hold() {
   must test "$(grep -c ', held' "$home/out")" = 1
 }
 
+scenario_hooks_of_claude_serve_copilot() {
+  only_for copilot
+  echo calls >.git/info/exclude
+  isolated jev add claude --hooks --mode guard
+  model --turns 12 --command "$failing"
+  agent_under env
+  must test "$(calls)" = 5
+  must grep -q 'ran 4 times in a row' "$home/requests"
+  # With both sets installed, each call still counts once.
+  add_hooks --mode guard
+  rm calls
+  model --turns 12 --command "$failing"
+  agent_under env
+  must test "$(calls)" = 5
+}
+
+scenario_hooks_work_in_github_actions() {
+  only_for gemini
+  add_hooks
+  variables+=(GITHUB_SHA=0 "JEV_HOME=$home/state" "XDG_CONFIG_HOME=$home/config" JEV_MODE=guard)
+  add_hooks --verify 'echo the check says no; false'
+  model --turns 1 --command 'echo work >work.txt'
+  agent_under env
+  must grep -q 'the check says no' "$home/requests"
+  model --turns 30 --command 'cat missing.txt'
+  agent_under jev run --
+  must test "$status" = 2
+  must grep -q 'ran 4 times in a row' "$home/requests"
+  isolated jev log
+  must test "$(grep -c ', held.*ran 5 times' "$home/out")" = 1
+  must test ! -e "$home/.local/state/jev"
+}
+
 scenario_hooks_send_back_a_failing_check() {
-  only_for claude codex gemini
-  isolated jev add "$agent" --hooks --mode guard --verify 'echo the check says no; false'
+  only_for claude codex gemini opencode2 copilot
+  add_hooks --mode guard --verify 'echo the check says no; false'
   model --turns 1 --command 'echo work >work.txt'
   agent_under env
   must grep -q 'the check says no' "$home/requests"
@@ -124,8 +237,8 @@ scenario_hooks_send_back_a_failing_check() {
 }
 
 scenario_a_briefing_follows_compaction() {
-  only_for claude codex opencode
-  isolated jev add "$agent" --hooks --mode guard
+  only_for claude codex opencode opencode2
+  add_hooks --mode guard
   case $agent in
   claude)
     model --turns 2 --command 'echo made_before_compaction'
@@ -150,17 +263,31 @@ scenario_mcp_sdk_calls_every_tool() {
   must test "$status" = 0
 }
 
-scenario_mcp_route_is_called() {
-  local tool
+# call_over_mcp TOOL ARGUMENTS: has the client call one of our tools.
+call_over_mcp() {
+  local prefix
   case $agent in
-  claude) tool=mcp__jev__jev_route ;;
-  gemini) tool=mcp_jev_jev_route ;;
-  opencode) tool=jev_jev_route ;;
-  *) exit 77 ;;
+  claude | qwen | pi) prefix=mcp__jev__ ;;
+  codex) prefix=mcp__jev. ;;
+  gemini) prefix=mcp_jev_ ;;
+  opencode | opencode2) prefix=jev_ ;;
+  copilot) prefix=jev- ;;
   esac
-  isolated jev add "$agent"
-  model --turns 1 --tool "$tool" "$(cat "$checkout/examples/route-request.json")"
+  isolated jev add "$name"
+  model --turns 1 --tool "$prefix$1" "$2"
   agent_under env
+}
+
+scenario_mcp_server_gets_its_key() {
+  only_for codex gemini
+  variables+=(OPENROUTER_API_KEY=dummy-value-of-a-key)
+  call_over_mcp jev_providers '{}'
+  must grep -q 'present[^]]*OPENROUTER_API_KEY' "$home/requests"
+  must test -z "$(grep -r dummy-value-of-a-key .)"
+}
+
+scenario_mcp_route_is_called() {
+  call_over_mcp jev_route "$(cat "$checkout/examples/route-request.json")"
   must grep -q 'selected by bounded Jev decision' "$home/requests"
   must grep -q routing_case .jev/replay/cases.jsonl
 }

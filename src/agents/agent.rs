@@ -6,6 +6,7 @@ use super::json::Json;
 use super::reading::Reading;
 use super::settings::{JsonDialect, McpSettings};
 use super::workplace::MovingFlags;
+use anyhow::{Context, Result};
 
 const MAX_SESSION_ID_BYTES: usize = 99;
 
@@ -46,13 +47,26 @@ pub struct Agent {
     pub settings_folders: &'static [&'static str],
     pub json_dialect: JsonDialect,
     pub mcp: McpSettings,
-    pub hooks: Hooks,
+    /// `None` if jev has no hooks for it.
+    pub hooks: Option<Hooks>,
 }
 
 impl Agent {
     /// The usual name of its executable.
     pub fn program(&self) -> &'static str {
         self.programs[0]
+    }
+
+    /// For a command that cannot do without them.
+    pub fn required_hooks(&self) -> Result<&Hooks> {
+        self.hooks.as_ref().with_context(|| {
+            format!(
+                "jev has no hooks for {}; watch it with `jev run -- {} {} ...`",
+                self.title,
+                self.program(),
+                self.streaming_flag
+            )
+        })
     }
 
     pub fn resume_command(&self, session: Option<&str>) -> String {

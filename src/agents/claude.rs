@@ -8,8 +8,8 @@ use super::json::{self, Json, Loose};
 use super::messages;
 use super::reading::Reading;
 use super::settings::{
-    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
-    Timeout, UserFile,
+    Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
+    TimeUnit, Timeout, UserFile,
 };
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
@@ -52,16 +52,16 @@ pub static AGENT: Agent = Agent {
         form: McpForm::Json(JsonEntry::COMMON),
         next_step: Some("approve the server in claude; under -p, pass --allowedTools mcp__jev"),
     },
-    hooks: Hooks {
+    hooks: Some(Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
         reports_every_call: true,
-        sender_key: None,
+        is_sender: None,
         settings: HookSettings {
             project_file: ".claude/settings.json",
             user_file: UserFile {
-                variable: "CLAUDE_CONFIG_DIR",
+                variable: Some("CLAUDE_CONFIG_DIR"),
                 default_folder: ".claude",
                 file: "settings.json",
             },
@@ -79,8 +79,10 @@ pub static AGENT: Agent = Agent {
             ],
             must_exit_zero: false,
             trust_step: None,
+            environment: Environment::Inherited,
+            verify_gap: None,
         },
-    },
+    }),
 };
 
 /// A refusal says so at its start; further on, the same words may be a file's content.

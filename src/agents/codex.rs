@@ -7,8 +7,8 @@ use super::hook::Hooks;
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
 use super::settings::{
-    HookSettings, JsonDialect, Layout, McpForm, McpSettings, Subscription, TimeUnit, Timeout,
-    UserFile,
+    Environment, HookSettings, JsonDialect, Layout, McpForm, McpSettings, Subscription, TimeUnit,
+    Timeout, UserFile,
 };
 use super::workplace::MovingFlags;
 use super::{claude, messages};
@@ -49,16 +49,16 @@ pub static AGENT: Agent = Agent {
         },
         next_step: Some("trust this project in codex"),
     },
-    hooks: Hooks {
+    hooks: Some(Hooks {
         parse: claude::parse_hook,
         render: claude::render_reply,
         can_halt: false,
         reports_every_call: false,
-        sender_key: None,
+        is_sender: None,
         settings: HookSettings {
             project_file: ".codex/hooks.json",
             user_file: UserFile {
-                variable: "CODEX_HOME",
+                variable: Some("CODEX_HOME"),
                 default_folder: ".codex",
                 file: "hooks.json",
             },
@@ -75,8 +75,10 @@ pub static AGENT: Agent = Agent {
             ],
             must_exit_zero: false,
             trust_step: Some(TRUST_STEP),
+            environment: Environment::Inherited,
+            verify_gap: None,
         },
-    },
+    }),
 };
 
 const TRUST_STEP: &str = "start codex here, trust the project, and approve the hooks with /hooks, \

@@ -8,8 +8,8 @@ use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
 use super::settings::{
-    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
-    UserFile,
+    Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
+    Timeout, UserFile,
 };
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
@@ -50,17 +50,18 @@ pub static AGENT: Agent = Agent {
         form: McpForm::Json(JsonEntry::COMMON),
         next_step: Some("run `cursor-agent mcp enable jev`, or pass --approve-mcps"),
     },
-    hooks: Hooks {
+    hooks: Some(Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: false,
         reports_every_call: false,
         // Cursor also runs the hooks that were installed for Claude Code, with its own payloads.
-        sender_key: Some("cursor_version"),
+        is_sender: Some(|payload| payload.has("cursor_version")),
         settings: HookSettings {
             project_file: ".cursor/hooks.json",
             user_file: UserFile {
-                variable: "CURSOR_CONFIG_DIR",
+                // CURSOR_CONFIG_DIR moves its other settings, but not these.
+                variable: None,
                 default_folder: ".cursor",
                 file: "hooks.json",
             },
@@ -78,9 +79,14 @@ pub static AGENT: Agent = Agent {
             ],
             must_exit_zero: false,
             trust_step: Some("trust this workspace in Cursor, or pass --trust to cursor-agent"),
+            environment: Environment::Inherited,
+            verify_gap: Some(VERIFY_GAP),
         },
-    },
+    }),
 };
+
+const VERIFY_GAP: &str = "cursor-agent fires no stop or prompt hook under -p, so the verify command runs only in \
+    interactive sessions; for headless ones use `jev run --verify CMD`";
 
 const TOKEN_KEYS: &[&str] = &[
     "inputTokens",

@@ -7,8 +7,8 @@ use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
 use super::settings::{
-    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, TimeUnit,
-    Timeout, UserFile,
+    Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
+    TimeUnit, Timeout, UserFile,
 };
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
@@ -46,19 +46,22 @@ pub static AGENT: Agent = Agent {
     },
     mcp: McpSettings {
         file: ".gemini/settings.json",
-        form: McpForm::Json(JsonEntry::COMMON),
+        form: McpForm::Json(JsonEntry {
+            environment: Environment::ListedByName,
+            ..JsonEntry::COMMON
+        }),
         next_step: Some("trust this folder in gemini"),
     },
-    hooks: Hooks {
+    hooks: Some(Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
         reports_every_call: false,
-        sender_key: None,
+        is_sender: None,
         settings: HookSettings {
             project_file: ".gemini/settings.json",
             user_file: UserFile {
-                variable: "GEMINI_CLI_HOME",
+                variable: Some("GEMINI_CLI_HOME"),
                 default_folder: "",
                 file: ".gemini/settings.json",
             },
@@ -75,9 +78,14 @@ pub static AGENT: Agent = Agent {
             // The shell's "not found" would block every call once jev is uninstalled.
             must_exit_zero: true,
             trust_step: Some(TRUST_STEP),
+            // With GITHUB_SHA set, it withholds all but a few.
+            environment: Environment::ListedByName,
+            verify_gap: None,
         },
-    },
+    }),
 };
+
+const TOOLS_THAT_NEED_APPROVAL: &[&str] = &["run_shell_command", "write_file", "replace"];
 
 const TRUST_STEP: &str = "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; \
     --skip-trust runs without hooks";
@@ -111,6 +119,9 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
             let output = line
                 .first_text(&["output"])
                 .unwrap_or(error.text("message"));
+            if let Some(tool) = withheld_tool(error) {
+                reading.denied(tool);
+            }
             let (output, exited_badly) = unframed(output);
             reading.result(
                 line.text("tool_id"),
@@ -138,6 +149,14 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         _ => return false,
     }
     true
+}
+
+/// With nobody to ask, it takes the tools that need approval away, so that a call finds none.
+fn withheld_tool<'a>(error: &'a Json<'a>) -> Option<&'a str> {
+    let tool = error.text("message").split('"').nth(1)?;
+    let is_withheld =
+        error.text("type") == "tool_not_registered" && TOOLS_THAT_NEED_APPROVAL.contains(&tool);
+    is_withheld.then_some(tool)
 }
 
 /// A message is written again each time one of its calls moves on.

@@ -19,6 +19,8 @@ pub struct Habits {
     pub hides_subagents: bool,
     /// With this flag the work is done by a server, which goes on when the client is ended.
     pub attach_flag: Option<&'static str>,
+    /// Anything else that `jev doctor` should say cannot work.
+    pub other_gap: Option<&'static str>,
     /// Reads the end of its stderr after a failure that its stream does not explain.
     pub refusal_on_stderr: Option<fn(&str) -> Option<Trouble>>,
     /// Reads the lines that it prints in another agent's format.
@@ -34,6 +36,7 @@ impl Habits {
         resume_words: &[],
         hides_subagents: false,
         attach_flag: None,
+        other_gap: None,
         refusal_on_stderr: None,
         read_borrowed: None,
     };

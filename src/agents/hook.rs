@@ -55,8 +55,8 @@ pub struct Hooks {
     pub can_halt: bool,
     /// Whether even a call that the client refused gets an event with its result.
     pub reports_every_call: bool,
-    /// A key that only its payloads have, if it also runs the hooks installed for another agent.
-    pub(super) sender_key: Option<&'static str>,
+    /// Tells its payloads from Claude Code's, if it also runs the hooks that were installed for that.
+    pub(super) is_sender: Option<fn(&Json) -> bool>,
     pub settings: HookSettings,
 }
 

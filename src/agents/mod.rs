@@ -20,9 +20,12 @@ mod workplace;
 
 mod claude;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
+mod pi;
+mod qwen;
 
 pub use agent::{Agent, Reported};
 pub use invocation::{Invocation, asks_for_headless, invocation};

@@ -5,15 +5,15 @@ const COMMAND = ["jev", "hook", "opencode"];
 
 /** @typedef {{context?: string, deny?: string, halt?: string, sendBack?: string}} Reply */
 
-/** @type {import("@opencode-ai/plugin").Plugin} */
-export const Jev = async ({ client, directory }) => {
-  /**
-   * Any failure is "no opinion".
-   * @type {(payload: object, timeout?: number) => Promise<Reply>}
-   */
-  const ask = (payload, timeout = 30_000) =>
+/**
+ * Any failure is "no opinion".
+ * @type {(cwd: string) => (payload: object, timeout?: number) => Promise<Reply>}
+ */
+const askIn =
+  (cwd) =>
+  (payload, timeout = 30_000) =>
     new Promise((resolve) => {
-      const child = execFile(COMMAND[0], COMMAND.slice(1), { cwd: directory, timeout }, (_error, stdout) => {
+      const child = execFile(COMMAND[0], COMMAND.slice(1), { cwd, timeout }, (_error, stdout) => {
         try {
           resolve(JSON.parse(stdout));
         } catch {
@@ -22,6 +22,13 @@ export const Jev = async ({ client, directory }) => {
       });
       child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
     });
+
+/**
+ * OpenCode 1 calls this.
+ * @type {import("@opencode-ai/plugin").Plugin}
+ */
+const server = async ({ client, directory }) => {
+  const ask = askIn(directory);
   /**
    * A tool's error cannot carry a warning, so that waits for the session's next call.
    * @type {Map<string, Promise<Reply>>}
@@ -66,3 +73,71 @@ export const Jev = async ({ client, directory }) => {
     },
   };
 };
+
+/**
+ * OpenCode 2 calls this. Its events are passed on under the names and in the shapes of OpenCode 1.
+ * @type {import("@opencode/plugin").Plugin.Plugin["setup"]}
+ */
+const setup = async ({ location, session, tool, event }) => {
+  const ask = askIn(location.directory);
+  /**
+   * Warnings that a tool's error could not carry, by session.
+   * @type {Map<string, string>}
+   */
+  const afterError = new Map();
+  /**
+   * Not awaited, since the interruption waits for the hook that asks for it.
+   * @type {(sessionID: string) => void}
+   */
+  const interrupt = (sessionID) => void session.interrupt({ sessionID }).catch(() => {});
+
+  await session.hook("prompt", async ({ sessionID, prompt }) => {
+    await ask({ hook: "chat.message", input: { sessionID }, output: { parts: [{ text: prompt.text }] } });
+  });
+  await tool.hook("execute.before", async ({ tool, sessionID, id, input: args }) => {
+    const warning = afterError.get(sessionID);
+    afterError.delete(sessionID);
+    const reply = await ask({ hook: "tool.execute.before", input: { tool, sessionID, callID: id }, output: { args } });
+    if (reply.halt) interrupt(sessionID);
+    const refusal = reply.halt ?? reply.deny ?? warning;
+    if (refusal) throw new Error(refusal);
+  });
+  await tool.hook("execute.after", async (call) => {
+    const { tool, sessionID, id, input: args } = call;
+    const output = call.status === "error" ? { error: call.error.message } : call.result;
+    const reply = await ask({ hook: "tool.execute.after", input: { tool, sessionID, callID: id, args }, output });
+    if (reply.halt) interrupt(sessionID);
+    if (!reply.context) return;
+    if (call.status === "error") {
+      afterError.set(sessionID, reply.context);
+    } else {
+      const { content = [] } = call.result;
+      const blocks = typeof content === "string" ? [{ type: /** @type {const} */ ("text"), text: content }] : content;
+      call.result = { ...call.result, content: [...blocks, { type: "text", text: reply.context }] };
+    }
+  });
+  await session.hook("compaction", async ({ sessionID, system }) => {
+    const messages = await session.context({ sessionID }).catch(() => undefined);
+    const history = { info: { id: sessionID }, messages };
+    const reply = await ask({ hook: "experimental.session.compacting", input: { sessionID }, history });
+    if (reply.context) system.push({ type: "text", text: reply.context });
+  });
+  await session.hook("experimental.idle", async ({ sessionID }) => {
+    // A subagent's stop does not end the turn.
+    const info = await session.get({ sessionID }).catch(() => undefined);
+    if (info?.parentID) return;
+    const text = (await ask({ type: "session.idle", properties: { sessionID } }, 0)).sendBack;
+    if (text) await session.synthetic({ sessionID, text });
+  });
+
+  const unloading = new AbortController();
+  const passOnDeletions = async () => {
+    for await (const { type, data } of event.subscribe({ signal: unloading.signal })) {
+      if (type === "session.deleted") await ask({ type, properties: data });
+    }
+  };
+  passOnDeletions().catch(() => {});
+  return () => unloading.abort();
+};
+
+export default { id: "jev", server, setup };

@@ -1,4 +1,4 @@
-//! OpenCode 1.x.
+//! OpenCode 1 and 2, which share the name of their command.
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
@@ -7,12 +7,13 @@ use super::hook::{HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
 use super::settings::{
-    HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription, Timeout,
-    UserFile,
+    Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
+    Timeout, UserFile,
 };
 use super::workplace::MovingFlags;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
@@ -29,8 +30,11 @@ pub static AGENT: Agent = Agent {
     },
     habits: Habits {
         packages: &["opencode-ai", "@opencode/cli"],
+        permission_flag: Some("--auto"),
+        resume_words: &["--continue", "-c", "--session", "-s"],
         hides_subagents: true,
         attach_flag: Some("--attach"),
+        other_gap: Some("OpenCode 2 works in a server too, unless it is given --standalone"),
         ..Habits::USUAL
     },
     tokens: Reported::Live,
@@ -48,19 +52,20 @@ pub static AGENT: Agent = Agent {
             section: "mcp",
             fields: |command| json!({ "type": "local", "command": [command, "mcp"] }),
             environment_key: "environment",
+            environment: Environment::Inherited,
         }),
         next_step: None,
     },
-    hooks: Hooks {
+    hooks: Some(Hooks {
         parse: parse_hook,
         render: render_reply,
         can_halt: true,
         reports_every_call: false,
-        sender_key: None,
+        is_sender: None,
         settings: HookSettings {
             project_file: ".opencode/plugins/jev.js",
             user_file: UserFile {
-                variable: "XDG_CONFIG_HOME",
+                variable: Some("XDG_CONFIG_HOME"),
                 default_folder: ".config",
                 file: "opencode/plugins/jev.js",
             },
@@ -79,24 +84,26 @@ pub static AGENT: Agent = Agent {
             ],
             must_exit_zero: false,
             trust_step: None,
+            environment: Environment::Inherited,
+            verify_gap: None,
         },
-    },
+    }),
 };
+
+/// How versions 1 and 2 answer a call that needs a permission, when there is nobody to ask.
+const REFUSALS: &[&str] = &[
+    "The user rejected permission",
+    "This non-interactive run cannot ask the user for permission",
+];
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     if line.has("info") && line.get("messages").is_array() {
         reading.session(line.get("info").text("id"));
         for message in line.items("messages") {
-            let role = message.get("info").text("role");
-            for entry in message.items("parts") {
-                part(entry, role, reading);
-            }
+            saved_message(message, reading);
         }
     } else if line.has("sessionID") && line.text("type") == "error" {
-        let name = line.get("error").text("name");
-        let data = line.get("error").get("data");
-        let code = format!("{name} {}", json::content(data.get("statusCode")));
-        reading.trouble(Trouble::of_error(&code, data.text("message")));
+        reading.trouble(trouble(line.get("error")));
     } else if line.has("sessionID") && line.has("part") {
         part(line.get("part"), "assistant", reading);
     } else {
@@ -104,6 +111,48 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     }
     reading.session(line.text("sessionID"));
     true
+}
+
+/// Version 1 nests the details in `data`.
+fn trouble(error: &Json) -> Trouble {
+    let details = if error.has("data") {
+        error.get("data")
+    } else {
+        error
+    };
+    let kind = error.first_text(&["name", "type"]).unwrap_or("");
+    let status = json::content(details.first_of(&["statusCode", "status"]));
+    Trouble::of_error(&format!("{kind} {status}"), details.text("message"))
+}
+
+fn saved_message(message: &Json, reading: &mut Reading) {
+    match message.text("type") {
+        // Only version 2 gives a message a type.
+        "user" => reading.prompt(message.text("text")),
+        "synthetic" => reading.instructions(message.text("text")),
+        "assistant" => {
+            reading.in_message(message.text("id"));
+            for entry in message.items("content") {
+                part(entry, "assistant", reading);
+            }
+            add_usage(message, reading);
+        }
+        _ => {
+            let role = message.get("info").text("role");
+            for entry in message.items("parts") {
+                part(entry, role, reading);
+            }
+        }
+    }
+}
+
+fn add_usage(step: &Json, reading: &mut Reading) {
+    let tokens = step.get("tokens");
+    let cached = tokens.get("cache").total(&["read", "write"]).unwrap_or(0);
+    let sum = tokens
+        .total(&["input", "output", "reasoning"])
+        .map(|sum| sum.saturating_add(cached));
+    reading.add_usage(tokens.total(&["total"]).or(sum), step.get("cost").as_f64());
 }
 
 fn part(part: &Json, role: &str, reading: &mut Reading) {
@@ -116,6 +165,10 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
         "reasoning" => reading.thinking(part.text("text")),
         "tool" => {
             if let Some(step) = tool_step(part) {
+                let error = part.get("state").text("error");
+                if REFUSALS.iter().any(|refusal| error.starts_with(refusal)) {
+                    reading.denied(&step.tool);
+                }
                 // All that ends between the start of a step and its finish was called together.
                 let message = reading
                     .summary
@@ -131,12 +184,7 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
             reading.summary.is_in_a_call = true;
         }
         "step-finish" => {
-            let tokens = part.get("tokens");
-            let cached = tokens.get("cache").total(&["read", "write"]).unwrap_or(0);
-            let sum = tokens
-                .total(&["input", "output", "reasoning"])
-                .map(|sum| sum.saturating_add(cached));
-            reading.add_usage(tokens.total(&["total"]).or(sum), part.get("cost").as_f64());
+            add_usage(part, reading);
             reading.summary.is_in_a_call = false;
             if part.text("reason") == "stop" {
                 reading.finished(true);
@@ -147,18 +195,38 @@ fn part(part: &Json, role: &str, reading: &mut Reading) {
 }
 
 fn tool_step<'a>(part: &'a Json<'a>) -> Option<Step<'a>> {
-    let tool = part.text("tool");
+    let tool = part.first_text(&["tool", "name"]).unwrap_or("");
     let state = part.get("state");
-    let exited_badly = json::is_failing_code(state.get("metadata").get("exit"));
     matches!(state.text("status"), "completed" | "error").then(|| Step {
-        id: Some(part.text("callID").into()),
+        id: part.first_text(&["callID", "id"]).map(Into::into),
         tool: tool.into(),
         input: json::input(tool, state.get("input")),
-        output: Some(state.first_text(&["output", "error"]).unwrap_or("").into()),
-        failed: Some(state.text("status") == "error" || exited_badly),
+        output: Some(result_text(state)),
+        failed: Some(state.text("status") == "error" || exited_badly(state)),
         at: state.get("time").get("end").as_i64(),
         ..Step::default()
     })
+}
+
+fn result_text<'a>(result: &'a Json<'a>) -> Cow<'a, str> {
+    // Version 2 may wrap a command's output, and an error's message, in an object.
+    let texts = [
+        result.get("output"),
+        result.get("output").get("output"),
+        result.get("error"),
+        result.get("error").get("message"),
+    ];
+    match texts.into_iter().find_map(Json::as_str) {
+        Some(text) => text.into(),
+        None => json::content(result.first_of(&["content", "output"])),
+    }
+}
+
+/// The stream of version 2 has the code one level deeper.
+fn exited_badly(result: &Json) -> bool {
+    let metadata = result.get("metadata");
+    json::is_failing_code(metadata.get("exit"))
+        || json::is_failing_code(metadata.get("metadata").get("exit"))
 }
 
 /// What our plugin passes on: a hook's two arguments, or an event.
@@ -178,15 +246,11 @@ fn parse_hook<'a>(payload: &'a Json<'a>) -> HookEvent<'a> {
         "session.created" => Moment::SessionStart,
         "chat.message" => Moment::Prompt(output.get("parts").get(0).text("text")),
         "tool.execute.before" => Moment::BeforeCall(call(output.get("args"))),
-        "tool.execute.after" => {
-            let failed = Some(json::is_failing_code(output.get("metadata").get("exit")));
-            let result = json::content(output.first_of(&["output", "content"]));
-            Moment::AfterCalls(vec![Step {
-                output: Some(result),
-                failed,
-                ..call(input.get("args"))
-            }])
-        }
+        "tool.execute.after" => Moment::AfterCalls(vec![Step {
+            output: Some(result_text(output)),
+            failed: Some(output.has("error") || exited_badly(output)),
+            ..call(input.get("args"))
+        }]),
         "message.part.updated" => tool_step(properties.get("part"))
             .map_or(Moment::Other, |step| Moment::AfterCalls(vec![step])),
         "experimental.session.compacting" => Moment::AfterCompaction,

@@ -44,6 +44,7 @@ pub struct JsonEntry {
     pub fields: fn(&str) -> Value,
     /// The entry's key for environment variables.
     pub environment_key: &'static str,
+    pub environment: Environment,
 }
 
 impl JsonEntry {
@@ -52,6 +53,7 @@ impl JsonEntry {
         section: "mcpServers",
         fields: |command| json!({ "type": "stdio", "command": command, "args": ["mcp"] }),
         environment_key: "env",
+        environment: Environment::Inherited,
     };
 }
 
@@ -66,11 +68,22 @@ pub struct HookSettings {
     pub must_exit_zero: bool,
     /// What a person must still do before the hooks fire.
     pub trust_step: Option<&'static str>,
+    pub environment: Environment,
+    /// When the verify command does not run, and what to do then.
+    pub verify_gap: Option<&'static str>,
+}
+
+/// Which of the agent's variables reach a hook or a server that it starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Environment {
+    Inherited,
+    /// Some are withheld unless the entry lists them, as `"NAME": "${NAME:-}"`.
+    ListedByName,
 }
 
 pub struct UserFile {
     /// The variable that names the user's folder.
-    pub variable: &'static str,
+    pub variable: Option<&'static str>,
     /// That folder under HOME, if the variable is not set.
     pub default_folder: &'static str,
     /// Relative to that folder.

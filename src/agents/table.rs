@@ -1,17 +1,20 @@
 //! The table of agents, and the ways to find one in it.
 
 use super::agent::Agent;
-use super::json::{Json, Loose};
-use super::{claude, codex, cursor, gemini, opencode};
+use super::json::Json;
+use super::{claude, codex, copilot, cursor, gemini, opencode, pi, qwen};
 
 /// A line goes to the first agent that can read it. So one that imitates another's format comes
-/// before it, as Cursor does before Claude Code.
+/// before it, as Cursor and Qwen do before Claude Code.
 pub static AGENTS: &[&Agent] = &[
     &cursor::AGENT,
+    &qwen::AGENT,
     &claude::AGENT,
     &codex::AGENT,
     &gemini::AGENT,
     &opencode::AGENT,
+    &copilot::AGENT,
+    &pi::AGENT,
 ];
 
 fn find(matches: impl Fn(&Agent) -> bool) -> Option<&'static Agent> {
@@ -28,7 +31,14 @@ pub fn named(name: &str) -> Option<&'static Agent> {
     find(|agent| agent.name == name || agent.programs.contains(&name))
 }
 
-/// The agent that sent a hook's payload, if the payload shows it.
-pub fn sender(payload: &Json) -> Option<&'static Agent> {
-    find(|agent| agent.hooks.sender_key.is_some_and(|key| payload.has(key)))
+/// The agent that sent this payload to a hook that was installed for `owner`. Only Claude Code's are run by others.
+pub fn sender(payload: &Json, owner: &'static Agent) -> &'static Agent {
+    if owner.name != claude::AGENT.name {
+        return owner;
+    }
+    let has_sent_it = |agent: &Agent| {
+        let is_sender = agent.hooks.as_ref().and_then(|hooks| hooks.is_sender);
+        is_sender.is_some_and(|is_sender| is_sender(payload))
+    };
+    find(has_sent_it).unwrap_or(owner)
 }

@@ -1,6 +1,6 @@
 use crate::config::Settings;
 use crate::policy::Mode;
-use crate::setup::{change::Change, harness, mcp_entry};
+use crate::setup::{change::Change, forwarded, harness, mcp_entry};
 use crate::text::Clean;
 use anyhow::Result;
 use std::{path::PathBuf, time::Duration};
@@ -68,6 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let server = mcp_entry::Server {
         command: &command,
         provider: provider.as_deref(),
+        variables: forwarded::to_the_server(&settings.layered),
         force: arguments.force,
     };
     let project = project(&settings, arguments.project.is_some())?;

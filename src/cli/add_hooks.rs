@@ -6,16 +6,21 @@ use crate::config::Settings;
 use crate::gate::hook::DEFAULT_VERIFY_TIMEOUT_S;
 use crate::policy::{Mode, name_of};
 use crate::setup::hooks;
+use crate::system::tell;
 use anyhow::{Context, Result};
 use serde_json::json;
 
 fn agent(name: &str) -> Result<&'static Agent> {
-    agents::named(name)
-        .with_context(|| format!("{name} has no hooks; use {}", agents::names().join(", ")))
+    agents::named(name).with_context(|| {
+        let with_hooks = agents::AGENTS.iter().filter(|agent| agent.hooks.is_some());
+        let names: Vec<_> = with_hooks.map(|agent| agent.name).collect();
+        format!("{name} has no hooks; use {}", names.join(", "))
+    })
 }
 
 pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
     let agent = agent(&arguments.harness)?;
+    let hook_settings = &agent.required_hooks()?.settings;
     let project = settings.root()?;
     let path = hooks::settings_file(agent, settings, arguments.user)?;
     let mode = arguments
@@ -53,7 +58,12 @@ pub fn run(arguments: &Arguments, settings: &Settings) -> Result<()> {
     }
     super::add::carry_out(&changes, arguments.dry_run, arguments.json)?;
     let mode = mode.unwrap_or(settings.mode(Mode::Shadow));
-    let trust_step = agent.hooks.settings.trust_step;
+    let trust_step = hook_settings.trust_step;
+    let has_verify = arguments.verify.is_some() || hooks::has_verify(settings);
+    let verify_gap = hook_settings.verify_gap.filter(|_| has_verify);
+    if let Some(gap) = verify_gap {
+        tell(format!("jev: {gap}"));
+    }
     if arguments.json {
         return super::print_json(&json!({
             "ok": true,

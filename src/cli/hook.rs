@@ -77,8 +77,9 @@ fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     let text = agents::without_lone_surrogates(&text);
     let payload: Json = serde_json::from_str(&text).context("the event is not JSON")?;
     anyhow::ensure!(payload.is_object(), "the event is not a JSON object");
-    let agent = agents::sender(&payload).unwrap_or(agent);
-    let event = (agent.hooks.parse)(&payload);
+    let agent = agents::sender(&payload, agent);
+    let hooks = agent.required_hooks()?;
+    let event = (hooks.parse)(&payload);
     let folder = event.cwd.map(Path::new).filter(|folder| folder.is_dir());
     let mut settings = Settings::load_for_a_hook(folder, arguments.mode)?;
     // Once a turn is often enough, and `jev doctor` reads the config itself.
@@ -89,7 +90,7 @@ fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     }
     let gate = Gate::new("jev", settings, variables, Mode::Shadow);
     let reply = gate::hook::respond(&gate, agent, &event)?;
-    if let Some(reply) = (agent.hooks.render)(&event, reply) {
+    if let Some(reply) = (hooks.render)(&event, reply) {
         super::print_json(&reply)?;
     }
     gate.take_faults()

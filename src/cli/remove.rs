@@ -27,7 +27,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     approval::refuse_inside_an_agent(&crate::config::Variables::read(settings.env), "remove")?;
     let harness = harness::named(&arguments.agent)?;
     let mut changes = Vec::new();
-    if let Some(agent) = crate::agents::named(harness.name) {
+    if let Some(agent) = crate::agents::named(harness.name)
+        && agent.hooks.is_some()
+    {
         let path = hooks::settings_file(agent, &settings, arguments.user)?;
         changes.push(hooks::remove(agent, &path)?);
     }

@@ -1,14 +1,14 @@
 //! The environment. An empty variable counts as unset.
 
 use anyhow::{Result, anyhow};
-use std::{ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
+use std::{ffi::OsStr, ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
 
 #[derive(Clone, Copy)]
 pub struct Env;
 
 impl Env {
     pub fn os(self, name: &str) -> Option<OsString> {
-        std::env::var_os(name).filter(|value| !value.is_empty())
+        std::env::var_os(name).filter(|value| !value.is_empty() && !is_unexpanded(name, value))
     }
 
     pub fn text(self, name: &str) -> Option<String> {
@@ -49,7 +49,11 @@ impl Env {
     pub fn xdg(self, variable: &str, under_home: &str) -> Option<PathBuf> {
         self.path(variable)
             .filter(|path| path.is_absolute())
-            .or_else(|| Some(self.path("HOME")?.join(under_home)))
+            .or_else(|| self.under_home(under_home))
+    }
+
+    pub fn under_home(self, path: &str) -> Option<PathBuf> {
+        Some(self.path("HOME")?.join(path))
     }
 
     pub fn user_config(self) -> Option<PathBuf> {
@@ -65,4 +69,10 @@ impl Env {
             .and_then(|path| std::path::absolute(path).ok());
         own.or_else(|| Some(self.xdg("XDG_STATE_HOME", ".local/state")?.join("jev")))
     }
+}
+
+/// An agent that does not know the `${NAME:-}` in its settings passes it on as it is.
+fn is_unexpanded(name: &str, value: &OsStr) -> bool {
+    let inner = value.to_str().and_then(|value| value.strip_prefix("${"));
+    inner.and_then(|inner| inner.strip_suffix(":-}")) == Some(name)
 }

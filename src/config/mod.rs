@@ -17,7 +17,7 @@ pub use env::Env;
 pub use file::{Checkpoints, File, FilterMode, check_glob};
 pub use problem::Problem;
 pub use syntax::JSONC;
-pub use variables::{AgentVariables, Variables, WatchingRun};
+pub use variables::{AgentVariables, LINKS_TO_A_RUN, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};
 use anyhow::{Context, Result, anyhow, ensure};

@@ -11,6 +11,15 @@ const RUN_READS_STEPS: &str = "JEV_RUN_READS_STEPS";
 const RUN_CHECKS: &str = "JEV_RUN_CHECKS";
 const RUN_REPEATS: &str = "JEV_RUN_REPEATS";
 
+/// What a hook must receive to join the `jev run` around its agent.
+pub const LINKS_TO_A_RUN: &[&str] = &[
+    CORRELATION_ID,
+    RUN_SESSION,
+    RUN_READS_STEPS,
+    RUN_CHECKS,
+    RUN_REPEATS,
+];
+
 /// Read once by a front end, and before any config, which a bypass must not touch.
 #[derive(Clone)]
 pub struct Variables {

@@ -30,6 +30,23 @@ pub fn required_variables(provider: Provider, file: &File) -> Vec<&str> {
     }
 }
 
+/// Every variable that some provider reads.
+pub fn all_variables(file: &File) -> Vec<&str> {
+    let mut variables = Vec::new();
+    for provider in super::status::ALL {
+        let row = table::row(provider);
+        variables.extend(required_variables(provider, file));
+        variables.extend([key_variable(provider, file), row.endpoint_variable]);
+        variables.extend(row.base_variable);
+        variables.extend(row.model_variables);
+        if let Some(names) = file.providers.get(&provider) {
+            variables.extend(names.endpoint_env.as_deref());
+            variables.extend(names.model_env.as_deref());
+        }
+    }
+    variables
+}
+
 pub fn key_variable(provider: Provider, file: &File) -> &str {
     let custom = file
         .providers

@@ -15,6 +15,6 @@ pub use answer::{ChoiceAnswer, Reply};
 pub use chain::{Judge, Request};
 pub use failure::{Cause, Failure};
 pub use health::Health;
-pub use hop::required_variables;
+pub use hop::{all_variables, required_variables};
 pub use question::{Question, Questions};
 pub use table::Capacity;

@@ -9,7 +9,7 @@ use crate::system;
 use crate::text::CleanJson;
 use serde_json::{Value, json};
 
-const ALL: [Provider; 4] = [
+pub(super) const ALL: [Provider; 4] = [
     Provider::Typesafe,
     Provider::Openrouter,
     Provider::Clef,

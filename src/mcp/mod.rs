@@ -9,6 +9,7 @@ use crate::text::Clean;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ErrorCode, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler};
@@ -32,9 +33,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            tools::all()
-                .map(|tool| Tool::new(tool.name, tool.description, (tool.schema)()))
-                .collect(),
+            tools::all().map(listing).collect(),
         ))
     }
 
@@ -68,6 +67,15 @@ impl ServerHandler for Server {
             Err(error) => Err(invalid(format!("{error:#}"))),
         }
     }
+}
+
+fn listing(tool: &tools::Tool) -> Tool {
+    // No call can reach a host other than the providers that the operator has set up.
+    let annotations = ToolAnnotations::new()
+        .read_only(tool.effect == tools::Effect::Reads)
+        .destructive(false)
+        .open_world(false);
+    Tool::new(tool.name, tool.description, (tool.schema)()).annotate(annotations)
 }
 
 /// Until stdin ends. A client may skip the handshake.

@@ -1,6 +1,6 @@
 //! The tools over the archive. None takes a session: each sees `JEV_SESSION`, else the worktree's latest.
 
-use super::tools::{Call, Tool, schema};
+use super::tools::{Call, Effect, Tool, schema};
 use crate::advice::Layer;
 use crate::judge::status;
 use crate::recall::recover::{DEFAULT_MATCHES, PAGE_CHARS, Target};
@@ -120,6 +120,7 @@ pub static RECALL: [Tool; 8] = [
     Tool {
         name: "lcm_grep",
         description: "Search this session's archived history for a phrase. Use it before redoing work that was compacted away.",
+        effect: Effect::Reads,
         schema: schema::<Grep>,
         call: |layer, call| {
             let (
@@ -141,30 +142,35 @@ pub static RECALL: [Tool; 8] = [
     Tool {
         name: "lcm_expand",
         description: "Read one archived row exactly, or a summary and what it stands for. raw is null if there is none.",
+        effect: Effect::Reads,
         schema: schema::<Expand>,
         call: |layer, call| expand(layer, call.read()?),
     },
     Tool {
         name: "lcm_nodes",
         description: "List this session's summaries, the broadest first.",
+        effect: Effect::Reads,
         schema: schema::<Paged>,
         call: |layer, call| page(layer, &call, "nodes", Archive::nodes),
     },
     Tool {
         name: "jev_stats",
         description: "Compaction metrics for this session.",
+        effect: Effect::Reads,
         schema: schema::<Nothing>,
         call: |layer, _| Ok(calibrate(layer, Calibrate { dry_run: None })?["metrics"].take()),
     },
     Tool {
         name: "jev_calibrate",
         description: "The keep threshold, and how many scores it rests on.",
+        effect: Effect::Reads,
         schema: schema::<Calibrate>,
         call: |layer, call| calibrate(layer, call.read()?),
     },
     Tool {
         name: "jev_providers",
         description: "The providers in order, their cooldowns and errors, and which variables are set.",
+        effect: Effect::Reads,
         schema: schema::<Nothing>,
         call: |layer @ Layer {
                    selection,
@@ -185,6 +191,7 @@ pub static RECALL: [Tool; 8] = [
     Tool {
         name: "jev_scores",
         description: "Each compaction candidate, with its scores and what was decided.",
+        effect: Effect::Reads,
         schema: schema::<Paged>,
         call: |layer, call| {
             page(layer, &call, "candidates", |archive, session| {
@@ -195,6 +202,7 @@ pub static RECALL: [Tool; 8] = [
     Tool {
         name: "jev_anchors",
         description: "As jev_scores, for anchors only.",
+        effect: Effect::Reads,
         schema: schema::<Paged>,
         call: |layer, call| {
             page(layer, &call, "candidates", |archive, session| {

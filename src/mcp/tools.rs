@@ -21,9 +21,18 @@ pub struct Call {
     pub echoes_request: bool,
 }
 
+/// What a call does besides answering. A client decides by it whether to ask a person first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    /// It adds a record to the project's replay log, and changes nothing that was there.
+    Logs,
+}
+
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
+    pub effect: Effect,
     pub schema: fn() -> Object,
     pub call: fn(&Layer, Call) -> Result<Value>,
 }
@@ -75,6 +84,7 @@ static ADVICE: [Tool; 6] = [
     Tool {
         name: "jev_route",
         description: "Pick one capability from a closed set. The answer is advice: check its status, and execute through your own path.",
+        effect: Effect::Logs,
         schema: schema::<RouteRequest>,
         call: |layer, call| {
             let request = call.read::<RouteRequest>()?.checked()?;
@@ -87,30 +97,35 @@ static ADVICE: [Tool; 6] = [
     Tool {
         name: "jev_record_execution",
         description: "Record what the host did after a decision, once, under that decision's correlation_id.",
+        effect: Effect::Logs,
         schema: schema::<execution::Arguments>,
         call: |layer, call| layer.record_execution(&call.read()?, call.decision.as_ref()),
     },
     Tool {
         name: "jev_supervise",
         description: "Judge a worker's state, and advise continue, verify, retry, finish or escalate.",
+        effect: Effect::Logs,
         schema: schema::<supervise::Arguments>,
         call: |layer, call| Ok(layer.supervise(call.read()?)),
     },
     Tool {
         name: "jev_model_route",
         description: "Recommend one of the host's models for a task. It switches nothing.",
+        effect: Effect::Logs,
         schema: schema::<model_route::Arguments>,
         call: |layer, call| Ok(call.echoing(layer.model_route(call.read()?)?)),
     },
     Tool {
         name: "jev_browser_step",
         description: "Advise one browser action from an observation. Clicks, selections and navigation need the host's approval.",
+        effect: Effect::Logs,
         schema: schema::<browser::Arguments>,
         call: |layer, call| Ok(call.echoing(layer.browser_step(call.read()?)?)),
     },
     Tool {
         name: "jev_shadow_compaction",
         description: "Report which items of a context could be dropped. It changes nothing.",
+        effect: Effect::Reads,
         schema: schema::<shadow_compaction::Arguments>,
         call: |layer, call| layer.shadow_compaction(call.read()?),
     },

@@ -64,7 +64,10 @@ pub fn examine(settings: &Settings, ledger: &Ledger) -> Vec<Check> {
     }));
     for agent in AGENTS {
         let found = agent_state(agent, settings, ledger).transpose();
-        checks.extend(found.map(|found| attempt(&format!("agent:{}", agent.name), found)));
+        if let Some(found) = found {
+            checks.push(attempt(&format!("agent:{}", agent.name), found));
+            checks.extend(gaps(agent, settings));
+        }
     }
     if let Some((fault, path)) = fault::last(settings.env)
         .filter(|fault| system::now() - fault.at < FAULT_AGE_MS)
@@ -239,6 +242,38 @@ fn checkpoints_state(settings: &Settings) -> Result<(Status, String)> {
     })
 }
 
+/// What cannot work with this agent. It is a warning only where the settings rely on it.
+fn gaps(agent: &Agent, settings: &Settings) -> Option<Check> {
+    let mut gaps = Vec::new();
+    let mut status = Status::Ok;
+    let hook_settings = agent.hooks.as_ref().map(|hooks| &hooks.settings);
+    if let Some(gap) = hook_settings.and_then(|hooks| hooks.verify_gap) {
+        gaps.push(gap.to_owned());
+        if hooks::has_verify(settings) {
+            status = Status::Warning;
+        }
+    }
+    if let Some(user) = hook_settings.map(|hooks| &hooks.user_file)
+        && user.variable.is_none()
+    {
+        gaps.push(format!(
+            "user hooks are read from ~/{}/{}, wherever its other settings are",
+            user.default_folder, user.file
+        ));
+    }
+    if agent.habits.hides_subagents {
+        gaps.push("its stream hides subagents, so the limits of `jev run` miss their steps, tokens and cost".into());
+    }
+    if let Some(flag) = agent.habits.attach_flag {
+        gaps.push(format!(
+            "with {flag} a server does the work, and `jev run` cannot end it"
+        ));
+    }
+    gaps.extend(agent.habits.other_gap.map(String::from));
+    let name = format!("gaps:{}", agent.name);
+    (!gaps.is_empty()).then(|| check(&name, status, gaps.join("; ")))
+}
+
 /// `None` for an agent that is neither on PATH nor set up.
 fn agent_state(
     agent: &Agent,
@@ -246,6 +281,10 @@ fn agent_state(
     ledger: &Ledger,
 ) -> Result<Option<(Status, String)>> {
     let is_on_path = |program: &str| which::which_in(program, settings.env.os("PATH"), ".").is_ok();
+    let hook_settings = match agent.required_hooks() {
+        Ok(hooks) => &hooks.settings,
+        Err(why) => return Ok(is_on_path(agent.program()).then(|| (Status::Ok, why.to_string()))),
+    };
     let add = format!("jev add {} --hooks", agent.name);
     let mut found = None;
     for path in [true, false]
@@ -290,13 +329,16 @@ fn agent_state(
         let events = installed.missing_events.join(", ");
         problems.push(format!("it lacks {events}: run `{add}` again"));
     }
+    if let Some(flaw) = installed.outdated {
+        problems.push(format!("{flaw}: run `{add}` again"));
+    }
     if mode == Mode::Shadow {
         problems.push(format!(
             "nothing is stopped in shadow: run `{add} --mode guard`"
         ));
     }
     if firing.is_none() {
-        let step = agent.hooks.settings.trust_step;
+        let step = hook_settings.trust_step;
         problems.push(step.unwrap_or("start the agent in this project").into());
     }
     if settings.env.is_on("JEV_BYPASS") {

@@ -1,4 +1,4 @@
-//! The clients that `jev add` can give the MCP server to: every agent, and a few that have no hooks.
+//! The clients that `jev add` can give the MCP server to: every agent, and a few that jev does not watch.
 
 use crate::agents::settings::{JsonDialect, JsonEntry, McpForm, McpSettings};
 use crate::agents::{self, AGENTS, Agent};

@@ -1,9 +1,10 @@
 //! Our entries in an agent's hook settings, and the verify command in the user's config.
 
 use super::change::Change;
+use super::forwarded;
 use super::json_file::{self, JsonFile};
 use crate::agents::Agent;
-use crate::agents::settings::{JsonDialect, Layout, TimeUnit, Timeout};
+use crate::agents::settings::{Environment, HookSettings, JsonDialect, Layout, TimeUnit, Timeout};
 use crate::config::{Env, Settings};
 use crate::policy::{Mode, name_of};
 use anyhow::{Context, Result, ensure};
@@ -19,15 +20,29 @@ const PLUGIN_COMMAND: &str = "const COMMAND = ";
 const IGNORE_FAILURE: &str = " || true";
 
 pub fn settings_file(agent: &Agent, settings: &Settings, for_user: bool) -> Result<PathBuf> {
+    let hook_settings = hook_settings(agent)?;
     if !for_user {
-        return Ok(settings.root()?.join(agent.hooks.settings.project_file));
+        return Ok(settings.root()?.join(hook_settings.project_file));
     }
-    let user = &agent.hooks.settings.user_file;
-    let folder = settings
-        .env
-        .xdg(user.variable, user.default_folder)
-        .context("HOME is not set")?;
-    Ok(folder.join(user.file))
+    let user = &hook_settings.user_file;
+    let folder = match user.variable {
+        Some(variable) => settings.env.xdg(variable, user.default_folder),
+        None => settings.env.under_home(user.default_folder),
+    };
+    Ok(folder.context("HOME is not set")?.join(user.file))
+}
+
+fn hook_settings(agent: &Agent) -> Result<&HookSettings> {
+    Ok(&agent.required_hooks()?.settings)
+}
+
+/// Whether the user's config has a verify command for hooks in this project.
+pub fn has_verify(settings: &Settings) -> bool {
+    let mut folders = settings.cwd.iter().flat_map(|cwd| cwd.ancestors());
+    folders.any(|folder| {
+        let entry = settings.user.projects.get(folder);
+        entry.is_some_and(|entry| entry.verify.is_some())
+    })
 }
 
 fn is_named_as_ours(program: &str) -> bool {
@@ -68,6 +83,12 @@ impl Entry {
         })
     }
 
+    fn lists_variables(&self) -> bool {
+        let entry = self.node.to_serde_value().unwrap_or_default();
+        let names = forwarded::to_hooks();
+        names.iter().all(|name| entry["env"].get(name).is_some())
+    }
+
     /// A group goes with its last hook.
     fn remove(self) {
         let holds_only_one = |group: Value| group["hooks"].get(1).is_none();
@@ -104,6 +125,8 @@ fn our_entries(file: &JsonFile, event: &str) -> Vec<Entry> {
 pub struct Installed {
     pub words: Vec<String>,
     pub missing_events: Vec<&'static str>,
+    /// What else an earlier release left out.
+    pub outdated: Option<&'static str>,
 }
 
 impl Installed {
@@ -114,21 +137,29 @@ impl Installed {
 }
 
 pub fn installed(agent: &Agent, path: &Path) -> Result<Option<Installed>> {
-    if let Layout::Plugin { .. } = agent.hooks.settings.layout {
+    if let Layout::Plugin { .. } = hook_settings(agent)?.layout {
         return installed_plugin(agent, path);
     }
     let file = JsonFile::open(path, agent.json_dialect)?;
     let mut words = None;
     let mut missing_events = Vec::new();
-    for subscription in agent.hooks.settings.subscriptions {
+    let mut lists_variables = true;
+    for subscription in hook_settings(agent)?.subscriptions {
         match our_entries(&file, subscription.event).into_iter().next() {
-            Some(entry) => words = words.or(Some(entry.words)),
+            Some(entry) => {
+                lists_variables &= entry.lists_variables();
+                words = words.or(Some(entry.words));
+            }
             None => missing_events.push(subscription.event),
         }
     }
+    let must_list = hook_settings(agent)?.environment == Environment::ListedByName;
+    let outdated = (must_list && !lists_variables)
+        .then_some("with GITHUB_SHA set it would get none of jev's variables");
     Ok(words.map(|words| Installed {
         words,
         missing_events,
+        outdated,
     }))
 }
 
@@ -139,14 +170,16 @@ fn installed_plugin(agent: &Agent, path: &Path) -> Result<Option<Installed>> {
         .filter_map(|line| line.strip_prefix(PLUGIN_COMMAND))
         .find_map(|array| serde_json::from_str(array.trim_end_matches(';')).ok());
     // A plugin that an earlier release wrote does not name the events added since.
-    let subscriptions = agent.hooks.settings.subscriptions.iter();
+    let subscriptions = hook_settings(agent)?.subscriptions.iter();
     let missing_events = subscriptions
         .map(|subscription| subscription.event)
         .filter(|event| !source.contains(event))
         .collect();
+    let outdated = (!source.contains("export default")).then_some("OpenCode 2 would not load it");
     Ok(words.map(|words| Installed {
         words,
         missing_events,
+        outdated,
     }))
 }
 
@@ -165,7 +198,7 @@ pub fn add(
     if let Some(mode) = mode {
         words.extend(["--mode".into(), name_of(mode)]);
     }
-    match agent.hooks.settings.layout {
+    match hook_settings(agent)?.layout {
         Layout::Plugin { source, mark } => add_plugin(source, mark, path, &words),
         Layout::Grouped(unit) => add_commands(agent, path, &words, unit, verify_timeout_s),
         Layout::Flat => add_commands(agent, path, &words, TimeUnit::Seconds, verify_timeout_s),
@@ -179,7 +212,7 @@ fn add_commands(
     unit: TimeUnit,
     verify_timeout_s: u32,
 ) -> Result<Change> {
-    let settings = &agent.hooks.settings;
+    let settings = hook_settings(agent)?;
     let is_flat = settings.layout == Layout::Flat;
     let mut command = shlex::try_join(words.iter().map(String::as_str))?;
     if settings.must_exit_zero {
@@ -193,22 +226,26 @@ fn add_commands(
     for subscription in settings.subscriptions {
         let event = subscription.event;
         let timeout = timeout_in(unit, subscription.timeout, verify_timeout_s);
-        if let Some(entry) = our_entries(&file, event).first()
-            && let Some(entry) = entry.node.as_object()
-        {
-            json_file::set(&entry, "command", &json!(command));
-            json_file::set(&entry, "timeout", &json!(timeout));
-            continue;
+        if our_entries(&file, event).is_empty() {
+            let entry = if is_flat {
+                json!({ "command": command })
+            } else {
+                json!({ "hooks": [{ "type": "command", "command": command }] })
+            };
+            hooks
+                .array_value_or_create(event)
+                .with_context(|| file.misshapen(event))?
+                .append(json_file::to_input(&entry));
         }
-        let entry = if is_flat {
-            json!({ "command": command, "timeout": timeout })
-        } else {
-            json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
-        };
-        hooks
-            .array_value_or_create(event)
-            .with_context(|| file.misshapen(event))?
-            .append(json_file::to_input(&entry));
+        let entry = our_entries(&file, event)
+            .first()
+            .and_then(|entry| entry.node.as_object())
+            .with_context(|| file.misshapen(event))?;
+        json_file::set(&entry, "command", &json!(command));
+        json_file::set(&entry, "timeout", &json!(timeout));
+        if settings.environment == Environment::ListedByName {
+            json_file::list_variables(&file.section(&entry, "env")?, &forwarded::to_hooks());
+        }
     }
     Ok(file.finish())
 }
@@ -247,7 +284,7 @@ fn add_plugin(source: &str, mark: &str, path: &Path, words: &[String]) -> Result
 }
 
 pub fn remove(agent: &Agent, path: &Path) -> Result<Change> {
-    let layout = agent.hooks.settings.layout;
+    let layout = hook_settings(agent)?.layout;
     if let Layout::Plugin { mark, .. } = layout {
         let mut change = Change::of(path)?;
         if change

@@ -113,3 +113,12 @@ impl JsonFile {
         }
     }
 }
+
+/// Each as a reference that the agent expands, to nothing if it is not set. A value that is there already stays.
+pub fn list_variables(environment: &CstObject, names: &[&str]) {
+    for name in names {
+        if environment.get(name).is_none() {
+            set(environment, name, &format!("${{{name}:-}}").into());
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use super::change::Change;
 use super::harness::Harness;
 use super::json_file::{self, JsonFile};
-use crate::agents::settings::{JsonEntry, McpForm};
+use crate::agents::settings::{Environment, JsonEntry, McpForm};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -16,6 +16,8 @@ const PROVIDER_VARIABLE: &str = "JEV_LAYER_PROVIDER";
 pub struct Server<'a> {
     pub command: &'a str,
     pub provider: Option<&'a str>,
+    /// The names of the variables that it needs.
+    pub variables: Vec<&'a str>,
     /// Replace an entry of our name that starts something else.
     pub force: bool,
 }
@@ -89,6 +91,10 @@ fn add_to_json(file: &JsonFile, form: &JsonEntry, server: &Server, refusal: &str
             json_file::set(&entry, key, value);
         }
     }
+    if form.environment == Environment::ListedByName {
+        let environment = file.section(&entry, form.environment_key)?;
+        json_file::list_variables(&environment, &server.variables);
+    }
     if let Some(provider) = server.provider {
         let environment = file.section(&entry, form.environment_key)?;
         json_file::set(&environment, PROVIDER_VARIABLE, &provider.into());
@@ -107,6 +113,16 @@ fn add_to_toml(servers: &mut dyn TableLike, section: &str, server: &Server) -> R
     entry.insert("command", value(server.command));
     entry.insert("args", value(Array::from_iter(["mcp"])));
     entry.insert("cwd", value("."));
+    let listed = entry
+        .entry("env_vars")
+        .or_insert(value(Array::new()))
+        .as_array_mut()
+        .with_context(|| format!("{section}.{NAME}.env_vars is not an array"))?;
+    for &name in &server.variables {
+        if !listed.iter().any(|other| other.as_str() == Some(name)) {
+            listed.push(name);
+        }
+    }
     if let Some(provider) = server.provider {
         let environment = subtable(entry, "env")
             .with_context(|| format!("{section}.{NAME}.env is not a table"))?;

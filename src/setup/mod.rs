@@ -2,6 +2,7 @@
 
 pub mod change;
 pub mod doctor;
+pub mod forwarded;
 pub mod harness;
 pub mod hooks;
 mod json_file;

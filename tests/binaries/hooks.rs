@@ -475,13 +475,14 @@ fn the_end_of_a_session_is_hooked_and_understood_and_gets_no_reply() {
         let agent = agents::named(name).unwrap();
         let text = event.to_string();
         let payload = serde_json::from_str(&text).unwrap();
-        let parsed = (agent.hooks.parse)(&payload);
+        let hooks = agent.hooks.as_ref().unwrap();
+        let parsed = (hooks.parse)(&payload);
         assert!(matches!(parsed.moment, Moment::SessionEnd), "{name}");
         assert_eq!(event.pointer(session_at).unwrap(), parsed.session);
 
         let sandbox = Sandbox::new();
         sandbox.jev(&["add", name, "--hooks"]).ends(0);
-        let settings = sandbox.read(agent.hooks.settings.project_file);
+        let settings = sandbox.read(hooks.settings.project_file);
         assert!(settings.contains(&format!("{:?}", parsed.name)), "{name}");
 
         let mut command = hook(&sandbox, name, "guard");

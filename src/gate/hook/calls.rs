@@ -28,7 +28,7 @@ impl Hook<'_> {
             let detail = format!("the agent tried `{}`", call.label(80));
             return self.answer(Event::SelfApproval { detail }, &Clean::default());
         }
-        let reports_every_call = self.agent.hooks.reports_every_call;
+        let reports_every_call = self.hooks.reports_every_call;
         let mut repeats_loop = false;
         let mut observed = self.observe(|lane, session_is_held| {
             repeats_loop = session_is_held && lane.detector.would_repeat(call);

@@ -14,7 +14,7 @@ pub use turn::DEFAULT_VERIFY_TIMEOUT_S;
 use super::engine::{Applied, Engine};
 use super::{Gate, notify};
 use crate::agents::Agent;
-use crate::agents::hook::{HookEvent, Moment, Reply, VOICE};
+use crate::agents::hook::{HookEvent, Hooks, Moment, Reply, VOICE};
 use crate::agents::speaker::Speaker;
 use crate::ledger::{Asked, Kind, Session, SessionName, Tables, Text, short_id};
 use crate::policy::{Action, AskModel, Capabilities, CheckEnd, Event, Remedy};
@@ -24,6 +24,7 @@ use anyhow::{Result, ensure};
 struct Hook<'a> {
     gate: &'a Gate,
     agent: &'a Agent,
+    hooks: &'a Hooks,
     event: &'a HookEvent<'a>,
     engine: Engine<'a>,
 }
@@ -66,11 +67,12 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
 impl<'a> Hook<'a> {
     /// Under `jev run`, a hook works in the run's session, so that the run sees its holds and ends the agent.
     fn new(gate: &'a Gate, agent: &'a Agent, event: &'a HookEvent<'a>) -> Result<Self> {
+        let hooks = agent.required_hooks()?;
         let run = gate.variables.run;
         let verifier = turn::verifier(&gate.settings, &gate.variables)
             .filter(|_| !run.is_some_and(|run| run.checks));
         let mut can = Capabilities {
-            halt: agent.hooks.can_halt,
+            halt: hooks.can_halt,
             check: verifier.is_some(),
             own_the_turn: run.is_none(),
             leave_failure_open: run.is_some_and(|run| run.repeats),
@@ -91,6 +93,7 @@ impl<'a> Hook<'a> {
         Ok(Self {
             gate,
             agent,
+            hooks,
             event,
             engine,
         })
@@ -136,7 +139,7 @@ impl<'a> Hook<'a> {
                     hold.detail,
                     short_id(&hold.id)
                 );
-                if self.agent.hooks.can_halt {
+                if self.hooks.can_halt {
                     Some(Reply::Halt(message))
                 } else {
                     matches!(self.event.moment, Moment::BeforeCall(_))

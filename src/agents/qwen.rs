@@ -1,0 +1,91 @@
+//! Qwen Code. Its stream has Claude Code's shape, and only what differs is read here.
+
+use super::agent::{Agent, Reported};
+use super::claude;
+use super::event::Trouble;
+use super::habits::Habits;
+use super::json::{self, Json, Loose};
+use super::reading::Reading;
+use super::settings::{JsonDialect, JsonEntry, McpForm, McpSettings};
+use super::workplace::MovingFlags;
+
+pub static AGENT: Agent = Agent {
+    name: "qwen",
+    title: "Qwen Code",
+    programs: &["qwen"],
+    headless_words: &["-p", "--prompt", "stream-json"],
+    streaming_flag: "--output-format stream-json",
+    streaming_words: &["stream-json"],
+    resume: "qwen --resume {}",
+    resume_latest: "qwen --continue",
+    moving_flags: MovingFlags {
+        worktree: &["--worktree"],
+        named_worktrees: Some(".qwen/worktrees"),
+        is_told_by_the_stream: true,
+        ..MovingFlags::NONE
+    },
+    habits: Habits {
+        packages: &["@qwen-code/qwen-code"],
+        is_headless_when_piped: true,
+        permission_flag: Some("--yolo"),
+        resume_words: &["--continue", "-c", "--resume", "-r"],
+        read_borrowed: Some(claude::read),
+        ..Habits::USUAL
+    },
+    tokens: Reported::Live,
+    cost: Reported::Never,
+    read,
+    is_format_imitated: false,
+    settings_folders: &[".qwen"],
+    json_dialect: JsonDialect {
+        comments: true,
+        trailing_commas: false,
+    },
+    mcp: McpSettings {
+        file: ".qwen/settings.json",
+        form: McpForm::Json(JsonEntry::COMMON),
+        next_step: None,
+    },
+    hooks: None,
+};
+
+fn read(line: &Json, reading: &mut Reading) -> bool {
+    // Only its first line tells it from Claude Code.
+    if !line.has("qwen_code_version") && reading.summary.agent_name != Some(AGENT.name) {
+        return false;
+    }
+    let blocks = line.get("message").items("content");
+    let is_result = |block: &Json| block.text("type") == "tool_result";
+    if !blocks.is_empty() && blocks.iter().all(is_result) {
+        for block in blocks {
+            tool_result(block, reading);
+        }
+        return true;
+    }
+    if line.text("type") == "result"
+        && let Some(message) = line.get("error").first_text(&["message"])
+    {
+        reading.trouble(Trouble::of_error("", message));
+    }
+    claude::read(line, reading)
+}
+
+fn tool_result(block: &Json, reading: &mut Reading) {
+    let content = json::content(block.get("content"));
+    let failed = Some(block.is_true("is_error"));
+    let output = command_output(&content).unwrap_or(&content);
+    reading.result(block.text("tool_use_id"), output.into(), failed);
+}
+
+/// A failed command's output, without the report around it, which would make all silent failures look like one error.
+fn command_output(report: &str) -> Option<&str> {
+    if !report.starts_with("Directory: ") && !report.starts_with("Command: ") {
+        return None;
+    }
+    let (_, rest) = report.split_once("\nOutput")?;
+    let (_, rest) = rest.split_once(": ")?;
+    let (rest, _) = rest.rsplit_once("\nExit Code: ")?;
+    let (output, last_line) = rest.rsplit_once('\n')?;
+    let had_no_other_error = last_line.ends_with("Error: (none)");
+    had_no_other_error.then_some(if output == "(empty)" { "" } else { output })
+}
