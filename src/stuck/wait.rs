@@ -25,6 +25,8 @@ const TOOLS: &[&str] = &[
     "agentoutput",
     "monitor",
     "pty_read",
+    "read_bash",
+    "read_agent",
     "wakeup",
 ];
 const PROGRAMS: &[&str] = &["sleep", "wait", "watch", "Start-Sleep"];

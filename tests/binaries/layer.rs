@@ -646,3 +646,30 @@ fn a_clone_cannot_lead_the_log_out_of_the_project() {
     sandbox.write(".jev/config.json", r#"{"replay_cases":"../cases.jsonl"}"#);
     sandbox.jev(&["cli"]).ends(1).says("inside the project");
 }
+
+#[test]
+fn a_tool_is_read_only_unless_it_writes_the_replay_log() {
+    let sandbox = Sandbox::new();
+    let listing = Mcp::start(&mut sandbox.jev(&["mcp"])).request("tools/list", json!({}));
+    let mut writers = Vec::new();
+    for tool in listing["result"]["tools"].as_array().unwrap() {
+        let hints = &tool["annotations"];
+        has(
+            hints,
+            json!({ "destructiveHint": false, "openWorldHint": false }),
+        );
+        if !hints["readOnlyHint"].as_bool().unwrap() {
+            writers.push(tool["name"].as_str().unwrap());
+        }
+    }
+    assert_eq!(
+        writers,
+        [
+            "jev_route",
+            "jev_record_execution",
+            "jev_supervise",
+            "jev_model_route",
+            "jev_browser_step"
+        ]
+    );
+}

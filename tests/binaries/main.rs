@@ -14,6 +14,7 @@ mod hooks;
 mod idle;
 mod inputs;
 mod layer;
+mod more_agents;
 mod processes;
 mod proof;
 mod providers;

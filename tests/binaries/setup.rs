@@ -1,9 +1,10 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("claude", ".claude/settings.json"),
     ("codex", ".codex/hooks.json"),
+    ("copilot", ".github/hooks/jev.json"),
     ("cursor", ".cursor/hooks.json"),
     ("gemini", ".gemini/settings.json"),
     ("opencode", ".opencode/plugins/jev.js"),
@@ -213,6 +214,9 @@ fn the_mcp_entry_is_merged_and_removed_for_every_harness() {
         ("claude", ".mcp.json", Some(json), "mcpServers"),
         ("cursor", ".cursor/mcp.json", Some(json), "stdio"),
         ("gemini", ".gemini/settings.json", Some(json), "mcpServers"),
+        ("copilot", ".github/mcp.json", Some(json), "mcpServers"),
+        ("pi", ".pi/mcp.json", Some(json), "mcpServers"),
+        ("qwen", ".qwen/settings.json", Some(json), "mcpServers"),
         ("opencode", "opencode.json", Some(json), "\"local\""),
         (
             "codex",
@@ -230,8 +234,7 @@ fn the_mcp_entry_is_merged_and_removed_for_every_harness() {
             json!({ "harness": harness, "destination": sandbox.project.join(file), "command": "jev" }),
         );
         assert!(
-            sandbox.read(file).contains(words)
-                && !sandbox.read(file).contains("JEV_LAYER_PROVIDER"),
+            sandbox.read(file).contains(words) && !sandbox.read(file).contains("typesafe"),
             "{harness}"
         );
         sandbox
@@ -241,7 +244,10 @@ fn the_mcp_entry_is_merged_and_removed_for_every_harness() {
             .jev(&["add", harness, "--provider", "typesafe"])
             .ends(0)
             .prints("Nothing to change");
-        assert!(sandbox.read(file).contains("JEV_LAYER_PROVIDER"));
+        assert!(
+            sandbox.read(file).contains("JEV_LAYER_PROVIDER")
+                && sandbox.read(file).contains("typesafe")
+        );
         sandbox.jev(&["remove", harness]).ends(0);
         assert_eq!(
             std::fs::read_to_string(sandbox.project.join(file))
@@ -279,4 +285,101 @@ fn init_writes_its_files_once_and_the_doctor_wants_the_key() {
         .jev(&["doctor"])
         .ends(1)
         .prints("secret:TYPESAFE_API_KEY");
+}
+
+#[test]
+fn hooks_are_refused_for_an_agent_that_has_none() {
+    for agent in ["pi", "qwen"] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .jev(&["add", agent, "--hooks", "--verify", "true"])
+            .ends(1)
+            .says("has no hooks for")
+            .says(&format!("jev run -- {agent}"));
+        assert_eq!(sandbox.sh("find . \"$HOME\" -type f"), "");
+    }
+}
+
+#[test]
+fn the_servers_variables_are_forwarded_by_name_only() {
+    let sandbox = Sandbox::new();
+    sandbox.user_config(json!({ "providers": { "openrouter": { "api_key_env": "TEAM_KEY" } } }));
+    sandbox.write(
+        ".codex/config.toml",
+        "[mcp_servers.jev]\nargs = [\"mcp\"]\nenv_vars = [\"MINE\"]\n",
+    );
+    for agent in ["codex", "gemini"] {
+        let mut add = sandbox.jev(&["add", agent]);
+        add.env("TYPESAFE_API_KEY", "the-value-of-a-key").ends(0);
+    }
+    let codex = sandbox.read(".codex/config.toml");
+    let gemini = sandbox.read(".gemini/settings.json");
+    assert!(codex.contains("env_vars = [\"MINE\", "), "{codex}");
+    for name in [
+        "TYPESAFE_API_KEY",
+        "TYPESAFE_ENDPOINT",
+        "TEAM_KEY",
+        "JEV_HOME",
+    ] {
+        assert!(codex.contains(&format!("\"{name}\"")), "{codex}");
+        assert!(
+            gemini.contains(&format!("\"{name}\": \"${{{name}:-}}\"")),
+            "{gemini}"
+        );
+    }
+    assert!(!(codex + &gemini).contains("the-value-of-a-key"));
+}
+
+#[test]
+fn geminis_hooks_list_the_variables_that_it_withholds_in_ci() {
+    let sandbox = Sandbox::new();
+    let file = ".gemini/settings.json";
+    let add = || sandbox.jev(&["add", "gemini", "--hooks"]).ends(0);
+    let doctor = || sandbox.jev(&["doctor"]).ends(0).out;
+    add();
+    let settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+    let listed = &settings["hooks"]["AfterTool"][0]["hooks"][0]["env"];
+    for name in ["JEV_HOME", "XDG_CONFIG_HOME", "JEV_MODE", "JEV_RUN_SESSION"] {
+        assert_eq!(listed[name], format!("${{{name}:-}}"));
+    }
+    assert!(!sandbox.read(file).contains("KEY"));
+
+    sandbox.write(file, sandbox.read(file).replace("JEV_HOME", "OTHER"));
+    assert!(doctor().contains("with GITHUB_SHA set"));
+    add();
+    assert!(!doctor().contains("GITHUB_SHA"));
+
+    let mut unexpanded = sandbox.jev(&["doctor"]);
+    let report = unexpanded.env("JEV_HOME", "${JEV_HOME:-}").ends(0);
+    report.prints(".local/state/jev");
+}
+
+#[test]
+fn what_cannot_work_is_said_when_it_is_typed_and_by_the_doctor() {
+    let sandbox = Sandbox::new();
+    for program in ["codex", "opencode", "pi"] {
+        sandbox.script(program, "true");
+    }
+    let mut add = sandbox.jev(&["add", "cursor", "--hooks", "--user", "--verify", "true"]);
+    let added = add
+        .env("CURSOR_CONFIG_DIR", sandbox.home.join("other"))
+        .ends(0);
+    added
+        .says("no stop or prompt hook under -p")
+        .says("jev run --verify");
+    assert!(sandbox.home.join(".cursor/hooks.json").exists());
+
+    let report = sandbox.jev(&["doctor"]).ends(0).out;
+    for (start, words) in [
+        ("warning  gaps:cursor", "under -p"),
+        ("warning  gaps:cursor", "~/.cursor/hooks.json"),
+        ("ok       gaps:codex", "hides subagents"),
+        ("ok       gaps:opencode", "hides subagents"),
+        ("ok       gaps:opencode", "--attach"),
+        ("ok       gaps:opencode", "--standalone"),
+        ("ok       agent:pi", "no hooks"),
+    ] {
+        let is_said = |line: &str| line.starts_with(start) && line.contains(words);
+        assert!(report.lines().any(is_said), "{start}: {words}\n{report}");
+    }
 }
