@@ -93,11 +93,11 @@ scenario_run_waits_for_a_background_task() {
   must test -e late.txt
 }
 
-# Each launch makes one request, for 1,020 tokens and $0.0033.
+# Each launch makes one request, so each must be charged the same.
 scenario_run_counts_a_resumed_session_once() {
   only_for claude codex opencode opencode2 pi qwen
   model --turns 0
-  agent_under env
+  agent_under jev run --session start --
   if [[ $agent == codex ]]; then
     client=("${client[@]:0:6}" resume --last go)
   else
@@ -105,8 +105,9 @@ scenario_run_counts_a_resumed_session_once() {
   fi
   agent_under jev run --session first --repeat --max-launches 2 --
   agent_under jev run --session second --
-  isolated jev log --json
-  cp "$home/out" "$home/log"
+  isolated jev log
+  must test "$(grep -c ' 1020 tokens' "$home/out")" = 4
+  must test "$(grep -o ' 1020 tokens.*' "$home/out" | sort -u | wc -l)" = 1
 }
 
 scenario_run_caps_the_cost_within_a_launch() {
@@ -263,18 +264,26 @@ scenario_mcp_sdk_calls_every_tool() {
   must test "$status" = 0
 }
 
+# Some clients offer MCP tools only to a script.
+as_script() {
+  node -p 'JSON.stringify({ code: "return await " + process.argv[1] })' "$1"
+}
+
 # call_over_mcp TOOL ARGUMENTS: has the client call one of our tools.
 call_over_mcp() {
-  local prefix
+  local call
   case $agent in
-  claude | qwen | pi) prefix=mcp__jev__ ;;
-  codex) prefix=mcp__jev. ;;
-  gemini) prefix=mcp_jev_ ;;
-  opencode | opencode2) prefix=jev_ ;;
-  copilot) prefix=jev- ;;
+  claude | qwen) call=("mcp__jev__$1" "$2") ;;
+  codex) call=("mcp__jev.$1" "$2") ;;
+  gemini) call=("mcp_jev_$1" "$2") ;;
+  opencode) call=("jev_$1" "$2") ;;
+  opencode2) call=(execute "$(as_script "tools.jev.$1($2)")") ;;
+  copilot) call=("jev-$1" "$2") ;;
+  pi) call=(codemode "$(as_script "tools.mcp__jev__$1($2)")") ;;
   esac
   isolated jev add "$name"
-  model --turns 1 --tool "$prefix$1" "$2"
+  # OpenCode 2 may make its first calls before the server has connected.
+  model --turns 3 --tool "${call[@]}"
   agent_under env
 }
 

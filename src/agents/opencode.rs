@@ -222,11 +222,12 @@ fn result_text<'a>(result: &'a Json<'a>) -> Cow<'a, str> {
     }
 }
 
-/// The stream of version 2 has the code one level deeper.
+/// A command or a script that fails is still a completed call. The stream of version 2 tells so one level deeper.
 fn exited_badly(result: &Json) -> bool {
     let metadata = result.get("metadata");
-    json::is_failing_code(metadata.get("exit"))
-        || json::is_failing_code(metadata.get("metadata").get("exit"))
+    [metadata, metadata.get("metadata")]
+        .into_iter()
+        .any(|facts| json::is_failing_code(facts.get("exit")) || facts.is_true("error"))
 }
 
 /// What our plugin passes on: a hook's two arguments, or an event.

@@ -62,12 +62,23 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         }
         return true;
     }
-    if line.text("type") == "result"
-        && let Some(message) = line.get("error").first_text(&["message"])
-    {
-        reading.trouble(Trouble::of_error("", message));
+    if line.text("type") == "result" {
+        result(line, reading);
+        return true;
     }
     claude::read(line, reading)
+}
+
+fn result(line: &Json, reading: &mut Reading) {
+    if let Some(message) = line.get("error").first_text(&["message"]) {
+        reading.trouble(Trouble::of_error("", message));
+    }
+    // The result's tokens cover the earlier launches of a resumed session too, and the messages' do not.
+    let counted = reading.summary.usage.tokens.filter(|tokens| *tokens > 0);
+    reading.session(line.text("session_id"));
+    claude::result(line, reading);
+    let usage = &mut reading.summary.usage;
+    usage.tokens = counted.or(usage.tokens);
 }
 
 fn tool_result(block: &Json, reading: &mut Reading) {

@@ -205,37 +205,34 @@ fn copilots_check_runs_once_at_the_main_agents_stop() {
 }
 
 #[test]
-fn the_plugin_serves_opencode_2() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .jev(&["add", "opencode", "--hooks", "--mode", "guard"])
-        .ends(0);
-    sandbox.write("plugin.mjs", sandbox.read(".opencode/plugins/jev.js"));
-    sandbox.write("host.mjs", OPENCODE_2_HOST);
-    let ended = sandbox.command("node").arg("host.mjs").ends(0);
-    let warned = ended.prints("4: jev: ").prints("ran 4 times in a row");
-    warned.prints("5: interrupted");
-    assert_eq!(sandbox.holds().len(), 1);
+fn the_failures_of_opencode_2_reach_the_hooks() {
+    let command = json!({ "output": { "output": "cc: not found" }, "metadata": { "exit": 2 } });
+    let script = json!({ "content": [{ "text": "cc: not found" }], "metadata": { "error": true } });
+    for output in [command, script, json!({ "error": "cc: not found" })] {
+        let sandbox = Sandbox::new();
+        let mut replies = String::new();
+        for number in 0..12 {
+            let call = json!({
+                "tool": "shell",
+                "sessionID": "s",
+                "callID": format!("c{number}"),
+                "args": { "command": format!("make target{number}") },
+            });
+            let event = json!({ "hook": "tool.execute.after", "input": call, "output": output });
+            let mut hook = sandbox.jev(&["hook", "opencode", "--mode", "guard"]);
+            replies += &hook.fed(event.to_string()).exits(0).out;
+        }
+        assert!(replies.contains("\"halt\""), "{output}: {replies}");
+    }
 }
 
-/// Fails one command five times, and prints what the plugin did about each.
-const OPENCODE_2_HOST: &str = r#"
-import plugin from "./plugin.mjs";
-const hooks = {};
-const hook = async (name, callback) => (hooks[name] = callback);
-let number;
-await plugin.setup({
-  location: { directory: "." },
-  tool: { hook },
-  session: { hook, interrupt: async () => console.log(`${number}: interrupted`) },
-  event: { subscribe: () => [] },
-});
-for (number = 1; number <= 5; number++) {
-  const call = { tool: "shell", sessionID: "s", id: `c${number}`, input: { command: "make" } };
-  await hooks["execute.before"](call);
-  call.status = "completed";
-  call.result = { output: { output: "no rule" }, content: [], metadata: { exit: 2 } };
-  await hooks["execute.after"](call);
-  for (const block of call.result.content) console.log(`${number}: ${block.text}`);
+#[test]
+fn a_resumed_qwen_session_is_charged_only_for_this_launch() {
+    let [_, _, (folder, command), _] = STREAMS;
+    let stream = recording(&format!("{folder}/stream"));
+    let resumed = stream.replace("\"input_tokens\":3000", "\"input_tokens\":9000");
+    assert_ne!(resumed, stream);
+    let sandbox = Sandbox::new();
+    watch(&sandbox, command, &resumed).ends(0);
+    sandbox.jev(&["log"]).ends(0).prints("3060 tokens");
 }
-"#;
