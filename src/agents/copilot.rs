@@ -45,7 +45,10 @@ pub static AGENT: Agent = Agent {
     mcp: McpSettings {
         file: ".github/mcp.json",
         form: McpForm::Json(JsonEntry::COMMON),
-        next_step: Some(TRUST_STEP),
+        next_step: Some(
+            "trust this folder in copilot, or pass --trust-folder; if the project has a .mcp.json, \
+            copilot reads only that, so run `jev add claude` to put the server there",
+        ),
     },
     hooks: Some(Hooks {
         parse: parse_hook,

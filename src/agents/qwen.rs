@@ -29,6 +29,7 @@ pub static AGENT: Agent = Agent {
         is_headless_when_piped: true,
         permission_flag: Some("--yolo"),
         resume_words: &["--continue", "-c", "--resume", "-r"],
+        hides_subagents: true,
         read_borrowed: Some(claude::read),
         ..Habits::USUAL
     },
@@ -54,31 +55,30 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
     if !line.has("qwen_code_version") && reading.summary.agent_name != Some(AGENT.name) {
         return false;
     }
-    let blocks = line.get("message").items("content");
-    let is_result = |block: &Json| block.text("type") == "tool_result";
-    if !blocks.is_empty() && blocks.iter().all(is_result) {
-        for block in blocks {
-            tool_result(block, reading);
+    match line.text("type") {
+        "user" => user_message(line.get("message"), reading),
+        // It prints its one result only when the work in the background has ended.
+        "system" if line.text("subtype").starts_with("task_") => {}
+        "result" => {
+            if let Some(message) = line.get("error").first_text(&["message"]) {
+                reading.trouble(Trouble::of_error("", message));
+            }
+            reading.summary.counts_the_sessions_tokens = true;
+            return claude::read(line, reading);
         }
-        return true;
+        _ => return claude::read(line, reading),
     }
-    if line.text("type") == "result" {
-        result(line, reading);
-        return true;
-    }
-    claude::read(line, reading)
+    true
 }
 
-fn result(line: &Json, reading: &mut Reading) {
-    if let Some(message) = line.get("error").first_text(&["message"]) {
-        reading.trouble(Trouble::of_error("", message));
+/// The stream does not repeat the person's prompt, so any text here is the client's own.
+fn user_message(message: &Json, reading: &mut Reading) {
+    for block in message.items("content") {
+        match block.text("type") {
+            "tool_result" => tool_result(block, reading),
+            _ => reading.instructions(block.text("text")),
+        }
     }
-    // The result's tokens cover the earlier launches of a resumed session too, and the messages' do not.
-    let counted = reading.summary.usage.tokens.filter(|tokens| *tokens > 0);
-    reading.session(line.text("session_id"));
-    claude::result(line, reading);
-    let usage = &mut reading.summary.usage;
-    usage.tokens = counted.or(usage.tokens);
 }
 
 fn tool_result(block: &Json, reading: &mut Reading) {

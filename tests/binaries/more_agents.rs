@@ -230,9 +230,11 @@ fn the_failures_of_opencode_2_reach_the_hooks() {
 fn a_resumed_qwen_session_is_charged_only_for_this_launch() {
     let [_, _, (folder, command), _] = STREAMS;
     let stream = recording(&format!("{folder}/stream"));
-    let resumed = stream.replace("\"input_tokens\":3000", "\"input_tokens\":9000");
+    let resumed = stream.replace("\"input_tokens\":3000", "\"input_tokens\":8000");
     assert_ne!(resumed, stream);
     let sandbox = Sandbox::new();
-    watch(&sandbox, command, &resumed).ends(0);
-    sandbox.jev(&["log"]).ends(0).prints("3060 tokens");
+    watch(&sandbox, command, &stream).ends(0);
+    watch(&sandbox, &format!("{command} --continue"), &resumed).ends(0);
+    let log = sandbox.jev(&["log"]).ends(0);
+    log.prints(" 3060 tokens").prints(" 5000 tokens");
 }
