@@ -1,6 +1,7 @@
 //! Finding the agent in a command line, and reading its arguments.
 
 use super::agent::Agent;
+use super::habits::Server;
 use super::table::AGENTS;
 use std::ffi::OsString;
 use std::path::Path;
@@ -86,6 +87,14 @@ impl<'a> Invocation<'a> {
 
     pub fn has(&self, words: &[&str]) -> bool {
         has_any_argument(self.words, words)
+    }
+
+    pub fn server(&self, executable: &Path) -> Option<Server> {
+        let habits = &self.agent.habits;
+        let attached = habits.attach_flag.filter(|flag| self.has(&[flag]));
+        attached
+            .map(Server::under)
+            .or_else(|| habits.uses_a_server?(self, executable))
     }
 
     pub fn streams(&self) -> bool {

@@ -2,8 +2,9 @@
 
 use super::agent::{Agent, Reported};
 use super::event::Trouble;
-use super::habits::Habits;
+use super::habits::{Habits, Server};
 use super::hook::{HookEvent, Hooks, Moment, Reply};
+use super::invocation::Invocation;
 use super::json::{self, Json, Loose};
 use super::reading::Reading;
 use super::settings::{
@@ -14,6 +15,7 @@ use super::workplace::MovingFlags;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
 use std::borrow::Cow;
+use std::path::Path;
 
 pub static AGENT: Agent = Agent {
     name: "opencode",
@@ -34,6 +36,7 @@ pub static AGENT: Agent = Agent {
         resume_words: &["--continue", "-c", "--session", "-s"],
         hides_subagents: true,
         attach_flag: Some("--attach"),
+        uses_a_server: Some(server_of_version_2),
         other_gap: Some("OpenCode 2 works in a server too, unless it is given --standalone"),
         ..Habits::USUAL
     },
@@ -95,6 +98,22 @@ const REFUSALS: &[&str] = &[
     "The user rejected permission",
     "This non-interactive run cannot ask the user for permission",
 ];
+
+/// It has the same command as version 1, and is told by its package.
+fn server_of_version_2(found: &Invocation, executable: &Path) -> Option<Server> {
+    if found.has(&["--server"]) {
+        return Some(Server::under("--server"));
+    }
+    let names_the_package = |path: &Path| path.to_string_lossy().contains("@opencode/cli");
+    let is_version_2 = names_the_package(found.words[0].as_ref())
+        || executable
+            .canonicalize()
+            .is_ok_and(|path| names_the_package(&path));
+    (is_version_2 && !found.has(&["--standalone"])).then(|| Server {
+        when: "in version 2".into(),
+        remedy: "give it --standalone".into(),
+    })
+}
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     if line.has("info") && line.get("messages").is_array() {

@@ -203,6 +203,20 @@ fn a_limit_that_cannot_be_measured_is_refused_or_held_and_never_ignored() {
             "a hold does not stop it",
         ),
         (
+            "--repeat",
+            "npx @opencode/cli run",
+            "",
+            1,
+            "give it --standalone",
+        ),
+        (
+            "--max-time 1h",
+            "npx @opencode/cli run --standalone",
+            "",
+            0,
+            "",
+        ),
+        (
             "--max-cost 1",
             "npx -y @openai/codex exec --json",
             "",

@@ -97,16 +97,15 @@ fn of_hidden_work(plan: &Plan, found: Invocation) -> Result<Option<String>> {
     let limits = &plan.limits;
     let counts_usage =
         limits.steps.is_some() || limits.tokens.is_some() || limits.cost_usd.is_some();
-    if let Some(flag) = habits.attach_flag.filter(|flag| found.has(&[flag])) {
-        let trouble = format!(
-            "under {flag}, a server does {title}'s work, and goes on when jev ends the client"
-        );
+    if let Some(server) = found.server(&plan.target.path) {
+        let (when, remedy) = (server.when, server.remedy);
+        let trouble =
+            format!("{when}, a server does {title}'s work, and goes on when jev ends the client");
         let has_limits = counts_usage || plan.repeat || !plan.named_limits.is_empty();
-        ensure!(
-            !has_limits,
-            "{trouble}, so no limit would hold; leave {flag} out"
-        );
-        return Ok(Some(format!("{trouble}, so a hold does not stop it")));
+        ensure!(!has_limits, "{trouble}, so no limit would hold; {remedy}");
+        return Ok(Some(format!(
+            "{trouble}, so a hold does not stop it; {remedy}"
+        )));
     }
     Ok((habits.hides_subagents && counts_usage).then(|| {
         format!(
