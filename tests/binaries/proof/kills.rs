@@ -53,7 +53,7 @@ fn after_a_signal_at_any_point_the_agents_files_come_back_unasked() {
 #[test]
 fn with_the_guardian_killed_too_the_next_command_puts_them_back_and_keeps_a_persons_edit() {
     // The command's grandparent is jev, whose other children are guardians.
-    let kill_all = "trap '' TERM; jev=$(ps -o ppid= -p $PPID); \
+    let kill_all = "trap '' TERM; jev=$(($(ps -o ppid= -p $PPID))); \
         kill -9 $(ps -A -ww -o pid= -o ppid= -o args= | awk -v jev=$jev '$2 == jev && /after-a-kill/ { print $1 }') $jev";
     let (sandbox, process) = at_the_rerun(kill_all);
     process.finish();
