@@ -39,6 +39,8 @@ pub static AGENT: Agent = Agent {
         permission_flag: Some("--permission-mode acceptEdits --allowedTools Bash"),
         budget_flag: Some("--max-budget-usd"),
         resume_words: &["--continue", "-c", "--resume", "-r"],
+        fork_flag: Some("--fork-session"),
+        more_input_flag: Some("--input-format"),
         ..Habits::USUAL
     },
     tokens: Reported::Live,
@@ -220,7 +222,10 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
     if line.text("terminal_reason").contains("hook") {
         reading.trouble(Trouble::new(Reason::Halted, "a hook halted the run"));
     } else if line.text("subtype") == "error_max_budget_usd" {
-        reading.trouble(Trouble::new(Reason::Limit, "it reached its budget"));
+        reading.trouble(Trouble::new(
+            Reason::Limit,
+            "it reached its own --max-budget-usd",
+        ));
     } else if is_error || line.has("api_error_status") {
         let status = line
             .get("api_error_status")

@@ -226,7 +226,11 @@ fn query(text: &str) -> &str {
 /// A spent quota, a plan's limits, a folder that is not trusted and a failed login get no line in the stream.
 fn refusal(stderr: &str) -> Option<Trouble> {
     let is_barred = |line: &str| BARS.iter().any(|words| line.to_lowercase().contains(words));
-    stderr.lines().rev().take(REFUSAL_LINES).find_map(|line| {
+    // A stack trace's line numbers would pass for status codes.
+    let lines = stderr
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("at "));
+    lines.rev().take(REFUSAL_LINES).find_map(|line| {
         let trouble = Trouble::of_error("", line.trim());
         match trouble.reason {
             Reason::Quota | Reason::Login => Some(trouble),

@@ -17,6 +17,10 @@ pub struct Habits {
     pub budget_flag: Option<&'static str>,
     /// Arguments with which it goes on from an earlier session.
     pub resume_words: &'static [&'static str],
+    /// With this flag, each launch that goes on from the latest session gets a new id.
+    pub fork_flag: Option<&'static str>,
+    /// With this flag it reads one prompt after another, until stdin ends.
+    pub more_input_flag: Option<&'static str>,
     /// Its stream leaves out the steps and the usage of subagents.
     pub hides_subagents: bool,
     /// With this flag the work is done by a server, which goes on when the client is ended.
@@ -54,6 +58,8 @@ impl Habits {
         permission_flag: None,
         budget_flag: None,
         resume_words: &[],
+        fork_flag: None,
+        more_input_flag: None,
         hides_subagents: false,
         attach_flag: None,
         uses_a_server: None,

@@ -25,6 +25,8 @@ const LAUNCHERS: &[&str] = &[
 ];
 /// What may stand between a launcher and the agent, besides flags, numbers and variables.
 const LAUNCHER_WORDS: &[&str] = &["dlx", "exec", "x"];
+/// The flags of `env` and `timeout` whose value is the next word.
+const FLAGS_WITH_A_VALUE: &[&str] = &["-u", "--unset", "-C", "--chdir", "-s", "--signal"];
 /// Other products install an executable of this name too.
 const SHARED_NAME: &str = "agent";
 /// Arguments that suggest that an agent outside the table runs without a person.
@@ -58,6 +60,9 @@ pub fn invocation(command: &[OsString]) -> Option<Invocation<'_>> {
         }
         let is_the_launchers = text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || text.contains('=')
+            || command[..at]
+                .last()
+                .is_some_and(|flag| FLAGS_WITH_A_VALUE.iter().any(|known| flag == known))
             || LAUNCHER_WORDS.contains(&text);
         if !LAUNCHERS.contains(&file_name(word)) && (at == 0 || !is_the_launchers) {
             break;
@@ -95,6 +100,10 @@ impl<'a> Invocation<'a> {
         attached
             .map(Server::under)
             .or_else(|| habits.uses_a_server?(self, executable))
+    }
+
+    pub fn has_flag(&self, flag: Option<&str>) -> bool {
+        flag.is_some_and(|flag| self.has(&[flag]))
     }
 
     pub fn streams(&self) -> bool {
@@ -170,6 +179,12 @@ mod tests {
                 true,
             ),
             ("pnpm dlx @google/gemini-cli", false, Some("gemini"), false),
+            (
+                "env -u A timeout -s INT 1h claude -p",
+                false,
+                Some("claude"),
+                true,
+            ),
             ("npm run claude", true, None, false),
             ("docker run image claude -p", false, None, true),
         ] {

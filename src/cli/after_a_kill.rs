@@ -8,10 +8,10 @@ use std::ffi::OsString;
 
 pub fn run(words: &[OsString]) -> Result<()> {
     let words: Vec<&str> = words.iter().filter_map(|word| word.to_str()).collect();
-    let [duty, owner, mark, session] = words[..] else {
+    let [duty, owner, mark, sessions] = words[..] else {
         bail!("this command is for jev itself");
     };
-    let ended = Tree::end_abandoned(mark, session.parse().ok());
+    let ended = Tree::end_abandoned(mark, sessions);
     if duty == Duty::Check.word() {
         super::journals().inspect(Journals::finish_after_a_kill);
         return Ok(());

@@ -145,6 +145,9 @@ pub struct Gathered {
 pub struct Tree {
     /// Equal for equal work. `None` outside git.
     pub content: Option<u64>,
+    /// A hash of the commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head: Option<u64>,
     /// Since the session last looked.
     pub change: Change,
     /// The session's previous launch is still running.
@@ -155,6 +158,7 @@ impl Tree {
     /// What cannot be measured is taken for work.
     pub const UNMEASURED: Self = Self {
         content: None,
+        head: None,
         change: Change::Work,
         is_busy: false,
     };

@@ -98,6 +98,8 @@ pub struct RunState {
     /// Launches that have ended, but for those that were waited out.
     pub launches: u32,
     pub content_at_launch: Option<u64>,
+    pub head_at_launch: Option<u64>,
+    pub has_committed: bool,
     /// Whether the last launch changed the worktree. `None` where that cannot be measured.
     pub has_changed: Option<bool>,
     /// Of the last launch.

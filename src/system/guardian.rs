@@ -6,10 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Stdio};
 
-/// It is called as `jev COMMAND DUTY OWNER MARK SESSION`.
+/// It is called as `jev COMMAND DUTY OWNER MARK SESSIONS`.
 pub const COMMAND: &str = "after-a-kill";
 
-/// It reads the child's session, `-` for none, and at last `done`. Our death closes its input before that.
+/// It reads the children's sessions whenever they change, and at last `done`. Our death closes its input before that.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM TTOU
 session=-
@@ -61,12 +61,7 @@ impl Guardian {
         self.0.id()
     }
 
-    /// `None` once the child has ended, since its number may be another's by the time that we are killed.
-    pub fn watch(&mut self, session: Option<u32>) {
-        self.say(&session.map_or("-".into(), |session| session.to_string()));
-    }
-
-    fn say(&mut self, word: &str) {
+    pub fn say(&mut self, word: &str) {
         if let Some(input) = &mut self.0.stdin {
             let _ = input.write_all(format!("{word}\n").as_bytes());
         }

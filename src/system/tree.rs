@@ -59,10 +59,14 @@ impl Tree {
     }
 
     /// For the guardian of a jev that was killed. Returns how many processes there were.
-    pub fn end_abandoned(mark: &str, session: Option<i32>) -> usize {
+    pub fn end_abandoned(mark: &str, sessions: &str) -> usize {
         let mut tree = Self::default();
         tree.family.mark = mark.into();
-        tree.family.child = session.map(Pid::from_raw);
+        let mut sessions = sessions
+            .split(',')
+            .map(|word| word.parse().ok().map(Pid::from_raw));
+        tree.family.child = sessions.next().flatten();
+        tree.family.earlier_sessions = sessions.flatten().collect();
         tree.signal_until_gone(&[
             (Signal::SIGTERM, GRACE_AFTER_A_KILL),
             (Signal::SIGKILL, GRACE),
@@ -86,8 +90,9 @@ impl Tree {
         let _ = self.guard();
         command.env(&self.family.mark, "1");
         if detached {
+            // An agent's orphans come to us, so that they are still found. A verify command's would pass for those.
             #[cfg(target_os = "linux")]
-            let _ = nix::sys::prctl::set_child_subreaper(true);
+            let _ = nix::sys::prctl::set_child_subreaper(self.duty == Duty::Launch);
             // SAFETY: both calls are plain system calls.
             unsafe {
                 command.pre_exec(|| {
@@ -100,13 +105,20 @@ impl Tree {
         let child = command.spawn()?;
         self.exit = None;
         self.family.child = Some(Pid::from_raw(child.id() as i32));
-        self.tell_the_guardian(Some(child.id()));
+        self.tell_the_guardian();
         Ok(child)
     }
 
-    fn tell_the_guardian(&mut self, session: Option<u32>) {
+    /// The running child's session, or `-`, and then the earlier ones.
+    fn tell_the_guardian(&mut self) {
+        let mut sessions = vec![
+            self.family
+                .child
+                .map_or("-".into(), |child| child.to_string()),
+        ];
+        sessions.extend(self.family.earlier_sessions.iter().map(Pid::to_string));
         if let Some(guardian) = &mut self.guardian {
-            guardian.watch(session);
+            guardian.say(&sessions.join(","));
         }
     }
 
@@ -130,7 +142,7 @@ impl Tree {
             if self.family.child.take_if(|child| *child == pid).is_some() {
                 self.exit = Some(exit);
                 self.family.earlier_sessions.push(pid);
-                self.tell_the_guardian(None);
+                self.tell_the_guardian();
             }
         }
     }
@@ -167,7 +179,9 @@ impl Tree {
     /// Sends `first`, then TERM, then KILL, each after a grace period, until nothing is left.
     pub fn end(&mut self, first: Signal, grace: Duration) -> Exit {
         self.family.forget_what_was_seen();
-        // The child at once: looking for the rest takes time in which it could begin another call.
+        // While we look, it can neither begin another call nor die and leave its children untraceable.
+        self.signal_child(Signal::SIGSTOP);
+        self.family.members();
         self.signal_child(first);
         let mut told = BTreeSet::from_iter(self.family.child);
         send(&told, Signal::SIGCONT);

@@ -276,7 +276,7 @@ fn cursors_refusals_are_read_from_its_stderr() {
             Some("denied"),
         ),
         ("Workspace Trust Required", Some("denied")),
-        ("error: unknown option", None),
+        ("TypeError: no\n    at main (index.js:429:1)", None),
     ] {
         for command in ["cursor-agent -p stream-json", "cursor-agent -p"] {
             let sandbox = Sandbox::new();
@@ -385,4 +385,63 @@ fn cursors_read_before_each_new_file_is_no_loop() {
             );
         }
     }
+}
+
+#[test]
+fn a_denial_holds_no_committed_work_and_comes_before_a_failed_check() {
+    let denied = printing(&[result(
+        json!({ "permission_denials": [{ "tool_name": "WebFetch" }] }),
+    )]);
+    let claude = "claude -p stream-json --permission-mode acceptEdits";
+    let sandbox = Sandbox::in_git();
+    sandbox.sh("echo dist > .gitignore");
+    run_as(
+        &sandbox,
+        "",
+        claude,
+        &format!("{denied}git add .; git commit -qm done"),
+    )
+    .exits(0)
+    .says("WebFetch; allow that in Claude Code's flags or settings");
+    run_as(&sandbox, "--verify 'test -e dist'", claude, &denied)
+        .exits(2)
+        .says("was denied WebFetch");
+}
+
+#[test]
+fn a_crash_is_not_free_and_a_fork_is_not_counted_again() {
+    let spent = crate::support::streams::claude_step(0, "ls", "a", false);
+    run(
+        &Sandbox::new(),
+        &["--repeat", "--max-cost", "1"],
+        &spent,
+        "exit 1",
+    )
+    .ends(2)
+    .says("--max-cost cannot be measured");
+
+    let sandbox = Sandbox::new();
+    let forking = spender(0).replace(r#""session_id":"s""#, r#""session_id":"'$$'""#);
+    run_as(
+        &sandbox,
+        "--repeat --max-launches 3",
+        "claude -cp stream-json --fork-session",
+        &forking,
+    )
+    .exits(2);
+    assert_eq!(costs(&sandbox), [1.0; 3]);
+}
+
+#[test]
+fn an_agent_that_reads_more_prompts_does_not_linger_while_stdin_is_open() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "claude",
+        &format!(
+            "while read -r prompt; do echo $prompt >> answered; {}done",
+            printing(&[result(json!({}))])
+        ),
+    );
+    sandbox.sh("(echo a; sleep 1; echo b) | jev run --linger 200ms -- claude -p --input-format stream-json");
+    assert_eq!(sandbox.read("answered"), "a\nb\n");
 }

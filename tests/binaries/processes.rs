@@ -237,3 +237,27 @@ fn an_agent_that_waits_for_an_open_stdin_is_told_of() {
         .ends(2)
         .says("add </dev/null");
 }
+
+#[test]
+fn a_child_with_no_variables_is_found_by_its_parent_or_its_session() {
+    for signal in [Signal::SIGTERM, Signal::SIGKILL] {
+        either_way(|sandbox, prepare| {
+            let bare = "env -i PATH=\"$PATH\"";
+            let agent = format!(
+                "if [ -e once ]; then {bare} perl -MPOSIX -e 'setsid; exec @ARGV' linger own >/dev/null 2>&1 & await own; echo ready; wait; \
+                else touch once; ({bare} linger earlier >/dev/null 2>&1 &); await earlier; fi"
+            );
+            let mut process = prepare(run(sandbox, &["--repeat"], "", &agent)).start();
+            process.line();
+            process.signal(signal);
+            process.finish();
+            assert_eq!(state(sandbox, "earlier"), None);
+            if signal == Signal::SIGTERM {
+                assert_eq!(state(sandbox, "own"), None);
+            }
+            if state(sandbox, "own").is_some() {
+                assert_spared(sandbox, "own");
+            }
+        });
+    }
+}

@@ -75,6 +75,7 @@ impl<'a> Gatherer<'a> {
         let now = self.survey(previous.as_ref(), Author::Anyone)?;
         Some(Tree {
             content: Some(now.work()),
+            head: now.head().map(crate::text::hash),
             change: previous.map_or(Change::Work, |previous| now.change_from(&previous, root)),
             is_busy: pid.is_some_and(system::is_another_live_process),
         })

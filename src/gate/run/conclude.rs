@@ -125,13 +125,26 @@ impl Run<'_> {
             return None;
         }
         let tools = some_of(summary.denied_tools.iter());
-        let remedy = self.agent_of(summary).and_then(|agent| {
-            Some(format!(
-                "; with nobody to ask, {} needs a flag such as {}",
-                agent.title, agent.habits.permission_flag?
-            ))
-        });
-        Some(tools + &remedy.unwrap_or_default())
+        let Some(agent) = self.agent_of(summary) else {
+            return Some(tools);
+        };
+        let is_given = |flags: &&str| {
+            self.agent
+                .is_some_and(|found| found.has_flag(flags.split(' ').next()))
+        };
+        let title = agent.title;
+        Some(
+            match agent
+                .habits
+                .permission_flag
+                .filter(|flags| !is_given(flags))
+            {
+                Some(flags) => {
+                    format!("{tools}; with nobody to ask, {title} needs a flag such as {flags}")
+                }
+                None => format!("{tools}; allow that in {title}'s flags or settings"),
+            },
+        )
     }
 
     fn tell_what_went_unheld(&self, summary: &Summary) {

@@ -1,7 +1,7 @@
 //! Adding up what the launches of a run have spent.
 
 use super::stream::StreamState;
-use crate::agents::{event::Usage, reader::Summary};
+use crate::agents::{Invocation, event::Usage, reader::Summary};
 use crate::gate::Gate;
 use crate::policy::{Limit, Limits, Spent};
 use crate::text::hash;
@@ -23,6 +23,8 @@ pub struct Meter {
     unmeasured: Option<Limit>,
     /// Whether the command goes on from an earlier session. `None` if its arguments do not tell.
     resumes: Option<bool>,
+    /// Each launch goes on from the last under a new id.
+    forks: bool,
     totals: Totals,
 }
 
@@ -32,7 +34,11 @@ fn stored_totals(gate: &Gate) -> Totals {
 }
 
 impl Meter {
-    pub fn start(gate: &Gate, limits: Limits, resumes: Option<bool>) -> Self {
+    pub fn start(gate: &Gate, limits: Limits, agent: Option<Invocation>) -> Self {
+        let resumes = agent.map(|found| found.has(found.agent.habits.resume_words));
+        let forks = agent.is_some_and(|found| {
+            found.has_flag(found.agent.habits.fork_flag) && found.has(&["--continue", "-c"])
+        });
         Self {
             launches: 0,
             started: Instant::now(),
@@ -45,6 +51,7 @@ impl Meter {
             },
             limits,
             resumes,
+            forks,
         }
     }
 
@@ -54,6 +61,9 @@ impl Meter {
     }
 
     fn earlier_total(&self, summary: &Summary) -> Option<Usage> {
+        if self.forks && self.launches > 0 {
+            return self.totals.last().map(|(_, total)| *total);
+        }
         let session = hash(summary.session_id.as_ref()?);
         let (_, total) = self.totals.iter().rfind(|(known, _)| *known == session)?;
         Some(*total).filter(|_| self.resumes != Some(false))
@@ -125,13 +135,13 @@ impl Meter {
         self.spent_with(&StreamState::default())
     }
 
-    /// One that failed may never have got to report anything.
+    /// One that failed before the model answered has nothing to report.
     pub fn add(&mut self, gate: &Gate, launch: &StreamState, has_succeeded: bool) {
         let summary = &launch.summary;
         self.usage = self.usage.plus(self.usage_of(summary));
         self.launches += 1;
         self.steps += launch.trail.steps;
-        if has_succeeded && summary.trouble.is_none() {
+        if (has_succeeded && summary.trouble.is_none()) || summary.usage.tokens > Some(0) {
             self.unmeasured = self.limit_without_a_figure(summary);
         }
         let has_a_total = summary.counts_the_sessions_tokens || summary.counts_the_sessions_cost;

@@ -103,9 +103,8 @@ impl<'a> Run<'a> {
         let mut tree = Tree::new(Duty::Launch);
         tree.scratch_file = digest_file.as_ref().map(|file| file.path().into());
         let agent = plan.agent();
-        let resumes = agent.map(|found| found.has(found.agent.habits.resume_words));
         Ok(Self {
-            meter: Meter::start(gate, plan.limits, resumes),
+            meter: Meter::start(gate, plan.limits, agent),
             outlet: Outlet::start(std::io::stdout()),
             launch_start: None,
             is_start_open: false,
@@ -230,7 +229,7 @@ impl<'a> Run<'a> {
             // The last one wins, but what follows `--` is the prompt.
             let after_options = found.words.iter().skip_while(|word| *word != "--").count();
             let at = arguments.len() - after_options;
-            let amount = ((left * 1e6).round() / 1e6).max(1e-6);
+            let amount = ((left * 1e6).ceil() / 1e6).max(1e-6);
             arguments.splice(at..at, [flag.into(), amount.to_string().into()]);
         }
         arguments

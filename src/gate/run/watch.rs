@@ -4,6 +4,7 @@ use super::quiet::QuietClock;
 use super::saving::StepClock;
 use super::stream::{Stream, StreamState};
 use super::{Run, notices};
+use crate::agents::Invocation;
 use crate::gate::{announce, digest::Digest, engine::Applied, feed};
 use crate::policy::{Action, Event, Silence};
 use crate::stuck::Assessment;
@@ -237,9 +238,12 @@ impl<'a, 'b> Watcher<'a, 'b> {
         )
     }
 
-    /// A script may have more to do after its agent.
+    /// A script may have more to do after its agent, and an agent that takes prompts from stdin may get another.
     fn can_linger(&self, state: &StreamState) -> bool {
-        self.run.agent.is_some() && state.summary.is_finished()
+        let awaits_input = |found: Invocation| {
+            found.has_flag(found.agent.habits.more_input_flag) && system::is_stdin_left_open()
+        };
+        state.summary.is_finished() && self.run.agent.is_some_and(|found| !awaits_input(found))
     }
 
     fn has_lingered(&self) -> bool {

@@ -113,6 +113,7 @@ impl Transition<'_> {
         self.state.forget_send_backs();
         self.state.logged.clear();
         self.state.run.content_at_launch = tree.content;
+        self.state.run.head_at_launch = tree.head;
     }
 
     /// To proceed is to go on to the proof.
@@ -140,18 +141,22 @@ impl Transition<'_> {
                     |trouble: &&Trouble| trouble.reason != Reason::AgentError || !failed;
                 match trouble.as_ref().filter(is_untold).or(question.as_ref()) {
                     Some(trouble) => self.meet_trouble(trouble, spent),
-                    None => self.meet_denial()?,
+                    None => self.proceed(),
                 }
             }
         };
         let can = self.rules.can;
-        if can.relaunch || can.check || matches!(action, Action::Hold { .. }) {
+        let was_denied = matches!(self.state.run.shortfall, Some(Shortfall::Denied(_)));
+        if can.relaunch || can.check || was_denied || matches!(action, Action::Hold { .. }) {
             self.measure_launch(self.tree()?);
         }
-        if matches!(action, Action::Proceed(_)) {
-            self.state.run.waits_in_a_row = 0;
+        if !matches!(action, Action::Proceed(_)) {
+            return Ok(action);
         }
-        Ok(action)
+        self.state.run.waits_in_a_row = 0;
+        // A verify command may yet show work that git does not see.
+        let denied = (!can.check).then(|| self.denied_and_idle()).flatten();
+        Ok(denied.unwrap_or(action))
     }
 
     fn measure_launch(&mut self, tree: &Tree) {
@@ -160,6 +165,7 @@ impl Transition<'_> {
             .content_at_launch
             .zip(tree.content)
             .map(|(before, after)| before != after);
+        run.has_committed = run.head_at_launch != tree.head;
         self.state.proof.has_worked |= self.rules.can.check && run.has_changed == Some(true);
         // What an agent writes while it is being ended does not lift the hold that ends it.
         for hold in &mut self.state.holds {
@@ -170,17 +176,17 @@ impl Transition<'_> {
     }
 
     /// Such a run exits 0, and would do so every night.
-    fn meet_denial(&mut self) -> Result<Action, Need> {
-        let Some(Shortfall::Denied(denial)) = self.state.run.shortfall.clone() else {
-            return Ok(self.proceed());
+    pub(super) fn denied_and_idle(&mut self) -> Option<Action> {
+        let run = &self.state.run;
+        let Some(Shortfall::Denied(denial)) = &run.shortfall else {
+            return None;
         };
-        let content = self.tree()?.content;
-        let is_unchanged = content.is_some() && content == self.state.run.content_at_launch;
-        if !is_unchanged || self.rules.can.accept_no_change {
-            return Ok(self.proceed());
+        if run.has_changed != Some(false) || run.has_committed || self.rules.can.accept_no_change {
+            return None;
         }
-        let detail = format!("the agent changed nothing, and was denied {denial}");
-        Ok(self.hold(Cause::Denied, detail))
+        let detail =
+            format!("the agent changed nothing, and was denied {denial}; then approve this hold");
+        Some(self.hold(Cause::Denied, detail))
     }
 
     fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent) -> Action {
@@ -195,7 +201,10 @@ impl Transition<'_> {
             return Action::Recover(Remedy::Wait { length, why });
         }
         let budget = self.rules.limits.and_then(|limits| limits.cost_usd);
-        if let Some(budget) = budget.filter(|_| trouble.reason == Reason::Limit) {
+        let is_its_own_budget = spent.cost_usd.is_some() && spent.cost_usd < budget;
+        if let Some(budget) =
+            budget.filter(|_| trouble.reason == Reason::Limit && !is_its_own_budget)
+        {
             let limit = Limit::Cost(budget);
             return self.hold(Cause::Limit(limit), limit.describe(spent));
         }

@@ -131,6 +131,9 @@ impl Transition<'_> {
 
     fn check_failed(&mut self, check: &Check, findings: &[Finding], spent: &Spent) -> Action {
         self.remember_failure(check);
+        if let Some(denied) = self.denied_and_idle() {
+            return denied;
+        }
         let mut detail = check.result.clone();
         if !findings.is_empty() {
             detail += &format!("; and tests were weakened: {}", Finding::list(findings));

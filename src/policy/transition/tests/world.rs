@@ -253,6 +253,7 @@ impl World {
                 let change = std::mem::take(&mut self.change);
                 gathered.tree = Some(Tree {
                     content: self.content,
+                    head: None,
                     change,
                     is_busy: false,
                 });
