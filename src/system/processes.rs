@@ -64,8 +64,11 @@ fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
 
 fn from_ps() -> Vec<Process> {
     // The same option, as macOS and procps spell it.
-    let with_variables = if cfg!(target_os = "macos") { "-E" } else { "e" };
-    let mut command = Command::new("ps");
+    let (program, with_variables) = match cfg!(target_os = "macos") {
+        true => ("/bin/ps", "-E"),
+        false => ("ps", "e"),
+    };
+    let mut command = Command::new(program);
     command.args(["-A", "-ww", with_variables]);
     for column in ["pid=", "ppid=", "state=", "command="] {
         command.args(["-o", column]);
