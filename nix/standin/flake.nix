@@ -22,7 +22,7 @@
           '';
           hook = name: text: raw name { PATH = "/host/usr/bin"; inherit text; } ''mkdir $out; echo "$text" > $out/hook'';
           # Only what nixpkgs' stdenv has too, so that a test which needs more fails here as it would there.
-          base = tools "base" "bash sh=bash env cat cp mv rm ln ls mkdir chmod touch install mktemp head tail sort cut tr sleep basename dirname find xargs grep sed diff tar gzip true false test echo printf pwd tee uniq cmp readlink rmdir wc seq date yes cksum awk=mawk cc=gcc gcc ar as ld";
+          base = tools "base" "bash sh=bash env cat cp mv rm ln ls mkdir chmod touch install mktemp head tail sort cut tr sleep basename dirname find xargs grep sed diff tar gzip true false test echo printf pwd tee uniq cmp readlink rmdir wc seq date du yes cksum awk=mawk cc=gcc gcc ar as ld";
           run = name: attrs: script: raw name (removeAttrs attrs [ "meta" ]) ''
             PATH=${base}/bin
             for p in ''${nativeBuildInputs-}; do PATH=$p/bin:$PATH; if [ -f $p/hook ]; then source $p/hook; fi; done

@@ -5,6 +5,7 @@ use crate::support::deadline::wait_for;
 use crate::support::streams::{claude_loop, claude_step};
 use crate::support::*;
 use nix::sys::signal::Signal;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// `linger NAME` is a process that stays, and leaves its number in `~/NAME`. `apart` runs one in a session of its own.
@@ -151,12 +152,14 @@ fn after_kill_9_the_agent_ends_even_behind_a_script_and_the_launch_is_lost() {
 fn ctrl_z_stops_both_and_the_pause_is_no_silence() {
     let sandbox = with_helpers();
     let agent = "apart linger detached; await detached; echo $$ > ~/agent; echo ready; await go";
+    // As a shell starts a job. A group with no parent in its session would not be stopped.
     let mut process = run(
         &sandbox,
         &["--max-silence", "2s"],
         &claude_step(0, "ls", "a", false),
         agent,
     )
+    .process_group(0)
     .start();
     while process.line() != "ready" {}
     sandbox.write(sandbox.home.join("jev"), process.id().to_string());

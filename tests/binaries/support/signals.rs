@@ -4,7 +4,7 @@ use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction
 use std::sync::Once;
 
 /// `nohup` ignores HUP, and a shell's background job INT and QUIT. Tests rely on the others too.
-const RELIED_ON: [Signal; 7] = [
+const RELIED_ON: [Signal; 8] = [
     Signal::SIGHUP,
     Signal::SIGINT,
     Signal::SIGQUIT,
@@ -12,6 +12,7 @@ const RELIED_ON: [Signal; 7] = [
     Signal::SIGUSR1,
     Signal::SIGXFSZ,
     Signal::SIGCHLD,
+    Signal::SIGTSTP,
 ];
 
 extern "C" fn do_nothing(_: std::ffi::c_int) {}
