@@ -28,3 +28,6 @@ pub use originals::SavedFile;
 pub use scan::Scan;
 pub use store::{Store, Stores};
 pub use take::{Request, Taken, has_room};
+
+/// A file that is put into a worktree is written under this name in its own folder, and then moved.
+pub const DRAFT: &str = ".jev-restoring";

@@ -85,12 +85,17 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub const DEFAULT_MAX_BYTES: u64 = 2048 * MB;
+    const DEFAULT_MAX_BYTES: u64 = 2048 * MB;
 
     /// 0 allows none but a review's baseline.
     pub fn max_bytes(&self) -> u64 {
         self.max_mb
             .map_or(Self::DEFAULT_MAX_BYTES, |mb| u64::from(mb) * MB)
+    }
+
+    /// A review needs its baseline, so a low cap does not apply to it.
+    pub fn max_bytes_for_a_baseline(&self) -> u64 {
+        self.max_bytes().max(Self::DEFAULT_MAX_BYTES)
     }
 }
 

@@ -5,7 +5,6 @@ use crate::checkpoint::manifest::Name;
 use crate::checkpoint::{
     HeadStart, Request, SessionTag, Stores, Taken, Tested, Tracked, Why, patch::quoted,
 };
-use crate::config::Checkpoints;
 use crate::ledger::{Ledger, Tables};
 use crate::system::{self, Millis};
 use crate::text::some_of;
@@ -259,7 +258,7 @@ impl<'a> Checkpointer<'a> {
             Stores::PATIENCE
         };
         let mut store = self.stores()?.open(root, patience)?;
-        let max_bytes = self.gate.settings.user.checkpoints.max_bytes();
+        let caps = &self.gate.settings.user.checkpoints;
         let is_of_root = self.gate.settings.worktree.as_deref() == Some(root);
         let status = self
             .status
@@ -284,9 +283,9 @@ impl<'a> Checkpointer<'a> {
             is_baseline,
             is_always_listed: matches!(occasion, Occasion::AfterLaunch | Occasion::Rejection),
             max_bytes: if is_baseline {
-                max_bytes.max(Checkpoints::DEFAULT_MAX_BYTES)
+                caps.max_bytes_for_a_baseline()
             } else {
-                max_bytes
+                caps.max_bytes()
             },
             own: &own_output::own_files(self.gate, root),
             head_start,

@@ -38,11 +38,8 @@ fn hook_settings(agent: &Agent) -> Result<&HookSettings> {
 
 /// Whether the user's config has a verify command for hooks in this project.
 pub fn has_verify(settings: &Settings) -> bool {
-    let mut folders = settings.cwd.iter().flat_map(|cwd| cwd.ancestors());
-    folders.any(|folder| {
-        let entry = settings.user.projects.get(folder);
-        entry.is_some_and(|entry| entry.verify.is_some())
-    })
+    let verify = settings.for_this_project(|entry| entry.verify.clone());
+    verify.is_some()
 }
 
 fn is_named_as_ours(program: &str) -> bool {

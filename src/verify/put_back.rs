@@ -1,6 +1,6 @@
 //! Giving files the content that they had at the start, for the rerun and for `jev reject`.
 
-use crate::checkpoint::{SavedFile, Store};
+use crate::checkpoint::{DRAFT, SavedFile, Store};
 use crate::text::input::MB;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,6 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// A file is written under this name in its own folder, and then moved.
-const DRAFT: &str = ".jev-restoring";
 /// Both versions of every file are in memory, and in the journal.
 const MAX_BYTES: u64 = 256 * MB;
 

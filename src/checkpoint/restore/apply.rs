@@ -1,6 +1,7 @@
 //! Carrying a restore out. Each file is replaced in one step, so after a kill the same command finishes the rest.
 
 use super::Restore;
+use crate::checkpoint::DRAFT;
 use crate::checkpoint::manifest::{Entry, FileState};
 use crate::checkpoint::store::{Store, children};
 use crate::worktree::git;
@@ -12,8 +13,6 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// A file is written under this name in its own folder, and then moved.
-const DRAFT: &str = ".jev-restoring";
 const OWNER_ALL: u32 = 0o700;
 
 struct Writer<'a> {

@@ -2,7 +2,6 @@
 
 use super::Gatherer;
 use crate::checkpoint::{Stores, Taken};
-use crate::config::Checkpoints;
 use crate::gate::{checkpoints::Occasion, own_output};
 use crate::ledger::{SessionName, Tables, TreeRole};
 use crate::policy::{Finding, Hold, Proof};
@@ -248,8 +247,8 @@ impl<'a> Gatherer<'a> {
         start.note_left(verifier, site.root);
         self.unstored.start = true;
         if let Some(checkpoint) = start.checkpoint() {
-            let cap = self.gate.settings.user.checkpoints.max_bytes();
-            let max_bytes = cap.max(Checkpoints::DEFAULT_MAX_BYTES);
+            let caps = &self.gate.settings.user.checkpoints;
+            let max_bytes = caps.max_bytes_for_a_baseline();
             // At worst, a person's edits are taken for the agent's.
             let _ = site
                 .store()
