@@ -1,5 +1,5 @@
 #!/bin/sh
-# The gate around a scripted agent, in a scratch repository. Needs no key and no real agent.
+# One night with a scripted agent, in a scratch repository. Needs Python 3, and no key and no real agent.
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 if [ -z "${JEV_DEMO_BIN:-}" ]; then
@@ -9,17 +9,15 @@ fi
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export PATH="$checkout/examples/agents:$JEV_DEMO_BIN:$PATH" JEV_HOME="$scratch/state" XDG_CONFIG_HOME="$scratch/config"
-export JEV_PROVIDER=demo
-unset JEV_BYPASS JEV_ROUTER JEV_MODE JEV_NOTIFY
-git init -q "$scratch/project"
-cd "$scratch/project"
+export PATH="$checkout/examples/demo:$JEV_DEMO_BIN:$PATH" JEV_HOME="$scratch/state" XDG_CONFIG_HOME="$scratch/config"
+export JEV_PROVIDER=demo PYTHONDONTWRITEBYTECODE=1
+unset JEV_BYPASS JEV_ROUTER JEV_MODE JEV_NOTIFY JEV_SESSION JEV_INTENT
+cp -R "$checkout/examples/demo/project" "$scratch/shop"
+cd "$scratch/shop"
+git init -q
 
-echo '$ jev run "install the dependencies" -- looping-agent -p'
-jev run "install the dependencies" -- looping-agent -p || echo "exit $?"
+echo '$ jev run --repeat --rollback --verify "python3 -m unittest" -- claude -p "fix the tests"'
+jev run --repeat --rollback --verify "python3 -m unittest" -- claude -p "fix the tests" </dev/null
 
-printf '\n%s\n' '$ while JEV_MODE=guard cursor-agent-jev "fix the tests" -- -p go; do :; done'
-while JEV_MODE=guard cursor-agent-jev "fix the tests" -- -p go; do :; done
-
-printf '\n$ jev log\n'
-jev log
+printf '\n$ jev report\n'
+jev report

@@ -14,7 +14,7 @@ let
     cargoLock.lockFile = ../Cargo.lock;
     nativeBuildInputs = [ pkgs.installShellFiles ];
     # The tests' other tools are in stdenv.
-    nativeCheckInputs = [ pkgs.gitMinimal pkgs.perl pkgs.ps ];
+    nativeCheckInputs = [ pkgs.gitMinimal pkgs.perl pkgs.ps pkgs.python3 ];
     postInstall = lib.optionalString (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) ''
       for program in jev jev-router; do
         installShellCompletion --cmd $program \

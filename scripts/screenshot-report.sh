@@ -1,7 +1,7 @@
 #!/bin/sh
 # usage: screenshot-report.sh FOLDER
 # Plays a night of scripted agents, opens its report in headless Chromium, and writes report-light.png and
-# report-dark.png. Fails if the page did not draw a timeline, or if an agent's text became markup.
+# report-dark.png. Fails if the page did not draw a timeline and a trend, or if an agent's text became markup.
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 out=$(cd "$1" && pwd)
@@ -9,6 +9,8 @@ out=$(cd "$1" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export PATH="$checkout/target/debug:$PATH" JEV_HOME="$scratch/state" XDG_CONFIG_HOME="$scratch/config" JEV_PROVIDER=demo
+
+export PATH="$checkout/examples/demo:$PATH" JEV_DEMO_PAUSE=0.06 PYTHONDONTWRITEBYTECODE=1
 
 # agent WORKING-STEPS REPEATS COMMAND COST
 cat >"$scratch/agent" <<'END'
@@ -21,18 +23,20 @@ echo "$3" >>work.txt
 echo '{"type":"result","subtype":"success","total_cost_usd":'"$4"'}'
 END
 play() {
+  cp -R "$checkout/examples/demo/project" "$scratch/$1"
   git init -q "$scratch/$1"
-  (cd "$scratch/$1" && shift && jev run "$@" >/dev/null 2>&1) || true
+  (cd "$scratch/$1" && shift && jev run "$@" </dev/null >/dev/null 2>&1) || true
 }
-play shop "Add the invoice export" --verify 'test -e work.txt' -- sh "$scratch/agent" 64 0 none 1.84
-play api "Upgrade the HTTP client" --mode shadow -- sh "$scratch/agent" 27 46 'pip install httpx==9' 3.12
-play web "Fix the flaky login test" -- sh "$scratch/agent" 38 20 'npm run e2e' 0.9
+play api "Upgrade the HTTP client" --mode shadow -- sh "$scratch/agent" 27 26 'pip install httpx==9' 3.12
+play shop "Fix the tests" --repeat --rollback --verify 'python3 -m unittest' -- claude -p go
+play web "Add the discount" --repeat --patience 3 --verify 'python3 -m unittest' -- claude -p go
 jev report --html "$scratch/page.html" >/dev/null
 sed "s|$scratch|~/src|g" "$scratch/page.html" >"$scratch/report.html"
 
 browse() { chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$scratch/browser" "$@" "file://$scratch/report.html" 2>/dev/null; }
 browse --dump-dom >"$scratch/dom"
 grep -q 'class="step stuck"' "$scratch/dom"
+grep -q 'class="bar green"' "$scratch/dom"
 test "$(sed 's/title="[^"]*"//g' "$scratch/dom" | grep -c '<b>')" = 0
-browse --window-size=1000,1010 --blink-settings=preferredColorScheme=1 --screenshot="$out/report-light.png"
-browse --window-size=1000,1010 --blink-settings=preferredColorScheme=0 --screenshot="$out/report-dark.png"
+browse --window-size=1000,1240 --blink-settings=preferredColorScheme=1 --screenshot="$out/report-light.png"
+browse --window-size=1000,1240 --blink-settings=preferredColorScheme=0 --screenshot="$out/report-dark.png"

@@ -23,6 +23,7 @@ const COMMANDS: &[&str] = &[
     "jev log --session task",
     "jev show {id}",
     "jev holds",
+    "jev status",
     "jev report",
     "jev report --html ../home/report.html",
     "jev report --models",

@@ -41,6 +41,7 @@
           };
           gitMinimal = tools "git" "git";
           perl = tools "perl" "perl";
+          python3 = tools "python3" "python3";
           ps = tools "ps" "ps";
           mkShell = { packages }: run "shell" { nativeBuildInputs = packages; } "touch $out";
           cargo = base;

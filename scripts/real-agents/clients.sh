@@ -66,6 +66,18 @@ END
   esac
 }
 
+# Takes the stream's flag out of $client.
+make_plain() {
+  local word plain=()
+  for word in "${client[@]}"; do
+    case $word in
+    --output-format | -o | --format | --mode | stream-json | json | --json | --verbose) ;;
+    *) plain+=("$word") ;;
+    esac
+  done
+  client=("${plain[@]}")
+}
+
 # model OPTION...: starts the scripted model, in place of any earlier one, for the rest of the scenario.
 model() {
   if [[ -n ${model_pid:-} ]]; then

@@ -20,6 +20,62 @@ scenario_run_ends_a_loop() {
   echo "      ended after $(calls) calls"
 }
 
+# same_with_jev MODEL-OPTION...
+same_with_jev() {
+  local alone
+  model "$@"
+  agent_under env
+  alone=$status
+  mv "$home/out" "$home/out.alone"
+  model "$@"
+  agent_under jev run --
+  must cmp "$home/out" "$home/out.alone"
+  must test "$status" = "$alone"
+}
+
+scenario_plain_output_is_the_same() {
+  make_plain
+  same_with_jev --turns 3 --command 'echo out{n}' --command 'cat missing.txt' --command true --text $'  Step {n}.\né \n'
+  isolated jev log
+  must grep -q '3 steps' "$home/out"
+  same_with_jev --fail 400
+  must grep -q 'Bad Request' "$home/out" "$home/err"
+  if [[ $agent == claude ]]; then
+    client+=(--max-turns 2)
+    same_with_jev --command 'echo {n}'
+  fi
+}
+
+# The model loops for more turns than one launch may take, so the second is held.
+scenario_plain_loop_is_ended_and_the_note_reaches_the_model() {
+  make_plain
+  model --turns 30 --command 'cat missing.txt'
+  agent_under jev run --repeat --
+  must test "$status" = 2
+  must grep -q 'ended launch 2' "$home/err"
+  must grep -q 'Note from jev.*repeating itself.*cat missing.txt' "$home/requests"
+}
+
+scenario_plain_note_follows_a_prompt_on_stdin() {
+  local word words=()
+  make_plain
+  for word in "${client[@]}"; do
+    [[ $word == go || ($word == -p && $agent =~ gemini|copilot) ]] || words+=("$word")
+  done
+  model --turns 0
+  isolated sh -c 'echo mend the lexer | jev run --repeat --max-launches 2 --verify false -- "$@"' sh "${words[@]}"
+  must grep -q 'mend the lexer[\\n ]*Note from jev' "$home/requests"
+}
+
+scenario_plain_loop_under_hooks_is_restarted() {
+  add_hooks --mode guard
+  make_plain
+  model --turns 7 --command 'cat missing.txt'
+  agent_under jev run --repeat --max-launches 2 --
+  must grep -q 'Note from jev.*repeating itself' "$home/requests"
+  must grep -q 'limit of 2 launches' "$home/err"
+}
+
 scenario_run_leaves_no_process() {
   cd "$home" || exit
   model --turns 30 --command 'setsid sleep 300 >/dev/null 2>&1 & sleep 300'

@@ -3,8 +3,10 @@
 use super::habits::Habits;
 use super::hook::Hooks;
 use super::json::Json;
+use super::plain::Printout;
 use super::reading::Reading;
 use super::settings::{JsonDialect, McpSettings};
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use anyhow::{Context, Result};
 
@@ -34,12 +36,15 @@ pub struct Agent {
     pub(super) resume: &'static str,
     pub(super) resume_latest: &'static str,
     pub(super) moving_flags: MovingFlags,
+    pub(super) syntax: Syntax,
     pub habits: Habits,
 
     pub tokens: Reported,
     pub cost: Reported,
     /// Reads a line of its stream or transcript, and says whether the line was its own.
     pub(super) read: fn(&Json, &mut Reading) -> bool,
+    /// Prints what the plain command would have for a line of its stream.
+    pub(super) print: fn(&Json, &mut Printout),
     /// Other agents print some lines in its format, so such a line does not prove who wrote it.
     pub(super) is_format_imitated: bool,
 

@@ -6,11 +6,13 @@ use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
 use super::messages;
+use super::plain::{Printout, as_lines};
 use super::reading::Reading;
 use super::settings::{
     Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
     TimeUnit, Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
@@ -33,6 +35,68 @@ pub static AGENT: Agent = Agent {
         is_told_by_the_stream: true,
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--output-format", "--input-format", "--bg", "--background"],
+        switches: &[
+            "-p",
+            "--print",
+            "-c",
+            "--continue",
+            "--verbose",
+            "--bare",
+            "--brief",
+            "--chrome",
+            "--no-chrome",
+            "--ide",
+            "--dangerously-skip-permissions",
+            "--allow-dangerously-skip-permissions",
+            "--fork-session",
+            "--strict-mcp-config",
+            "--no-session-persistence",
+            "--disable-slash-commands",
+            "--include-partial-messages",
+            "--include-hook-events",
+            "--restricted",
+            "--safe-mode",
+        ],
+        lists: &[
+            "--allowedTools",
+            "--allowed-tools",
+            "--disallowedTools",
+            "--disallowed-tools",
+            "--tools",
+            "--add-dir",
+            "--mcp-config",
+            "--betas",
+            "--file",
+        ],
+        other_commands: &[
+            "accept-program",
+            "agents",
+            "attach",
+            "auth",
+            "auto-mode",
+            "doctor",
+            "gateway",
+            "import",
+            "install",
+            "logs",
+            "mcp",
+            "plugin",
+            "plugins",
+            "purge",
+            "respawn",
+            "rm",
+            "setup-token",
+            "stop",
+            "kill",
+            "ultrareview",
+            "update",
+            "upgrade",
+        ],
+        joins_words: false,
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["@anthropic-ai/claude-code"],
         is_headless_when_piped: true,
@@ -46,6 +110,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::AtTheEnd,
     read,
+    print,
     is_format_imitated: true,
     settings_folders: &[".claude"],
     json_dialect: JsonDialect::STRICT,
@@ -107,6 +172,27 @@ const TOKEN_KEYS: &[&str] = &[
     "cache_creation_input_tokens",
     "cache_read_input_tokens",
 ];
+
+fn print(line: &Json, printout: &mut Printout) {
+    if line.text("type") != "result" {
+        return;
+    }
+    let error = line.get("errors").get(0).as_str().unwrap_or("");
+    let amount = error
+        .rsplit_once('(')
+        .map_or("", |(_, rest)| rest.trim_matches(['$', ')']));
+    // It has said the first on stderr, and the second is our doing or the person's.
+    let is_told =
+        line.has("startup_failure_reason") || line.text("terminal_reason").starts_with("aborted");
+    printout.answer = match line.text("subtype") {
+        "error_max_turns" => format!("Error: Reached max turns ({amount})"),
+        "error_max_budget_usd" => format!("Error: Exceeded USD budget ({amount})"),
+        "error_during_execution" if is_told => String::new(),
+        "error_during_execution" if !line.has("result") => "Execution error".into(),
+        _ if line.text("result").is_empty() => "\n".into(),
+        _ => as_lines(line.text("result")),
+    };
+}
 
 pub(super) fn read(line: &Json, reading: &mut Reading) -> bool {
     let read: fn(&Json, &mut Reading) = match line.text("type") {
@@ -231,9 +317,10 @@ pub(super) fn result(line: &Json, reading: &mut Reading) {
             .get("api_error_status")
             .as_u64()
             .map(|status| status.to_string());
+        let first_error = line.get("errors").get(0).as_str();
         reading.trouble(Trouble::of_error(
             status.as_deref().unwrap_or(line.text("subtype")),
-            line.text("result"),
+            line.first_text(&["result"]).or(first_error).unwrap_or(""),
         ));
     }
     for denied in line.items("permission_denials") {

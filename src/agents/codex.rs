@@ -5,11 +5,13 @@ use super::event::Trouble;
 use super::habits::Habits;
 use super::hook::Hooks;
 use super::json::{self, Json, Loose};
+use super::plain::{Printout, as_lines};
 use super::reading::Reading;
 use super::settings::{
     Environment, HookSettings, JsonDialect, Layout, McpForm, McpSettings, Subscription, TimeUnit,
     Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use super::{claude, messages};
 use crate::stuck::step::Step;
@@ -29,6 +31,35 @@ pub static AGENT: Agent = Agent {
         worktree: &["--worktree"],
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--json", "--experimental-json"],
+        switches: &[
+            "--json",
+            "--experimental-json",
+            "--full-auto",
+            "--yolo",
+            "--dangerously-bypass-approvals-and-sandbox",
+            "--dangerously-bypass-hook-trust",
+            "--approve-for-me",
+            "--oss",
+            "--search",
+            "--worktree",
+            "--skip-git-repo-check",
+            "--trust",
+            "--ephemeral",
+            "--strict-config",
+            "--ignore-user-config",
+            "--ignore-rules",
+            "--last",
+            "--all",
+            "--uncommitted",
+        ],
+        lists: &["-i", "--image"],
+        task_commands: &["exec", "e"],
+        task_subcommands: &[("resume", true), ("fork", true), ("review", false)],
+        joins_words: false,
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["@openai/codex"],
         permission_flag: Some("--sandbox workspace-write"),
@@ -39,6 +70,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".codex"],
     json_dialect: JsonDialect::STRICT,
@@ -90,6 +122,49 @@ const CLIENT_MESSAGES: &[&str] = &[
     "<user_instructions>",
     "# AGENTS.md",
 ];
+
+/// Only the last message of a turn that has completed goes to stdout.
+fn print(line: &Json, printout: &mut Printout) {
+    let item = line.get("item");
+    let progress = match (line.text("type"), item.text("type")) {
+        ("turn.completed", _) => {
+            printout.untold_message.clear();
+            printout.answer = std::mem::take(&mut printout.latest_message);
+            return;
+        }
+        ("item.completed", "agent_message") => {
+            let text = item.text("text");
+            let earlier = std::mem::replace(&mut printout.untold_message, text.into());
+            printout.latest_message = format!("{text}\n");
+            return printout.progress(&earlier);
+        }
+        ("turn.failed", _) => format!("ERROR: {}", line.get("error").text("message")),
+        ("error", _) => format!("ERROR: {}", line.text("message")),
+        ("item.completed", "error") => format!("warning: {}", item.text("message")),
+        ("item.completed", "reasoning") => item.text("text").into(),
+        ("item.started", "command_execution") => format!("exec {}", item.text("command")),
+        ("item.completed", "command_execution") => {
+            let output = as_lines(item.text("aggregated_output"));
+            match json::is_failing_code(item.get("exit_code")) {
+                true => format!("{output}exited {}", json::compact(item.get("exit_code"))),
+                false => output,
+            }
+        }
+        ("item.completed", "file_change") => {
+            let name = |change| format!("{} {}\n", Json::text(change, "kind"), change.text("path"));
+            item.items("changes").iter().map(name).collect()
+        }
+        ("item.completed", "mcp_tool_call") => {
+            let (server, tool) = (item.text("server"), item.text("tool"));
+            format!("mcp {server}/{tool} ({})", item.text("status"))
+        }
+        ("item.completed", "web_search") => format!("web search: {}", item.text("query")),
+        _ => return,
+    };
+    let message = std::mem::take(&mut printout.untold_message);
+    printout.progress(&message);
+    printout.progress(&progress);
+}
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let payload = line.get("payload");

@@ -11,6 +11,7 @@ use super::settings::{
     Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
     Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -29,6 +30,54 @@ pub static AGENT: Agent = Agent {
         worktree: &["--worktree", "-w"],
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--output-format", "--acp"],
+        prompt_flags: &["-p", "--prompt"],
+        switches: &[
+            "-s",
+            "--silent",
+            "--allow-all",
+            "--allow-all-tools",
+            "--allow-all-paths",
+            "--allow-all-urls",
+            "--yolo",
+            "--trust-folder",
+            "--continue",
+            "--autopilot",
+            "--no-ask-user",
+            "--no-color",
+        ],
+        lists: &[
+            "--allow-tool",
+            "--deny-tool",
+            "--available-tools",
+            "--excluded-tools",
+            "--allow-url",
+            "--deny-url",
+            "--secret-env-vars",
+        ],
+        other_commands: &[
+            "app",
+            "login",
+            "help",
+            "init",
+            "config",
+            "update",
+            "version",
+            "workflow",
+            "sessions",
+            "memories",
+            "plugin",
+            "mcp",
+            "skill",
+            "instruction",
+            "lsp",
+            "sandbox",
+            "completion",
+        ],
+        silent_flags: &["-s", "--silent"],
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["@github/copilot"],
         permission_flag: Some("--allow-all-tools"),
@@ -39,6 +88,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Never,
     cost: Reported::Never,
     read,
+    print: super::copilot_plain::print,
     is_format_imitated: false,
     settings_folders: &[".github", ".github/hooks", ".copilot", ".copilot/hooks"],
     json_dialect: JsonDialect::STRICT,
@@ -145,7 +195,7 @@ fn tool_result(data: &Json, reading: &mut Reading) {
 
 /// A command's output, and whether it failed. Its last line, `<shellId: 7 completed with exit code 1>`, differs at every
 /// call, and the call counts as a success whatever the code.
-fn without_footer(result: &str) -> (&str, bool) {
+pub(super) fn without_footer(result: &str) -> (&str, bool) {
     let (output, footer) = result.rsplit_once('\n').unwrap_or(("", result));
     let code = footer
         .strip_prefix('<')

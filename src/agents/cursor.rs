@@ -6,11 +6,13 @@ use super::event::Trouble;
 use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
+use super::plain::{Printout, as_lines};
 use super::reading::Reading;
 use super::settings::{
     Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
     Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
@@ -32,6 +34,40 @@ pub static AGENT: Agent = Agent {
         is_told_by_the_stream: true,
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        switches: &[
+            "-p",
+            "--print",
+            "-f",
+            "--force",
+            "--yolo",
+            "--trust",
+            "--approve-mcps",
+            "--continue",
+            "--plan",
+            "--stream-partial-output",
+        ],
+        other_commands: &[
+            "login",
+            "logout",
+            "status",
+            "whoami",
+            "about",
+            "models",
+            "mcp",
+            "update",
+            "upgrade",
+            "ls",
+            "create-chat",
+            "generate-rule",
+            "rule",
+            "install-shell-integration",
+            "uninstall-shell-integration",
+            "acp",
+            "help",
+        ],
+        ..Syntax::USUAL
+    },
     habits: Habits {
         is_headless_when_piped: true,
         permission_flag: Some("--force"),
@@ -42,6 +78,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".cursor"],
     json_dialect: JsonDialect::STRICT,
@@ -101,6 +138,24 @@ const DENIALS: &[&str] = &["rejected", "permissionDenied", "writePermissionDenie
 const BARS: &[&str] = &["trust", "free plan", "your plan", "upgrade"];
 /// How far from the end of stderr it may stand.
 const REFUSAL_LINES: usize = 12;
+
+/// Its result joins all the messages, and the plain command prints the last.
+fn print(line: &Json, printout: &mut Printout) {
+    match line.text("type") {
+        "assistant" => {
+            let text = json::content(line.get("message").get("content"));
+            if !text.trim().is_empty() {
+                printout.latest_message = as_lines(&text);
+            }
+        }
+        "result" if line.is_true("is_error") => printout.error = line.text("result").into(),
+        "result" if printout.latest_message.is_empty() => {
+            printout.answer = as_lines(line.text("result"));
+        }
+        "result" => printout.answer = std::mem::take(&mut printout.latest_message),
+        _ => {}
+    }
+}
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     match line.text("type") {

@@ -64,10 +64,10 @@ pub struct Trouble {
 
 /// Phrases of error events. They are never looked for in prose or in a tool's output.
 const PHRASES: &[(Reason, &[&str])] = &[
+    (Reason::Stuck, &["loop detected"]),
     (
         Reason::Halted,
         &[
-            "loop detected",
             "aborted",
             "rejected permission",
             "stopped by hook",
@@ -145,6 +145,13 @@ impl Trouble {
             .or_else(|| classify(message))
             .unwrap_or(Reason::AgentError);
         Self::new(reason, if message.is_empty() { code } else { message })
+    }
+
+    /// A launch that is given a number of turns ends so however well it works.
+    pub fn is_a_cap_on_turns(&self) -> bool {
+        ["max_turns", "maximum number of turns"]
+            .iter()
+            .any(|words| self.message.contains(words))
     }
 }
 

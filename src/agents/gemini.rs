@@ -5,11 +5,13 @@ use super::event::Trouble;
 use super::habits::Habits;
 use super::hook::{self, HookEvent, Hooks, Moment, Reply};
 use super::json::{self, Json, Loose};
+use super::plain::Printout;
 use super::reading::Reading;
 use super::settings::{
     Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
     TimeUnit, Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
 use crate::stuck::step::Step;
@@ -29,6 +31,33 @@ pub static AGENT: Agent = Agent {
         worktree: &["--worktree", "-w"],
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--output-format", "-o", "--acp", "--experimental-acp"],
+        prompt_flags: &["-p", "--prompt"],
+        switches: &[
+            "-y",
+            "--yolo",
+            "-d",
+            "--debug",
+            "-s",
+            "--sandbox",
+            "--skip-trust",
+            "--screen-reader",
+            "--raw-output",
+            "--accept-raw-output-risk",
+        ],
+        lists: &[
+            "-e",
+            "--extensions",
+            "--allowed-tools",
+            "--allowed-mcp-server-names",
+            "--include-directories",
+            "--policy",
+            "--admin-policy",
+        ],
+        other_commands: &["mcp", "extensions", "skills", "hooks", "gemma", "models"],
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["@google/gemini-cli"],
         is_headless_when_piped: true,
@@ -38,6 +67,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::AtTheEnd,
     cost: Reported::Never,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".gemini"],
     json_dialect: JsonDialect {
@@ -90,6 +120,23 @@ const TOOLS_THAT_NEED_APPROVAL: &[&str] = &["run_shell_command", "write_file", "
 const TRUST_STEP: &str = "trust this folder in gemini, or set GEMINI_CLI_TRUST_WORKSPACE=true; \
     --skip-trust runs without hooks";
 
+fn print(line: &Json, printout: &mut Printout) {
+    let error = line.get("error").text("message");
+    match line.text("type") {
+        "message" if line.text("role") == "assistant" => printout.print(line.text("content")),
+        "tool_use" => printout.end_line(),
+        "error" => printout.progress(line.text("message")),
+        "result" if !error.is_empty() => {
+            printout.error = error.into();
+            // With a stream it exits with the HTTP status.
+            if error.starts_with("[API Error") {
+                printout.status = Some(1);
+            }
+        }
+        _ => {}
+    }
+}
+
 fn read(line: &Json, reading: &mut Reading) -> bool {
     let error = line.get("error");
     match line.text("type") {
@@ -134,7 +181,8 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         }
         "error" if line.has("message") => {
             let trouble = Trouble::of_error("", line.text("message"));
-            if trouble.reason == Reason::Halted || line.text("severity") == "error" {
+            let is_halted = matches!(trouble.reason, Reason::Halted | Reason::Stuck);
+            if is_halted || line.text("severity") == "error" {
                 reading.trouble(trouble);
             }
         }

@@ -38,6 +38,8 @@ pub struct Invocation<'a> {
     pub agent: &'static Agent,
     /// From the agent's own name on.
     pub words: &'a [OsString],
+    /// Its place in `words`, after what a launcher still takes.
+    pub(super) first_argument: usize,
 }
 
 fn file_name(word: &OsString) -> &str {
@@ -56,7 +58,17 @@ pub fn invocation(command: &[OsString]) -> Option<Invocation<'_>> {
         };
         if let Some(&agent) = AGENTS.iter().find(is_named) {
             let words = &command[at..];
-            return Some(Invocation { agent, words });
+            // As in `npx -p PACKAGE PROGRAM` and `npm exec PROGRAM --`.
+            let is_the_launchers = |next: &OsString| {
+                let is_its_program = agent.habits.packages.contains(&package)
+                    && agent.programs.contains(&file_name(next));
+                is_its_program || (next == "--" && file_name(&command[0]) == "npm")
+            };
+            return Some(Invocation {
+                first_argument: 1 + usize::from(words.get(1).is_some_and(is_the_launchers)),
+                agent,
+                words,
+            });
         }
         let is_the_launchers = text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || text.contains('=')

@@ -6,11 +6,13 @@ use super::habits::{Habits, Server};
 use super::hook::{HookEvent, Hooks, Moment, Reply};
 use super::invocation::Invocation;
 use super::json::{self, Json, Loose};
+use super::plain::{Printout, as_lines};
 use super::reading::Reading;
 use super::settings::{
     Environment, HookSettings, JsonDialect, JsonEntry, Layout, McpForm, McpSettings, Subscription,
     Timeout, UserFile,
 };
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::stuck::step::Step;
 use serde_json::{Value, json};
@@ -30,6 +32,24 @@ pub static AGENT: Agent = Agent {
         folder: &["--dir"],
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--format"],
+        switches: &[
+            "-c",
+            "--continue",
+            "--fork",
+            "--share",
+            "--thinking",
+            "--auto",
+            "--pure",
+            "--print-logs",
+            "--standalone",
+            "--dangerously-skip-permissions",
+        ],
+        lists: &["-f", "--file"],
+        task_commands: &["run"],
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["opencode-ai", "@opencode/cli"],
         permission_flag: Some("--auto"),
@@ -43,6 +63,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::Live,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".opencode", ".opencode/plugins"],
     json_dialect: JsonDialect {
@@ -93,6 +114,8 @@ pub static AGENT: Agent = Agent {
     }),
 };
 
+const TOOL_LINE_UNITS: usize = 200;
+
 /// How versions 1 and 2 answer a call that needs a permission, when there is nobody to ask.
 const REFUSALS: &[&str] = &[
     "The user rejected permission",
@@ -113,6 +136,30 @@ fn server_of_version_2(found: &Invocation, executable: &Path) -> Option<Server> 
         when: "in version 2".into(),
         remedy: "give it --standalone".into(),
     })
+}
+
+fn print(line: &Json, printout: &mut Printout) {
+    let part = line.get("part");
+    let text = part.text("text").trim();
+    match (line.text("type"), part.text("type")) {
+        ("error", _) => {
+            printout.progress(&format!("Error: {}", trouble(line.get("error")).message))
+        }
+        (_, "text") => printout.print(&as_lines(text)),
+        // It is in the stream only under --thinking.
+        (_, "reasoning") if !text.is_empty() => printout.print(&format!("Thinking: {text}\n")),
+        (_, "tool") => match tool_step(part) {
+            Some(step) if !step.has_arguments() => {
+                printout.progress(&format!("$ {}\n{}", step.input, step.output()));
+            }
+            Some(step) => {
+                printout.progress(&step.label(TOOL_LINE_UNITS));
+                printout.progress(part.get("state").text("error"));
+            }
+            None => {}
+        },
+        _ => {}
+    }
 }
 
 fn read(line: &Json, reading: &mut Reading) -> bool {

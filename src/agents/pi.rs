@@ -4,8 +4,10 @@ use super::agent::{Agent, Reported};
 use super::event::Trouble;
 use super::habits::Habits;
 use super::json::{self, Json, Loose};
+use super::plain::Printout;
 use super::reading::Reading;
 use super::settings::{JsonDialect, JsonEntry, McpForm, McpSettings};
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 use crate::policy::Reason;
 
@@ -19,6 +21,48 @@ pub static AGENT: Agent = Agent {
     resume: "pi --session {}",
     resume_latest: "pi --continue",
     moving_flags: MovingFlags::NONE,
+    syntax: Syntax {
+        format_flags: &["--mode", "--export", "--list-models"],
+        switches: &[
+            "-p",
+            "--print",
+            "-c",
+            "--continue",
+            "-a",
+            "--approve",
+            "-na",
+            "--no-approve",
+            "--no-session",
+            "-nt",
+            "--no-tools",
+            "-nbt",
+            "--no-builtin-tools",
+            "-ne",
+            "--no-extensions",
+            "-ns",
+            "--no-skills",
+            "-np",
+            "--no-prompt-templates",
+            "-nc",
+            "--no-context-files",
+            "--no-mcp",
+            "--no-themes",
+            "--verbose",
+            "--offline",
+        ],
+        other_commands: &[
+            "install",
+            "remove",
+            "uninstall",
+            "update",
+            "list",
+            "config",
+            "auth",
+            "mcp",
+        ],
+        joins_words: false,
+        ..Syntax::USUAL
+    },
     // It asks for no permission, so it needs no flag for that.
     habits: Habits {
         packages: &[
@@ -32,6 +76,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::Live,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".pi"],
     json_dialect: JsonDialect::STRICT,
@@ -44,6 +89,31 @@ pub static AGENT: Agent = Agent {
 };
 
 const TOKEN_KEYS: &[&str] = &["input", "output", "cacheRead", "cacheWrite"];
+
+/// Only the last message counts. After an error the plain command exits 1, and the stream 0.
+fn print(line: &Json, printout: &mut Printout) {
+    let message = line.get("message");
+    if line.text("type") != "message_end" {
+        return;
+    }
+    printout.answer.clear();
+    printout.error = match message.text("stopReason") {
+        reason @ ("error" | "aborted") => match message.first_text(&["errorMessage"]) {
+            Some(error) => error.into(),
+            None => format!("Request {reason}"),
+        },
+        "length" => "The response was cut off at the model's limit on output tokens.".into(),
+        _ => String::new(),
+    };
+    printout.status = (!printout.error.is_empty()).then_some(1);
+    let is_an_answer = message.text("role") == "assistant"
+        && !matches!(message.text("stopReason"), "error" | "aborted" | "toolUse");
+    for block in message.items("content") {
+        if is_an_answer && block.text("type") == "text" {
+            printout.answer += &format!("{}\n", block.text("text"));
+        }
+    }
+}
 
 /// The stream tells of each message several times, so only its end is read. A saved session has it once.
 fn read(line: &Json, reading: &mut Reading) -> bool {

@@ -5,8 +5,10 @@ use super::claude;
 use super::event::Trouble;
 use super::habits::Habits;
 use super::json::{self, Json, Loose};
+use super::plain::{Printout, as_lines};
 use super::reading::Reading;
 use super::settings::{JsonDialect, JsonEntry, McpForm, McpSettings};
+use super::syntax::Syntax;
 use super::workplace::MovingFlags;
 
 pub static AGENT: Agent = Agent {
@@ -24,6 +26,55 @@ pub static AGENT: Agent = Agent {
         is_told_by_the_stream: true,
         ..MovingFlags::NONE
     },
+    syntax: Syntax {
+        format_flags: &["--output-format", "-o", "--input-format", "--acp"],
+        prompt_flags: &["-p", "--prompt"],
+        switches: &[
+            "-y",
+            "--yolo",
+            "-d",
+            "--debug",
+            "-c",
+            "--continue",
+            "--bare",
+            "--safe-mode",
+            "--fork-session",
+            "--screen-reader",
+            "--include-partial-messages",
+        ],
+        lists: &[
+            "-e",
+            "--extensions",
+            "--allowed-tools",
+            "--core-tools",
+            "--exclude-tools",
+            "--allowed-mcp-server-names",
+            "--include-directories",
+            "--add-dir",
+        ],
+        other_commands: &[
+            "agents",
+            "attach",
+            "autofix-pr",
+            "auth",
+            "backup",
+            "batch",
+            "board",
+            "channel",
+            "extensions",
+            "hooks",
+            "mcp",
+            "memory",
+            "review",
+            "sandbox",
+            "serve",
+            "daemon",
+            "sessions",
+            "update",
+            "worker",
+        ],
+        ..Syntax::USUAL
+    },
     habits: Habits {
         packages: &["@qwen-code/qwen-code"],
         is_headless_when_piped: true,
@@ -36,6 +87,7 @@ pub static AGENT: Agent = Agent {
     tokens: Reported::Live,
     cost: Reported::Never,
     read,
+    print,
     is_format_imitated: false,
     settings_folders: &[".qwen"],
     json_dialect: JsonDialect {
@@ -49,6 +101,13 @@ pub static AGENT: Agent = Agent {
     },
     hooks: None,
 };
+
+fn print(line: &Json, printout: &mut Printout) {
+    if line.text("type") == "result" {
+        printout.answer = as_lines(line.text("result"));
+        printout.error = line.get("error").text("message").into();
+    }
+}
 
 fn read(line: &Json, reading: &mut Reading) -> bool {
     // Only its first line tells it from Claude Code.

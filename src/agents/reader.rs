@@ -4,6 +4,7 @@ use super::agent::Agent;
 use super::event::Event;
 use super::json::{Json, without_lone_surrogates};
 use super::pairing::Pairing;
+use super::plain::{self, Printout};
 use super::reading::Reading;
 use super::table::AGENTS;
 use super::{atif, messages, neutral};
@@ -28,6 +29,8 @@ pub enum Source {
 #[derive(Default)]
 pub struct Reader {
     pub summary: Summary,
+    /// Set where the stream was asked for in the user's place.
+    pub printout: Option<Printout>,
     source: Source,
     /// A line has come that only the agent in the summary prints.
     is_agent_certain: bool,
@@ -44,21 +47,33 @@ impl Reader {
         }
     }
 
-    /// A line that is not JSON, or of no known kind, is skipped.
-    pub fn read_line(&mut self, line: &[u8], emit: &mut dyn FnMut(Event)) {
+    /// A line that is not JSON, or of no known kind, is skipped. Says whether the printout stands for the line.
+    pub fn read_line(&mut self, line: &[u8], emit: &mut dyn FnMut(Event)) -> bool {
         let line = line.trim_ascii();
         if !matches!(line.first(), Some(b'{' | b'[')) || matches!(self.source, Source::Prose) {
-            return;
+            return false;
         }
         let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::from);
         if let Ok(json) = serde_json::from_str::<Json>(&text) {
-            return self.read(&json, emit);
+            return self.read_and_print(&json, emit);
         }
         match serde_json::from_str::<Json>(&without_lone_surrogates(&text)) {
-            Ok(json) => self.read(&json, emit),
-            // A line that starts with a bracket may be a log's.
-            Err(_) => self.summary.unread_lines += u64::from(line.starts_with(b"{")),
+            Ok(json) => self.read_and_print(&json, emit),
+            Err(_) => {
+                // A line that starts with a bracket may be a log's.
+                self.summary.unread_lines += u64::from(line.starts_with(b"{"));
+                false
+            }
         }
+    }
+
+    fn read_and_print(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) -> bool {
+        self.read(line, emit);
+        let (Source::Agent(agent), Some(printout)) = (self.source, &mut self.printout) else {
+            return false;
+        };
+        (agent.print)(line, printout);
+        plain::is_an_event(line, self.summary.is_structured)
     }
 
     pub(super) fn read(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) {

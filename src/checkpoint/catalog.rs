@@ -1,11 +1,11 @@
 //! The list of a store's checkpoints.
 
 use super::states::StateId;
-use crate::policy::TestResults;
+use crate::ledger::Standing;
+use crate::policy::Tested;
 use crate::system::Millis;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use std::cmp::Reverse;
 
 const VERSION: u32 = 1;
 
@@ -28,6 +28,16 @@ pub struct SessionTag {
     pub id: Option<i64>,
     pub started_at: Millis,
     pub name: String,
+}
+
+impl SessionTag {
+    pub fn of(standing: &Standing) -> Self {
+        Self {
+            id: Some(standing.session),
+            started_at: standing.started_at,
+            name: standing.name.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,27 +68,15 @@ pub(super) struct Originals {
     pub left: Option<StateId>,
 }
 
-/// What the verify command made of a checkpoint's files.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tested {
-    pub passed: bool,
-    pub tests: TestResults,
-    /// A finding stands against them.
-    pub is_blocked: bool,
-}
-
-impl Tested {
-    /// Higher is better. Where the output does not count passes, fewer failures are.
-    fn rank(&self) -> impl Ord {
-        let tests = &self.tests;
-        let has_run_tests = tests.has_executed_any() == Some(true);
-        let passes = tests.passed.filter(|_| has_run_tests);
-        let fewer_failures = Reverse(tests.failed.filter(|_| passes.is_none()));
-        (passes, self.passed, has_run_tests, fewer_failures)
-    }
-}
-
 impl Checkpoint {
+    /// Such as `launch 3`.
+    pub fn moment(&self) -> String {
+        match self.launch {
+            Some(number) => format!("launch {number}"),
+            None => "the start".into(),
+        }
+    }
+
     pub(super) fn states(&self) -> impl Iterator<Item = StateId> {
         let originals = self.originals.map(|originals| originals.state);
         let left = self.originals.and_then(|originals| originals.left);
@@ -142,12 +140,18 @@ impl Catalog {
     pub fn best(&self, session: &SessionTag) -> Option<&Checkpoint> {
         let candidates = self.checkpoints.iter().filter_map(|checkpoint| {
             let tested = checkpoint.tested.as_ref()?;
-            let tells_anything = tested.passed || tested.tests.has_executed_any().is_some();
-            let counts = checkpoint.session == *session && tells_anything && !tested.is_blocked;
-            counts.then_some((checkpoint, tested))
+            let counts = checkpoint.session == *session && !tested.is_blocked;
+            counts.then_some((checkpoint, tested.tests.rank(tested.passed)?))
         });
-        let (best, _) = candidates.max_by_key(|(_, tested)| tested.rank())?;
+        let (best, _) = candidates.max_by(|(_, one), (_, other)| one.cmp(other))?;
         Some(best)
+    }
+
+    /// The best, if a later one was tested and is worse.
+    pub fn best_left_behind(&self, session: &SessionTag) -> Option<&Checkpoint> {
+        let mut checkpoints = self.of_session(session);
+        let last_tested = checkpoints.rfind(|checkpoint| checkpoint.tested.is_some())?;
+        self.best(session).filter(|best| best.id != last_tested.id)
     }
 
     pub(super) fn find_mut(&mut self, id: &str) -> Result<&mut Checkpoint> {

@@ -5,6 +5,7 @@
 
 mod borrow;
 mod catalog;
+mod changes;
 pub mod discarded;
 mod listing;
 pub mod manifest;
@@ -21,7 +22,7 @@ mod take;
 mod tested;
 pub mod trim;
 
-pub use catalog::{Checkpoint, SessionTag, Tested, Why};
+pub use catalog::{Catalog, Checkpoint, SessionTag, Why};
 pub use listing::{HeadStart, Tracked};
 pub use manifest::Manifest;
 pub use originals::SavedFile;

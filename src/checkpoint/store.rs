@@ -55,6 +55,11 @@ impl Stores {
         self.folder_of(root).join(CATALOG).exists()
     }
 
+    /// As last written, without waiting for the store's lock.
+    pub fn catalog(&self, root: &Path) -> Option<Catalog> {
+        Catalog::parse(&fs::read(self.folder_of(root).join(CATALOG)).ok()?).ok()
+    }
+
     pub(super) fn folders(&self) -> Vec<PathBuf> {
         let mut folders = children(&self.0);
         folders.retain(|folder| folder.is_dir());

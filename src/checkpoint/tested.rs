@@ -1,6 +1,7 @@
 //! Keeping what the verify command made of a checkpoint.
 
-use super::{Store, Tested, Why};
+use super::{Store, Why};
+use crate::policy::Tested;
 use crate::text::hash;
 use anyhow::Result;
 use std::collections::BTreeSet;

@@ -1,7 +1,8 @@
-use crate::checkpoint::{Checkpoint, Store, Stores};
+use crate::checkpoint::{Checkpoint, SessionTag, Store, Stores};
 use crate::config::Settings;
+use crate::ledger::Driver;
 use crate::policy::name_of;
-use crate::report::local_time;
+use crate::report::{local_time, status::tests_json};
 use crate::system::iso_time;
 use crate::text::terminal::one_line;
 use anyhow::{Context, Result};
@@ -74,15 +75,25 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         return super::print(format!("None: {NONE_HERE}."));
     }
     for group in listed.chunk_by(|one, next| one.session == next.session) {
-        super::print(format!(
-            "session: {}",
-            one_line(&group[0].session.name, 100)
-        ))?;
+        super::print(format!("session: {}", title_of(&group[0].session)))?;
         for checkpoint in group {
             super::print(as_line(checkpoint, best.contains(&checkpoint.id)))?;
         }
     }
     super::print("look: jev diff ID    go back: jev restore ID")
+}
+
+/// A hook's session is named by its agent's id, which tells a person nothing.
+fn title_of(session: &SessionTag) -> String {
+    let read = |id| super::ledger().read(|tables| tables.standing(id)).ok();
+    let known = session
+        .id
+        .and_then(read)
+        .filter(|standing| SessionTag::of(standing) == *session);
+    match known.filter(|standing| standing.driver == Driver::Hooks) {
+        Some(standing) => one_line(&standing.title, 100),
+        None => one_line(&session.name, 100),
+    }
 }
 
 fn as_line(checkpoint: &Checkpoint, is_best: bool) -> String {
@@ -117,21 +128,12 @@ fn as_line(checkpoint: &Checkpoint, is_best: bool) -> String {
 }
 
 fn as_json(checkpoint: &Checkpoint, is_best: bool) -> Value {
-    let tests = checkpoint.tested.as_ref().map(|tested| {
-        let tests = &tested.tests;
-        json!({
-            "passed": tests.passed,
-            "failed": tests.failed,
-            "skipped": tests.skipped,
-            "failing": tests.failing,
-        })
-    });
     json!({
         "id": checkpoint.id,
         "time": iso_time(checkpoint.at),
         "why": checkpoint.why,
         "launch": checkpoint.launch,
-        "tests": tests,
+        "tests": checkpoint.tested.as_ref().map(tests_json),
         "best": is_best,
         "session": checkpoint.session.name,
     })

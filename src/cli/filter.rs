@@ -3,7 +3,7 @@
 use crate::ledger::Filter;
 use crate::system::{self, Millis};
 use crate::text::Clean;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(id = "filters")]
@@ -51,20 +51,19 @@ pub fn moment(text: &str) -> Result<Millis, &'static str> {
     )
 }
 
+/// The root of the worktree around that folder, as the ledger has it. The folder may be gone by the morning.
+pub fn worktree(folder: &Path) -> anyhow::Result<String> {
+    let folder = folder
+        .canonicalize()
+        .or_else(|_| std::path::absolute(folder))?;
+    let root = crate::config::worktree_around(&folder)
+        .filter(|_| folder.exists())
+        .unwrap_or(&folder);
+    Ok(Clean::new(root.components().as_path().to_string_lossy()).to_string())
+}
+
 impl Arguments {
     pub fn filter(&self) -> anyhow::Result<Filter> {
-        // The folder may be gone by the morning.
-        let folder = self.worktree.as_ref().map(|folder| {
-            folder
-                .canonicalize()
-                .or_else(|_| std::path::absolute(folder))
-        });
-        let root = folder.transpose()?.map(|folder| {
-            let root = crate::config::worktree_around(&folder)
-                .filter(|_| folder.exists())
-                .unwrap_or(&folder);
-            Clean::new(root.components().as_path().to_string_lossy()).to_string()
-        });
         Ok(Filter {
             after: 0,
             since: self.since,
@@ -73,7 +72,7 @@ impl Arguments {
                 .session
                 .as_ref()
                 .map(|name| Clean::new(name).one_line(200).to_string()),
-            worktree: root,
+            worktree: self.worktree.as_deref().map(worktree).transpose()?,
             choice: self.choice.as_ref().map(|choice| choice.to_lowercase()),
         })
     }

@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn describe(
     OpenHold {
         hold,
-        session,
+        title,
         worktree,
         ..
     }: &OpenHold,
@@ -50,7 +50,7 @@ fn describe(
             counted(hold.count, "time")
         ),
         single_line(&hold.detail),
-        format!("session: {session}    in: {}", single_line(worktree)),
+        format!("session: {title}    in: {}", single_line(worktree)),
         crate::gate::next_commands(hold),
     ];
     lines.join("\n  ")

@@ -30,6 +30,8 @@ mod run;
 mod scan;
 mod shim;
 mod show;
+mod status;
+mod stop;
 pub mod wrap;
 
 use crate::config::{Env, Settings, Variables};
@@ -109,7 +111,7 @@ fn called_as() -> String {
 #[command(name = "jev", version)]
 struct Jev {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -145,7 +147,11 @@ enum Command {
     Expand(recover::ExpandArguments),
     /// Decide recorded cases again, and list what differs
     Replay(replay::Arguments),
-    /// Sum up what the gate saw and did
+    /// Show the sessions that are live, held, or ended in the last day
+    Status(status::Arguments),
+    /// End a run cleanly, with a checkpoint
+    Stop(stop::Arguments),
+    /// Tell how each session ended, and what to do next
     Report(report::Arguments),
     /// List the holds that wait for a person
     Holds(holds::Arguments),
@@ -177,7 +183,9 @@ impl Command {
     fn reports_on_the_gate(&self) -> bool {
         matches!(
             self,
-            Self::Holds(_)
+            Self::Status(_)
+                | Self::Stop(_)
+                | Self::Holds(_)
                 | Self::Approve(_)
                 | Self::Reject(_)
                 | Self::Checkpoints(_)
@@ -203,7 +211,9 @@ pub fn jev() -> Result<ExitCode> {
     if is_called_by_a_guardian() {
         return after_a_kill::run(&words[1..]).map(|()| 0);
     }
-    let command = Jev::try_parse()?.command;
+    let Some(command) = Jev::try_parse()?.command else {
+        return status::run_bare().map(|()| 0);
+    };
     if command.reports_on_the_gate() {
         // At worst, the file that it is redirected to counts as work.
         let _ = own_output::remember_redirects(&ledger());
@@ -225,6 +235,8 @@ pub fn jev() -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(*arguments),
         Command::Scan(arguments) => scan::run(&arguments),
         Command::Shim(arguments) => shim::run(&arguments),
+        Command::Status(arguments) => status::run(&arguments),
+        Command::Stop(arguments) => stop::run(&arguments),
         Command::Holds(arguments) => holds::run(&arguments),
         Command::Approve(arguments) => approve::run(&arguments),
         Command::Reject(arguments) => reject::run(&arguments),

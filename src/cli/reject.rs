@@ -21,6 +21,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "undo": rejected.undo,
             "copies": rejected.copies,
             "stillOpen": still_open,
+            "command": rejected.command,
         }));
     }
     super::print(format!("Rejected {}.", short_id(&rejected.hold.id)))?;
@@ -48,5 +49,5 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ))?;
     }
     super::print("The rest of the agent's work, HEAD and the index are as they were.")?;
-    super::approve::print_what_stands(&rejected.still_open)
+    super::approve::print_what_stands(&rejected.still_open, rejected.command.as_deref())
 }

@@ -17,6 +17,7 @@ const DEFAULT_SILENCE: Duration = Duration::from_mins(10);
 const DEFAULT_SILENCE_IN_A_CALL: Duration = Duration::from_mins(60);
 const DEFAULT_LINGER: Duration = Duration::from_secs(10);
 const DEFAULT_LAUNCHES: u32 = 25;
+const DEFAULT_PATIENCE: u32 = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,6 +38,9 @@ pub struct Arguments {
     /// Run this shell command for each new hold, with the receipt on stdin [env: JEV_NOTIFY]
     #[arg(long, value_name = "CMD", value_parser = super::command)]
     notify: Option<String>,
+    /// Run that command after a success too
+    #[arg(long)]
+    notify_success: bool,
     /// Added to the digest that jev writes [env: JEV_STEP_DIGEST]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     step_digest: Option<String>,
@@ -49,10 +53,29 @@ pub struct Arguments {
     /// Watch the agent even though it was started from a terminal without a print flag
     #[arg(long)]
     headless: bool,
+    /// Do not ask a known agent for its stream; without one, its steps are not watched
+    #[arg(long)]
+    as_is: bool,
+    #[command(flatten)]
+    recovery: RecoveryFlags,
     #[command(flatten)]
     proof: ProofFlags,
     #[command(flatten)]
     limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Recovery, under --repeat")]
+struct RecoveryFlags {
+    /// Hold when this many launches have not beaten the best test result [default: 8]
+    #[arg(long, value_name = "N", requires_all = ["repeat", "verify"], value_parser = value_parser!(u32).range(1..))]
+    patience: Option<u32>,
+    /// After a launch that broke tests, put the best launch's files back
+    #[arg(long, requires_all = ["repeat", "verify"])]
+    rollback: bool,
+    /// Do not append the note on the last launch to the agent's prompt
+    #[arg(long)]
+    no_notes: bool,
 }
 
 #[derive(clap::Args)]
@@ -153,7 +176,7 @@ impl LimitFlags {
             .collect()
     }
 
-    fn limits(&self, repeats: bool) -> Limits {
+    fn limits(&self, repeats: bool, patience: Option<u32>) -> Limits {
         Limits {
             time: self.max_time.or(repeats.then_some(DEFAULT_REPEAT_TIME)),
             steps: self.max_steps,
@@ -164,6 +187,7 @@ impl LimitFlags {
             silence_in_a_call: self.max_tool_silence.unwrap_or(DEFAULT_SILENCE_IN_A_CALL),
             first_wait: self.retry_wait,
             total_wait: self.max_wait,
+            patience: repeats.then_some(patience.unwrap_or(DEFAULT_PATIENCE)),
         }
     }
 }
@@ -179,6 +203,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let folder = folder_of(&workplace);
     let mut settings = Settings::load_leniently(folder.as_deref(), arguments.mode)?;
     settings.notify = arguments.notify.or(settings.notify);
+    settings.notify_success |= arguments.notify_success;
+    ensure!(
+        !arguments.notify_success || settings.notify.is_some(),
+        "--notify-success needs a command to run; give --notify CMD"
+    );
+    ensure!(
+        !arguments.recovery.rollback || settings.user.checkpoints.max_bytes() > 0,
+        "--rollback needs checkpoints, and checkpoints.max_mb is 0"
+    );
     if let Some(revision) = &arguments.proof.base {
         let root = settings
             .worktree
@@ -186,10 +219,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             .context("--base needs a git worktree")?;
         crate::worktree::git::tree_of(root, revision)?;
     }
-    let intent = arguments
-        .intent
-        .or(variables.intent.clone())
-        .unwrap_or_else(|| command_line(&command));
+    let agent = agents::invocation(&command).filter(|found| found.is_certain(&target.path));
+    let stated_intent = arguments.intent.or(variables.intent.clone());
+    let is_named = arguments.session.is_some() || variables.session.is_some();
+    let prompt = agent.filter(|_| !is_named).and_then(|found| found.prompt());
+    let title = stated_intent.clone().or(prompt).unwrap_or_default();
+    let intent = stated_intent.unwrap_or_else(|| command_line(&command));
     let digest = super::step_digest(
         arguments.step_digest,
         arguments.step_digest_file.as_deref(),
@@ -199,14 +234,22 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let is_interactive = std::io::stdin().is_terminal()
         && !arguments.headless
         && !agents::asks_for_headless(&command, !std::io::stdout().is_terminal());
+    let asks_for_the_stream =
+        !arguments.as_is && !is_interactive && agent.is_some_and(|found| found.is_plain());
     if let Some(verify) = &arguments.proof.verify {
-        refuse_an_untold_worktree(&workplace, is_interactive)?;
+        refuse_an_untold_worktree(&workplace, is_interactive, asks_for_the_stream)?;
         refuse_a_way_back(&workplace, verify)?;
     }
-    let limits = arguments.limits.limits(arguments.repeat);
+    let limits = arguments
+        .limits
+        .limits(arguments.repeat, arguments.recovery.patience);
+    let mut named_limits = arguments.limits.named();
+    named_limits.extend(arguments.recovery.patience.map(|_| "--patience"));
     let plan = Plan {
         launch: Launch {
-            session: gate.session(arguments.session.as_deref(), &intent),
+            session: gate
+                .session(arguments.session.as_deref(), &intent)
+                .map(|name| name.with_title(&title)),
             intent: Clean::new(&intent),
             can_be_idle: !is_interactive && !arguments.read_only,
             digest,
@@ -219,7 +262,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         verifier: arguments.proof.verifier(&gate, &limits),
         limits,
         linger: arguments.limits.linger.unwrap_or(DEFAULT_LINGER),
-        named_limits: arguments.limits.named(),
+        named_limits,
+        asks_for_the_stream,
+        appends_notes: !arguments.recovery.no_notes,
+        rolls_back: arguments.recovery.rollback,
         read_only: arguments.read_only,
         repeat: arguments.repeat,
         is_interactive,
@@ -247,14 +293,18 @@ fn folder_of(workplace: &Workplace) -> Option<PathBuf> {
     named_worktree().or(workplace.folder.clone())
 }
 
-fn refuse_an_untold_worktree(workplace: &Workplace, is_interactive: bool) -> Result<()> {
+fn refuse_an_untold_worktree(
+    workplace: &Workplace,
+    is_interactive: bool,
+    asks_for_the_stream: bool,
+) -> Result<()> {
     let Some(worktree) = &workplace.worktree else {
         return Ok(());
     };
     let (title, flag) = (worktree.agent.title, worktree.flag);
     let own_worktree = "make the worktree with `git worktree add`, and start jev in it";
     match worktree.is_streamed {
-        Some(true) if !is_interactive => Ok(()),
+        Some(is_streamed) if (is_streamed || asks_for_the_stream) && !is_interactive => Ok(()),
         Some(_) => bail!(
             "under {flag}, only its stream tells where {title} works, so --verify would check the wrong folder; \
             run it headless with {}, or {own_worktree}",

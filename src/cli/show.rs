@@ -1,9 +1,12 @@
-use crate::report::story;
+use crate::checkpoint::Stores;
+use crate::config::Env;
+use crate::ledger::{Identified, Standing, Tables};
+use crate::report::{account::Account, place::Place, story};
 use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A receipt's id, or any unique start of it
+    /// The id of a receipt or a session, or any unique start of it
     id: String,
     /// Print JSON
     #[arg(long)]
@@ -11,10 +14,25 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let story = super::ledger().read(|tables| story::gather(tables, &arguments.id))?;
+    let (json, text) = super::ledger().read(|tables| match tables.identify(&arguments.id)? {
+        Identified::Receipt(receipt) => {
+            let story = story::gather(tables, *receipt)?;
+            Ok((serde_json::to_value(&story)?, story.to_text()))
+        }
+        Identified::Session(standing) => {
+            let account = account_of(tables, *standing)?;
+            Ok((account.to_json(), account.to_text(&Place::here(Env))))
+        }
+    })?;
     if arguments.json {
-        super::print_json(&story)
+        super::print_json(&json)
     } else {
-        super::print(story.to_text())
+        super::print(text)
     }
+}
+
+fn account_of(tables: &Tables, standing: Standing) -> Result<Account> {
+    let stores = Stores::in_folder(Env.state_folder())?;
+    let catalog = stores.catalog(standing.worktree.as_ref());
+    Account::gather(tables, standing, catalog.as_ref())
 }

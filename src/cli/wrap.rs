@@ -130,7 +130,9 @@ pub fn run() -> Result<ExitCode> {
     let is_headless = !std::io::stdin().is_terminal()
         || crate::agents::asks_for_headless(&command, !std::io::stdout().is_terminal());
     let launch = Launch {
-        session: gate.session(arguments.session.as_deref(), &intent),
+        session: gate
+            .session(arguments.session.as_deref(), &intent)
+            .map(|name| name.with_title(&intent)),
         intent: Clean::new(intent),
         can_be_idle: is_headless && !arguments.read_only,
         digest,

@@ -22,6 +22,7 @@ pub struct File {
     pub thresholds: Thresholds,
     pub timeout_ms: Option<u32>,
     pub notify: Option<String>,
+    pub notify_success: bool,
     pub protect: Vec<String>,
     pub checkpoints: Checkpoints,
     pub projects: BTreeMap<PathBuf, ProjectEntry>,

@@ -43,6 +43,7 @@ const KEYS: &[Key] = &[
     plain("thresholds.min_margin", UserOnly),
     plain("timeout_ms", UserOnly),
     plain("notify", UserOnly),
+    plain("notify_success", UserOnly),
     plain("protect", UserOrProject),
     plain("checkpoints", UserOnly),
     plain("checkpoints.max_mb", UserOnly),

@@ -10,6 +10,7 @@ mod project;
 pub mod providers;
 mod read;
 mod syntax;
+mod typed;
 mod variables;
 
 pub use checkouts::{linked_git_dir, main_checkout, worktree_around};
@@ -17,6 +18,7 @@ pub use env::Env;
 pub use file::{Checkpoints, File, FilterMode, check_glob};
 pub use problem::Problem;
 pub use syntax::JSONC;
+pub use typed::typed_command;
 pub use variables::{AgentVariables, LINKS_TO_A_RUN, Variables, WatchingRun};
 
 use crate::policy::{Mode, idle};
@@ -40,6 +42,7 @@ pub struct Settings {
     pub idle_launches: u32,
     pub timeout: Option<Duration>,
     pub notify: Option<String>,
+    pub notify_success: bool,
     /// What could not be read. A launch in `shadow` or `guard` reports these and goes on.
     pub problems: Vec<Problem>,
     chosen_mode: Option<(Mode, &'static str)>,
@@ -125,6 +128,7 @@ impl Settings {
         let notify = env.text("JEV_NOTIFY").or_else(|| user.notify.clone());
         Ok(Self {
             notify,
+            notify_success: user.notify_success,
             env,
             cwd,
             worktree,

@@ -32,20 +32,28 @@ pub fn hold(gate: &Gate, hold: &Hold, applied: &Applied, has_session: bool) {
     system::tell(next);
 }
 
-pub fn next_commands(hold: &Hold) -> String {
-    let id = short_id(&hold.id);
-    if hold
-        .cause
-        .findings()
-        .iter()
-        .any(|finding| finding.file.is_some())
-    {
-        format!(
-            "look: jev show {id}    accept: jev approve {id}    put the files back: jev reject {id}"
-        )
+/// What a person can do about a hold, each with its command.
+pub fn next_steps(hold: &Hold) -> Vec<(&'static str, String)> {
+    let command = |verb: &str| format!("jev {verb} {}", short_id(&hold.id));
+    let findings = hold.cause.findings();
+    if findings.iter().any(|finding| finding.file.is_some()) {
+        vec![
+            ("look", command("show")),
+            ("accept", command("approve")),
+            ("put the files back", command("reject")),
+        ]
     } else {
-        format!("look: jev show {id}    go on: jev approve {id}")
+        vec![("look", command("show")), ("go on", command("approve"))]
     }
+}
+
+/// The same, on one line.
+pub fn next_commands(hold: &Hold) -> String {
+    let steps = next_steps(hold).into_iter();
+    let steps: Vec<String> = steps
+        .map(|(words, command)| format!("{words}: {command}"))
+        .collect();
+    steps.join("    ")
 }
 
 pub fn ended_holds(gate: &Gate, applied: &Applied) {
@@ -78,13 +86,21 @@ pub fn pass(gate: &Gate, applied: &Applied) {
     let mut line = format!(
         "{} ({}{effect}): {}",
         name_of(gate.mode),
-        name_of(choice),
+        verdict.decision.word(),
         verdict.why
     );
     if applied.is_stored {
         line += &format!(" [{}]", short_id(&applied.id));
     }
     gate.tell(&line);
+}
+
+/// One line for each thing that a run does in order to go on.
+pub fn recovery(gate: &Gate, applied: &Applied) {
+    let verdict = applied.outcome.verdict.as_ref();
+    if let Some(verdict) = verdict.filter(|_| applied.outcome.unenforced.is_none()) {
+        gate.tell(&verdict.why);
+    }
 }
 
 /// After a launch has begun, only a hold that was not enforced is worth a line.

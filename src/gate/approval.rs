@@ -2,14 +2,17 @@
 
 use super::{Gate, engine::Engine};
 use crate::config::Variables;
-use crate::ledger::{Asked, Kind, Tables};
+use crate::ledger::{Asked, Identified, Kind, Tables, Text};
 use crate::policy::{Capabilities, Event, Hold, name_of};
+use crate::text::Clean;
 use anyhow::{Context, Result, anyhow, ensure};
 
 pub struct Approved {
     pub hold: Hold,
     /// The session's other holds.
     pub still_open: Vec<Hold>,
+    /// What to type in order to go on.
+    pub command: Option<Clean>,
 }
 
 pub fn refuse_inside_an_agent(variables: &Variables, command: &str) -> Result<()> {
@@ -50,11 +53,29 @@ pub fn approve(gate: &Gate, id_prefix: &str) -> Result<Approved> {
         hold: hold.id.clone(),
     };
     let still_open = answer(gate, session, event)?;
-    Ok(Approved { hold, still_open })
+    Ok(Approved {
+        hold,
+        still_open,
+        command: command_of(gate, session),
+    })
+}
+
+pub(super) fn command_of(gate: &Gate, session: i64) -> Option<Clean> {
+    gate.read(|tables| tables.text(session, Text::Command))
+        .ok()?
 }
 
 fn find(tables: &Tables, id_prefix: &str) -> Result<Option<(i64, Hold)>> {
-    let receipt = tables.receipt_by_prefix(id_prefix)?;
+    let receipt = match tables.identify(id_prefix)? {
+        Identified::Receipt(receipt) => receipt,
+        Identified::Session(mut standing) => {
+            ensure!(
+                standing.holds.len() < 2,
+                "that session has several holds; `jev holds` lists their ids"
+            );
+            return Ok(standing.holds.pop().map(|hold| (standing.session, hold)));
+        }
+    };
     let Some(session) = receipt.session_id else {
         return Ok(None);
     };

@@ -2,10 +2,12 @@
 
 use super::{Gate, own_output};
 use crate::checkpoint::manifest::Name;
+use crate::checkpoint::restore::{Order, Restore};
 use crate::checkpoint::{
-    HeadStart, Request, SessionTag, Stores, Taken, Tested, Tracked, Why, patch::quoted,
+    Checkpoint, HeadStart, Request, SessionTag, Stores, Taken, Tracked, Why, patch::quoted,
 };
-use crate::ledger::{Ledger, Tables};
+use crate::ledger::{Changes, Ledger, Tables};
+use crate::policy::Tested;
 use crate::system::{self, Millis};
 use crate::text::some_of;
 use crate::worktree::survey;
@@ -18,6 +20,7 @@ use std::time::{Duration, Instant};
 
 /// An older survey may lack a file that is there by now.
 const FRESH_SURVEY: Duration = Duration::from_millis(500);
+const BRIEF_PATIENCE: Duration = Duration::from_secs(1);
 const STICKY_BIT: u32 = 0o1000;
 
 /// What a checkpoint is taken for.
@@ -160,6 +163,41 @@ impl<'a> Checkpointer<'a> {
         }
     }
 
+    /// What the session has changed up to that checkpoint. Nothing depends on it, so a failure costs only the figures.
+    pub fn changes_until(&self, root: &Path, last: &Checkpoint) -> Option<Changes> {
+        let store = self.stores().ok()?.open(root, Stores::PATIENCE).ok()?;
+        store.changes_until(last).ok()
+    }
+
+    /// The same, up to the worktree as it is.
+    pub fn changes_until_now(&self, root: &Path, session: Option<i64>) -> Option<Changes> {
+        let stores = self.stores().ok().filter(|stores| stores.has(root))?;
+        let own = own_output::own_files(self.gate, root);
+        let store = stores.open(root, BRIEF_PATIENCE).ok()?;
+        store
+            .changes_until_now(&self.describe(session).0, &own)
+            .ok()
+    }
+
+    /// The session's best checkpoint, if a later one was tested and is worse.
+    pub fn best_left_behind(&self, root: &Path, session: Option<i64>) -> Option<Checkpoint> {
+        let catalog = self.stores().ok()?.catalog(root)?;
+        catalog.best_left_behind(&self.describe(session).0).cloned()
+    }
+
+    pub fn restore(&mut self, root: &Path, checkpoint: &str) -> Result<Restore> {
+        self.forget_survey();
+        let own = own_output::own_files(self.gate, root);
+        let mut store = self.stores()?.open(root, Stores::PATIENCE)?;
+        let target = store.catalog.find(checkpoint, None)?.clone();
+        store.restore(&Order {
+            target: &target,
+            paths: &[],
+            own: &own,
+            is_a_dry_run: false,
+        })
+    }
+
     /// Brings the stores within their cap.
     pub fn fit(&mut self, newest: Option<&str>) {
         let max_bytes = self.gate.settings.user.checkpoints.max_bytes();
@@ -253,7 +291,7 @@ impl<'a> Checkpointer<'a> {
         let (tag, launches) = self.describe(session);
         // The stream's watcher has other work to get back to.
         let patience = if occasion == Occasion::Step {
-            Duration::from_secs(1)
+            BRIEF_PATIENCE
         } else {
             Stores::PATIENCE
         };

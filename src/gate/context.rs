@@ -51,6 +51,7 @@ impl Gate {
     pub(super) fn moved_to(&self, folder: &Path) -> Result<Self> {
         let mut settings = Settings::load_leniently(Some(folder), Some(self.mode))?;
         settings.notify.clone_from(&self.settings.notify);
+        settings.notify_success = self.settings.notify_success;
         // They have been told already.
         settings.problems.clear();
         let variables = self.variables.clone();

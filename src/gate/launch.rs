@@ -4,6 +4,7 @@ use super::checkpoints::Occasion;
 use super::engine::{Applied, Engine};
 use super::{Gate, announce, notify};
 use crate::checkpoint::Taken;
+use crate::config::typed_command;
 use crate::ledger::{Asked, SessionName};
 use crate::policy::loop_stop::MAX_DIGEST_CHARS;
 use crate::policy::{Action, Event, Permit};
@@ -81,6 +82,7 @@ impl Launch {
         engine.gatherer.outside_router = None;
         announce::ended_holds(gate, &applied);
         let Action::Proceed(permit) = &applied.outcome.action else {
+            engine.remember_command(&typed_command(gate.settings.env));
             self.refuse(gate, &applied);
             return Ok(None);
         };

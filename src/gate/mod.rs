@@ -22,8 +22,9 @@ pub mod replay;
 pub mod router;
 pub mod run;
 pub mod scan;
+pub mod stopping;
 mod verdict_json;
 pub mod wrap;
 
-pub use announce::next_commands;
+pub use announce::{next_commands, next_steps};
 pub use context::Gate;

@@ -1,11 +1,11 @@
-//! Telling the person of a new hold.
+//! Telling the person of a new hold, and if they wish of a success.
 
 use super::{Gate, engine::Applied, own_output};
 use crate::policy::Hold;
 use crate::system::child::{Helper, shell};
 use crate::text::{CleanJson, input::MB};
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
@@ -13,14 +13,8 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Runs the notify command, if there is one, with the hold's receipt on stdin.
 pub fn send(gate: &Gate, hold: &Hold, applied: &Applied) -> Result<()> {
-    let Some(command) = &gate.settings.notify else {
-        return Ok(());
-    };
-    let stored = gate.read(|tables| tables.receipt(&hold.id)).ok().flatten();
-    // A hold is worth telling even if its receipt could not be written.
-    let receipt = match stored {
-        Some(stored) => CleanJson::of(&stored),
-        None => CleanJson::new(json!({
+    send_receipt(gate, &hold.id, || {
+        json!({
             "id": hold.id,
             "kind": applied.kind,
             "choice": hold.cause.choice(),
@@ -28,7 +22,30 @@ pub fn send(gate: &Gate, hold: &Hold, applied: &Applied) -> Result<()> {
             "held": true,
             "summary": hold.detail,
             "body": applied.record,
-        })),
+        })
+    })
+}
+
+/// The same for work that is verified, or has ended well with nothing to verify.
+pub fn send_success(gate: &Gate, receipt: &str, summary: &str) -> Result<()> {
+    if !gate.settings.notify_success {
+        return Ok(());
+    }
+    send_receipt(
+        gate,
+        receipt,
+        || json!({ "id": receipt, "held": false, "summary": summary }),
+    )
+}
+
+/// It is worth telling even if the receipt could not be written, for which there is a `stand_in`.
+fn send_receipt(gate: &Gate, id: &str, stand_in: impl FnOnce() -> Value) -> Result<()> {
+    let Some(command) = &gate.settings.notify else {
+        return Ok(());
+    };
+    let receipt = match gate.read(|tables| tables.receipt(id)).ok().flatten() {
+        Some(stored) => CleanJson::of(&stored),
+        None => CleanJson::new(stand_in()),
     };
     let files = named_files(command);
     let ran = run(command, &receipt);
@@ -60,7 +77,7 @@ fn named_files(command: &str) -> BTreeSet<(&str, SystemTime)> {
         .collect()
 }
 
-fn run(command: &str, receipt: &serde_json::Value) -> Result<()> {
+fn run(command: &str, receipt: &Value) -> Result<()> {
     let output = Helper::start(&mut shell(command), Some(format!("{receipt}\n").into()))?
         .finish(TIMEOUT, MB)?;
     ensure!(output.status.success(), "it ended with {}", output.status);

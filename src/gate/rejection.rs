@@ -7,7 +7,7 @@ use crate::checkpoint::Taken;
 use crate::ledger::short_id;
 use crate::policy::{Capabilities, Event, Finding, FindingKind, Hold};
 use crate::review::test_side::part_of;
-use crate::text::{hash, some_of};
+use crate::text::{Clean, hash, some_of};
 use crate::verify::examine::Examined;
 use crate::verify::put_back::{self, Old, Swap};
 use crate::verify::rerun::Journals;
@@ -28,6 +28,8 @@ pub struct Rejected {
     pub copies: Vec<PathBuf>,
     /// The session's other holds.
     pub still_open: Vec<Hold>,
+    /// What to type in order to go on.
+    pub command: Option<Clean>,
 }
 
 pub fn reject(gate: &Gate, id_prefix: &str) -> Result<Rejected> {
@@ -62,6 +64,7 @@ pub fn reject(gate: &Gate, id_prefix: &str) -> Result<Rejected> {
     };
     Ok(Rejected {
         still_open: approval::answer(gate, session, event)?,
+        command: approval::command_of(gate, session),
         put_back: names(true),
         removed: names(false),
         undo: undo.map(|taken| taken.checkpoint.id),

@@ -51,12 +51,4 @@ impl Tables<'_> {
         }
         Ok(())
     }
-
-    /// A session's name and worktree.
-    pub fn session_title(&self, session: i64) -> Result<(String, String)> {
-        let mut statement = self
-            .0
-            .prepare_cached("SELECT name, worktree FROM sessions WHERE id = ?")?;
-        Ok(statement.query_row([session], |row| Ok((row.get(0)?, row.get(1)?)))?)
-    }
 }

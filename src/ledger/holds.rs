@@ -8,6 +8,7 @@ pub struct OpenHold {
     pub hold: Hold,
     pub session_id: i64,
     pub session: String,
+    pub title: String,
     pub worktree: String,
 }
 
@@ -16,7 +17,7 @@ impl Tables<'_> {
     pub fn holds(&self) -> Result<Vec<OpenHold>> {
         let mut statement = self
             .0
-            .prepare("SELECT id, name, worktree, state FROM sessions WHERE held")?;
+            .prepare("SELECT id, name, ifnull(title, name) AS title, worktree, state FROM sessions WHERE held = 1")?;
         let mut rows = statement.query([])?;
         let mut holds = Vec::new();
         while let Some(row) = rows.next()? {
@@ -26,6 +27,7 @@ impl Tables<'_> {
                     hold,
                     session_id,
                     session: row.get("name")?,
+                    title: row.get("title")?,
                     worktree: row.get("worktree")?,
                 });
             }

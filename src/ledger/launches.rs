@@ -2,14 +2,14 @@
 
 use super::{Execution, NewReceipt, Tables, sessions::QUIET_MS};
 use crate::policy::name_of;
-use crate::system::{self, Millis};
+use crate::system::{self, Millis, identity::ProcessId};
 use crate::text::Clean;
 use anyhow::Result;
 use rusqlite::{OptionalExtension, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// The wrap has become the agent, and its end is not seen.
@@ -21,26 +21,72 @@ pub enum Phase {
 }
 
 impl Tables<'_> {
-    /// `pid` is the process that lives for as long as the launch does.
-    pub fn add_launch(&self, session: i64, receipt: &str, pid: u32, phase: Phase) -> Result<()> {
+    /// `process` lives for as long as the launch does.
+    pub fn add_launch(
+        &self,
+        session: i64,
+        receipt: &str,
+        process: ProcessId,
+        phase: Phase,
+    ) -> Result<()> {
         // It is on the wrap's path, where even a subquery takes noticeable time to compile.
-        let sql = "INSERT INTO launches VALUES (?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)";
+        let sql = "INSERT INTO launches VALUES (?, ?, ?, ?, ?, NULL, NULL, NULL, NULL, ?, NULL)";
         self.0.execute(
             sql,
-            params![session, system::now(), receipt, pid, name_of(phase)],
+            params![
+                session,
+                system::now(),
+                receipt,
+                process.pid,
+                name_of(phase),
+                process.started
+            ],
         )?;
         Ok(())
     }
 
-    pub fn set_phase(&self, session: i64, receipt: &str, phase: Phase) -> Result<()> {
+    fn set_phase(&self, session: i64, receipt: &str, phase: Phase) -> Result<()> {
         let sql = "UPDATE launches SET phase = ? WHERE session = ? AND receipt = ?";
         self.0
             .execute(sql, params![name_of(phase), session, receipt])?;
         Ok(())
     }
 
+    /// Of a launch that is under way.
+    pub fn set_cost(&self, session: i64, receipt: &str, cost_usd: f64) -> Result<()> {
+        let sql = "UPDATE launches SET cost_usd = ? WHERE session = ? AND receipt = ?";
+        self.0.execute(sql, params![cost_usd, session, receipt])?;
+        Ok(())
+    }
+
+    /// The session's launch that began last before that time: its number, its receipt and when it began.
+    pub fn launch_before(&self, session: i64, at: Millis) -> Result<Option<(u32, String, Millis)>> {
+        let sql = "SELECT count(*), receipt, max(started_at) FROM launches WHERE session = ? AND started_at <= ?
+            HAVING count(*) > 0";
+        Ok(self
+            .0
+            .query_row(sql, [session, at], |row| row.try_into())
+            .optional()?)
+    }
+
+    /// The same, for the launch that this receipt permitted.
+    pub fn launch_with(
+        &self,
+        session: i64,
+        receipt: &str,
+    ) -> Result<Option<(u32, String, Millis)>> {
+        let sql = "SELECT started_at FROM launches WHERE session = ? AND receipt = ?";
+        let started_at = self
+            .0
+            .query_row(sql, params![session, receipt], |row| row.get(0));
+        match started_at.optional()? {
+            Some(at) => self.launch_before(session, at),
+            None => Ok(None),
+        }
+    }
+
     pub fn end_launch(&self, session: i64, receipt: &str, execution: &Execution) -> Result<()> {
-        let sql = "UPDATE launches SET ended_at = ?, exit_status = ?, tokens = ?, cost_usd = ? WHERE session = ? AND receipt = ?";
+        let sql = "UPDATE launches SET ended_at = ?, exit_status = ?, tokens = ?, cost_usd = ifnull(?, cost_usd) WHERE session = ? AND receipt = ?";
         let tokens = execution
             .tokens
             .map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX));

@@ -7,6 +7,7 @@ mod holds;
 mod lanes;
 mod launches;
 mod notes;
+mod outcomes;
 mod outputs;
 mod prune;
 mod receipts;
@@ -14,6 +15,7 @@ mod records;
 pub mod reserve;
 mod session_migration;
 mod sessions;
+mod standing;
 mod steps;
 mod trees;
 
@@ -21,9 +23,11 @@ pub use activity::Activity;
 pub use decision::{Asked, Call, Consultation, DecisionRecord, RecordedStep};
 pub use holds::OpenHold;
 pub use launches::Phase;
+pub use outcomes::{Changes, LaunchResult, RunEnd, State, Turns};
 pub use receipts::{Filter, Kind, NewReceipt, Receipt, short_id};
 pub use records::{Execution, ExecutionStatus};
 pub use sessions::{Session, SessionName, Text};
+pub use standing::{Driver, Identified, Standing};
 pub use steps::StepRow;
 pub use trees::TreeRole;
 
@@ -40,6 +44,7 @@ const SCHEMA: Schema = Schema {
         Migration::Sql(include_str!("migrations/0001_receipts.sql")),
         Migration::Sql(include_str!("migrations/0002_steps.sql")),
         Migration::Code(session_migration::run),
+        Migration::Sql(include_str!("migrations/0004_outcomes.sql")),
     ],
 };
 

@@ -1,7 +1,7 @@
 //! One receipt per decision, and one for each thing that followed from it.
 
 use super::{DecisionRecord, Tables, variant};
-use crate::policy::name_of;
+use crate::policy::{Decision, name_of};
 use crate::system::{self, Millis};
 use crate::text::{Clean, CleanJson};
 use anyhow::{Context, Result, bail, ensure};
@@ -29,6 +29,8 @@ pub enum Kind {
     Approval,
     /// A hold ended without an approval.
     Release,
+    /// A person's `jev stop`.
+    Stop,
 }
 
 impl Kind {
@@ -78,6 +80,9 @@ pub struct Receipt {
     #[serde(skip)]
     pub session_id: Option<i64>,
     pub session: Option<String>,
+    /// What people know the session by.
+    #[serde(skip)]
+    pub title: Option<String>,
     pub worktree: Option<String>,
     pub choice: String,
     pub reason: String,
@@ -117,8 +122,7 @@ pub struct Filter {
     pub choice: Option<String>,
 }
 
-const SELECT: &str =
-    "SELECT r.*, s.name, s.worktree FROM receipts r LEFT JOIN sessions s ON s.id = r.session";
+const SELECT: &str = "SELECT r.*, s.name, ifnull(s.title, s.name) AS title, s.worktree FROM receipts r LEFT JOIN sessions s ON s.id = r.session";
 
 fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
     let id: String = row.get("id")?;
@@ -133,6 +137,7 @@ fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
         kind: variant(row, "kind")?,
         session_id: row.get("session")?,
         session: row.get("name")?,
+        title: row.get("title")?,
         worktree: row.get("worktree")?,
         choice: row.get("choice")?,
         reason: row.get("reason")?,
@@ -236,16 +241,21 @@ impl Tables<'_> {
         let after = filter.after.max(since - 1);
         let mut clause = String::from("r.at > ? AND r.at - r.clock_behind BETWEEN ? AND ?");
         let mut values: Vec<&dyn ToSql> = vec![&after, &since, &until];
+        let is_about_allowed = filter.choice.as_deref() == Some(Decision::ALLOWED);
+        let choice = filter.choice.clone().filter(|_| !is_about_allowed);
+        if is_about_allowed {
+            clause += " AND r.choice = 'unclassified' AND r.reason = 'missing_key'";
+        }
         for (test, value) in [
             (
-                "r.session IN (SELECT id FROM sessions WHERE name = ?)",
+                "r.session IN (SELECT id FROM sessions WHERE ? IN (name, title))",
                 &filter.session,
             ),
             (
                 "r.session IN (SELECT id FROM sessions WHERE worktree = ?)",
                 &filter.worktree,
             ),
-            ("r.choice = ?", &filter.choice),
+            ("r.choice = ?", &choice),
         ] {
             if let Some(value) = value {
                 clause += &format!(" AND {test}");

@@ -20,6 +20,8 @@ pub struct Execution {
     pub cost_usd: Option<f64>,
     pub agent_session: Option<String>,
     pub last_message: Option<Clean>,
+    /// The agent's own, from its stream or its stderr.
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,7 +29,8 @@ pub enum ExecutionStatus {
     Completed,
     /// By its exit status, or for the reason that its own events gave.
     Failed(Option<Reason>),
-    Held(Reason),
+    /// By a hold, or for a loop.
+    Ended(Reason),
     Interrupted,
     /// Its `jev run` was killed.
     Lost,
@@ -44,6 +47,7 @@ impl Execution {
             cost_usd: None,
             agent_session: None,
             last_message: None,
+            error: None,
         }
     }
 }
@@ -53,7 +57,7 @@ impl ExecutionStatus {
         match self {
             Self::Completed => "completed",
             Self::Failed(_) => "failed",
-            Self::Held(_) | Self::Interrupted => "ended",
+            Self::Ended(_) | Self::Interrupted => "ended",
             Self::Lost => "lost",
         }
     }
@@ -61,7 +65,7 @@ impl ExecutionStatus {
     fn reason(self) -> String {
         match self {
             Self::Completed | Self::Failed(None) => "exited".into(),
-            Self::Failed(Some(reason)) | Self::Held(reason) => name_of(reason),
+            Self::Failed(Some(reason)) | Self::Ended(reason) => name_of(reason),
             Self::Interrupted => "interrupted".into(),
             Self::Lost => "killed".into(),
         }
@@ -93,6 +97,7 @@ impl NewReceipt {
             execution.steps.map(|steps| counted(steps, "step")),
             execution.tokens.map(|tokens| counted(tokens, "token")),
             execution.cost_usd.map(|cost| format!("${cost:.4}")),
+            execution.error.clone(),
         ];
         Self {
             id: system::new_id(),
@@ -102,6 +107,19 @@ impl NewReceipt {
             reason: execution.status.reason(),
             summary: Clean::new(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")),
             body: CleanJson::of(execution),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_stop(launch: &str) -> Self {
+        Self {
+            id: system::new_id(),
+            parent: Some(launch.into()),
+            kind: Kind::Stop,
+            choice: name_of(Choice::Stop),
+            reason: "asked".into(),
+            summary: Clean::new("a person asked for the stop"),
+            body: CleanJson::new(serde_json::json!({})),
             ..Self::default()
         }
     }

@@ -22,7 +22,11 @@ pub struct SessionName {
     job: Option<i64>,
     pub worktree: Clean,
     pub name: Clean,
+    /// The task in words, where the name is something else.
+    title: Option<Clean>,
 }
+
+const TITLE_UNITS: usize = 200;
 
 fn key_of(worktree: &Path, folder: &Path, name: &[u8]) -> i64 {
     let parts = [
@@ -58,8 +62,14 @@ impl SessionName {
             key,
             job: (job != key).then_some(job),
             worktree: Clean::new(worktree.to_string_lossy()),
-            name: Clean::new(intent).one_line(200),
+            name: Clean::new(intent).one_line(TITLE_UNITS),
+            title: None,
         }
+    }
+
+    pub fn with_title(self, title: &str) -> Self {
+        let title = Some(Clean::new(title).one_line(TITLE_UNITS)).filter(|title| !title.is_empty());
+        Self { title, ..self }
     }
 }
 
@@ -79,6 +89,8 @@ pub enum Text {
     Prompt,
     /// Of the latest launch.
     Digest,
+    /// What a person types to go on.
+    Command,
 }
 
 impl Text {
@@ -86,6 +98,7 @@ impl Text {
         match self {
             Self::Prompt => "prompt",
             Self::Digest => "digest",
+            Self::Command => "command",
         }
     }
 }
@@ -192,10 +205,18 @@ impl Tables<'_> {
             self.end_session(quiet.id)?;
         }
         let now = system::now();
-        let sql = "INSERT INTO sessions (key, job, worktree, name, started_at, last_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)";
+        let sql = "INSERT INTO sessions (key, job, worktree, name, started_at, last_at, title)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6)";
         self.0.execute(
             sql,
-            params![name.key, name.job, name.worktree, name.name, now],
+            params![
+                name.key,
+                name.job,
+                name.worktree,
+                name.name,
+                now,
+                name.title
+            ],
         )?;
         Ok(Session {
             id: self.0.last_insert_rowid(),
@@ -206,13 +227,23 @@ impl Tables<'_> {
     }
 
     pub fn note_activity(&self, session: &Session) -> Result<()> {
-        let now = system::now();
-        if now.abs_diff(session.last_at) > ACTIVITY_STEP_MS {
-            self.0.execute(
-                "UPDATE sessions SET last_at = ? WHERE id = ?",
-                [now, session.id],
-            )?;
+        if system::now().abs_diff(session.last_at) > ACTIVITY_STEP_MS {
+            self.touch(session.id)?;
         }
+        Ok(())
+    }
+
+    pub(super) fn touch(&self, session: i64) -> Result<()> {
+        let sql = "UPDATE sessions SET last_at = ? WHERE id = ?";
+        self.0.execute(sql, [system::now(), session])?;
+        Ok(())
+    }
+
+    /// Only the first one stays.
+    pub fn offer_title(&self, session: i64, prompt: &Clean) -> Result<()> {
+        let sql = "UPDATE sessions SET title = nullif(?, '') WHERE id = ? AND title IS NULL";
+        self.0
+            .execute(sql, params![prompt.one_line(TITLE_UNITS), session])?;
         Ok(())
     }
 

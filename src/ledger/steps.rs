@@ -5,6 +5,7 @@ use crate::system::Millis;
 use crate::text::Clean;
 use anyhow::Result;
 use rusqlite::params;
+use std::ops::RangeInclusive;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct StepRow {
@@ -35,6 +36,39 @@ impl Tables<'_> {
             );
         }
         Ok(())
+    }
+
+    /// Oldest first.
+    pub fn latest_steps(
+        &self,
+        session: i64,
+        time: RangeInclusive<Millis>,
+        most: u32,
+    ) -> Result<Vec<StepRow>> {
+        let sql = "SELECT (at - clock_behind) / 1000 AS time, label, failed, level FROM steps
+            WHERE session = ? AND time BETWEEN ? AND ? ORDER BY at DESC LIMIT ?";
+        let mut statement = self.0.prepare_cached(sql)?;
+        let rows =
+            statement.query_map(params![session, time.start(), time.end(), most], |row| {
+                Ok(StepRow {
+                    at: row.get(0)?,
+                    label: row.get(1)?,
+                    failed: row.get(2)?,
+                    level: row.get(3)?,
+                })
+            })?;
+        let mut steps: Vec<StepRow> = rows.collect::<Result<_, _>>()?;
+        steps.reverse();
+        Ok(steps)
+    }
+
+    pub fn step_count(&self, session: i64) -> Result<u64> {
+        let sql = "SELECT count(*) FROM steps WHERE session = ?";
+        let count: i64 = self
+            .0
+            .prepare_cached(sql)?
+            .query_row([session], |row| row.get(0))?;
+        Ok(count.cast_unsigned())
     }
 
     pub fn add_step(&self, session: i64, step: &StepRow) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What the transition function tells a driver to do.
 
-use super::{Hold, HoldEnd, Verdict};
+use super::{Hold, HoldEnd, Note, Verdict};
 use std::time::Duration;
 
 #[must_use]
@@ -64,11 +64,17 @@ pub enum Remedy {
     /// Tell the agent why it is not done.
     SendBack(String),
     /// Launch again after a quota or an outage.
-    Wait {
-        length: Duration,
-        why: String,
-    },
-    Relaunch,
+    Wait(Duration),
+    /// End the launch that loops in this way. The run goes on.
+    EndLaunch(String),
+    Relaunch(Relaunch),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Relaunch {
+    pub note: Note,
+    /// The launch whose files are put back first. 0 is the run's start.
+    pub roll_back_to: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

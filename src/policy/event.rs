@@ -32,6 +32,9 @@ pub enum Event {
     AgentStarting {
         /// The session has no start on record for this verify command.
         is_a_new_start: bool,
+        /// The launch's, in its session.
+        #[serde(default)]
+        number: u32,
     },
     /// A `jev run --verify` of another session is about to launch in this one's worktree.
     NeighbourStarting,
@@ -97,6 +100,8 @@ pub struct Silence {
 pub enum LaunchEnd {
     /// By a hold, a signal, or output that could not be passed on.
     CutShort,
+    /// It was ended for this loop, and the run goes on.
+    Looped(String),
     Exited {
         /// Its exit status was not 0.
         failed: bool,
@@ -107,7 +112,21 @@ pub enum LaunchEnd {
         denial: Option<String>,
         #[serde(default)]
         last_message: String,
+        /// Of a launch that failed, or reported an error.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        failure: Option<Failure>,
     },
+}
+
+/// Why an agent failed, as far as its output tells.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    pub words: String,
+    /// Equal for errors that differ only in ids, times and sizes.
+    pub identity: u64,
+    /// False for a bare exit status or a cap on turns, with which healthy work ends too.
+    pub is_an_error: bool,
 }
 
 /// The agent's own report that it did not finish.

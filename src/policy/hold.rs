@@ -42,6 +42,8 @@ pub enum Cause {
     Stuck,
     Halted,
     CheckStalled,
+    /// `--patience` launches have not beaten the best test result.
+    NoProgress,
     Silent(Limit),
     Limit(Limit),
     /// A limit that was ordered cannot be measured.
@@ -104,7 +106,9 @@ impl Cause {
             | Self::Unfinished
             | Self::Unmeasurable
             | Self::AgentError => &[HoldEnd::NextLaunch],
-            Self::Idle | Self::Stuck | Self::Halted | Self::CheckStalled => &[HoldEnd::Changed],
+            Self::Idle | Self::Stuck | Self::Halted | Self::CheckStalled | Self::NoProgress => {
+                &[HoldEnd::Changed]
+            }
             Self::Silent(_) => &[HoldEnd::Changed, HoldEnd::HigherLimit],
             Self::Limit(_) => &[HoldEnd::HigherLimit],
             // Only another run of the command can tell whether tests run again.
@@ -133,6 +137,7 @@ impl Cause {
             Self::Stuck => Reason::Stuck,
             Self::Halted => Reason::Halted,
             Self::CheckStalled => Reason::CheckStalled,
+            Self::NoProgress => Reason::NoProgress,
             Self::Silent(_) => Reason::Silent,
             Self::Limit(_) | Self::Unmeasurable => Reason::Limit,
             Self::Tampering { .. } => Reason::Tampering,

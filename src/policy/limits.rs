@@ -17,6 +17,8 @@ pub struct Limits {
     pub silence_in_a_call: Duration,
     pub first_wait: Duration,
     pub total_wait: Duration,
+    /// How many launches may fail to beat the best test result.
+    pub patience: Option<u32>,
 }
 
 /// One limit, with the value that it had when it was reached.

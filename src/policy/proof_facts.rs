@@ -1,7 +1,7 @@
 //! What a verdict on "done" rests on: the review, the verify command, and its rerun with the old tests.
 
 use super::state::is_default;
-use super::{Finding, TestResults};
+use super::{Finding, TestResults, Tested};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -78,6 +78,15 @@ pub struct Check {
 impl Check {
     pub fn passed(&self) -> bool {
         self.end == CheckEnd::Passed
+    }
+
+    /// `None` for a command that did not get to its end.
+    pub fn tested(&self, is_blocked: bool) -> Option<Tested> {
+        matches!(self.end, CheckEnd::Passed | CheckEnd::Failed).then(|| Tested {
+            passed: self.passed(),
+            tests: self.tests.clone(),
+            is_blocked,
+        })
     }
 
     /// Equal when the same tests fail, or where they are not named, for the same output.

@@ -38,6 +38,8 @@ pub enum Reason {
     Verified,
     CheckFailed,
     CheckStalled,
+    NoProgress,
+    Regressed,
     Unchanged,
     Tampering,
     TestsChanged,
@@ -53,6 +55,7 @@ impl Reason {
             Self::Limit
                 | Self::CheckFailed
                 | Self::CheckStalled
+                | Self::NoProgress
                 | Self::Unchanged
                 | Self::Tampering
                 | Self::TestsChanged

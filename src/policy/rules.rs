@@ -40,6 +40,12 @@ pub struct Capabilities {
     /// Launch the agent again.
     #[serde(skip_serializing_if = "is_default")]
     pub relaunch: bool,
+    /// Put the best launch's files back before that, if tests have been broken since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub roll_back: bool,
+    /// Keep to a patience that the user has named, even where no test results can be read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_patience_without_results: bool,
     /// Send an agent back at the end of its turn.
     #[serde(skip_serializing_if = "is_default")]
     pub send_back: bool,
@@ -52,7 +58,7 @@ pub struct Capabilities {
     /// Call work done without running the old tests on it.
     #[serde(skip_serializing_if = "is_default")]
     pub accept_test_edits: bool,
-    /// A hook under `jev run --repeat`, where a failed check is the next launch's work.
+    /// A hook under `jev run --repeat`, where a failed check or a loop is left to the next launch.
     #[serde(skip_serializing_if = "is_default")]
     pub leave_failure_open: bool,
 }

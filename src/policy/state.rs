@@ -1,6 +1,6 @@
 //! All that the gate remembers of a session in order to decide.
 
-use super::{Cause, Hold, Reason, TestResults, idle};
+use super::{Cause, Failure, Hold, Reason, TestResults, idle};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -36,6 +36,15 @@ pub struct SessionState {
     /// What `shadow` has logged in this launch or turn, and does not log again.
     #[serde(skip_serializing_if = "is_default")]
     pub logged: Vec<Reason>,
+    /// A hook tells the run through this that a launch is to be ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub looping: Option<Looping>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Looping {
+    pub launch: String,
+    pub detail: String,
 }
 
 /// How far a hook has got with the agent's latest turn.
@@ -89,6 +98,18 @@ pub enum Shortfall {
     /// With the agent's own error, if it gave one.
     Failed(Option<String>),
     Denied(String),
+    /// It was ended for this loop.
+    Looped(String),
+}
+
+/// The latest of a run's best test results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Best {
+    /// 0 is the run's start.
+    pub launch: u32,
+    pub has_passed: bool,
+    pub tests: TestResults,
 }
 
 /// The counts of one `jev run`. Two runs of one session each have their own, so the engine keeps it in memory.
@@ -97,6 +118,8 @@ pub enum Shortfall {
 pub struct RunState {
     /// Launches that have ended, but for those that were waited out.
     pub launches: u32,
+    /// The latest launch's, in its session.
+    pub number: u32,
     pub content_at_launch: Option<u64>,
     pub head_at_launch: Option<u64>,
     pub has_committed: bool,
@@ -105,8 +128,16 @@ pub struct RunState {
     /// Of the last launch.
     pub shortfall: Option<Shortfall>,
     pub last_message: String,
-    /// Launches in a row that failed and changed nothing.
-    pub failed_launches: u32,
+    pub failure: Option<Failure>,
+    /// The launch before it failed in the same way.
+    pub is_failure_repeated: bool,
+    pub loops_in_a_row: u32,
+    pub best: Option<Best>,
+    /// Launches after which the check failed, since one last beat the best or passed.
+    pub launches_without_gain: u32,
+    /// The ids of the blocking findings, each with how many launches had ended when it was first seen.
+    pub findings_since: Vec<(u64, u32)>,
+    /// Of the verify command.
     pub last_failure: Option<u64>,
     /// Launches in a row that changed nothing and met that failure.
     pub stalled_launches: u32,
@@ -132,6 +163,7 @@ impl Default for SessionState {
             sent_back_for: BTreeSet::new(),
             last_stop: None,
             logged: Vec::new(),
+            looping: None,
         }
     }
 }

@@ -25,6 +25,18 @@ pub struct Decision {
     pub blocked: bool,
 }
 
+impl Decision {
+    /// For people, to whom `unclassified` reads like a fault when there is only no model to ask.
+    pub const ALLOWED: &str = "allowed";
+
+    pub fn word(self) -> String {
+        match (self.choice, self.reason) {
+            (Choice::Unclassified, Reason::MissingKey) => Self::ALLOWED.into(),
+            (choice, _) => name_of(choice),
+        }
+    }
+}
+
 /// What a receipt says of a decision.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -106,7 +118,7 @@ impl Answer {
             Self::Model { .. } if decision.blocked => {
                 "active mode needs a model; set TYPESAFE_API_KEY, or use JEV_MODE=guard".into()
             }
-            Self::Model { .. } => format!("no model is set, and {}", evidence.detail),
+            Self::Model { .. } => evidence.detail.clone(),
         }
     }
 }

@@ -1,15 +1,18 @@
 //! Receipts, as people read them.
 
+pub mod account;
 pub mod check;
 pub mod models;
 pub mod otlp;
 pub mod overview;
 mod overview_text;
 pub mod page;
+pub mod place;
+pub mod status;
 pub mod story;
 
 use crate::ledger::{OpenHold, Receipt, short_id};
-use crate::policy::name_of;
+use crate::policy::{Decision, name_of};
 use crate::system::{self, Millis};
 use crate::text::terminal::one_line;
 use serde_json::{Value, json};
@@ -22,13 +25,13 @@ pub fn local_time(at: Millis) -> String {
 }
 
 pub fn log_line(receipt: &Receipt) -> String {
-    let choice = format!(
-        "{}{}",
-        receipt.choice,
-        if receipt.held { ", held" } else { "" }
-    );
+    let choice = match (&*receipt.choice, &*receipt.reason) {
+        ("unclassified", "missing_key") => Decision::ALLOWED.into(),
+        (choice, _) if receipt.held => format!("{choice}, held"),
+        (choice, _) => choice.into(),
+    };
     let subject = receipt
-        .session
+        .title
         .as_deref()
         .or(receipt.body["asked"]["intent"].as_str())
         .filter(|text| !text.is_empty());

@@ -1,12 +1,15 @@
 //! What happened in a window of time, across all worktrees.
 
-use crate::ledger::{Activity, Kind, StepRow, Tables};
+use super::{account::Account, status::urgency};
+use crate::checkpoint::{Catalog, Stores};
+use crate::ledger::{Activity, Driver, Kind, Standing, StepRow, Tables};
 use crate::system::{self, Millis};
 use crate::text::figures::percentile;
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
 
 /// A longer silence is a pause, and not an agent at work.
 const LONGEST_GAP: Millis = 60 * 60 * 1000;
@@ -21,11 +24,14 @@ pub struct Overview {
     pub warnings: u64,
     pub held: u64,
     pub agent_cost_usd: Option<f64>,
+    /// What that sum leaves out.
+    pub launches_without_cost: u64,
+    pub hook_sessions: u64,
     /// Open now, however old.
     pub holds: Vec<Value>,
     pub would_have_stopped: Vec<Unenforced>,
     pub providers: IndexMap<String, Provider>,
-    /// The latest first.
+    /// Those that need a person first, and otherwise the latest.
     pub sessions: Vec<Timeline>,
 }
 
@@ -35,6 +41,8 @@ pub struct Overview {
 pub struct Unenforced {
     pub id: String,
     pub session: String,
+    #[serde(skip)]
+    pub title: String,
     pub reason: String,
     pub why: String,
     pub launches_after: u64,
@@ -55,18 +63,45 @@ pub struct Provider {
     times: Vec<f64>,
 }
 
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Timeline {
-    pub name: String,
-    pub worktree: String,
-    pub launches: u64,
-    pub steps: u64,
-    pub failed_steps: u64,
-    pub agent_cost_usd: Option<f64>,
-    pub is_held: bool,
-    #[serde(skip)]
+    /// Of the whole session.
+    pub account: Account,
+    /// Those in the window, oldest first.
     pub events: Vec<Event>,
+}
+
+impl Serialize for Timeline {
+    /// Its counts are of the window, as the overview's are.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let standing = &self.account.standing;
+        let (mut launches, mut steps, mut failed_steps, mut cost_usd) = (0, 0, 0, None);
+        for event in &self.events {
+            match event {
+                Event::Step(step) => {
+                    steps += 1;
+                    failed_steps += u64::from(step.failed);
+                }
+                Event::Receipt(receipt) => {
+                    launches += u64::from(receipt.is_launch());
+                    add(&mut cost_usd, receipt.agent_cost_usd);
+                }
+            }
+        }
+        let mut json = self.account.to_json();
+        json["launches"] = json!(launches);
+        json["steps"] = json!(steps);
+        json["failedSteps"] = json!(failed_steps);
+        json["agentCostUsd"] = json!(cost_usd);
+        json["isHeld"] = json!(!standing.holds.is_empty());
+        json.serialize(serializer)
+    }
+}
+
+/// What a report is about.
+pub struct Scope {
+    pub since: Millis,
+    pub worktree: Option<String>,
+    pub stores: Option<Stores>,
 }
 
 pub enum Event {
@@ -90,6 +125,15 @@ impl Activity {
 
     pub fn is_warning(&self) -> bool {
         matches!(&*self.reason, "repeating" | "self_approval") && !self.held
+    }
+
+    /// The run or the turn went on in spite of some trouble.
+    pub fn is_recovery(&self) -> bool {
+        let is_trouble = matches!(
+            &*self.reason,
+            "stuck" | "tampering" | "agent_error" | "regressed" | "quota" | "outage"
+        );
+        self.kind.is_decision() && self.choice == "continue" && is_trouble
     }
 
     pub fn is_unenforced(&self) -> bool {
@@ -118,7 +162,8 @@ impl Timeline {
                     _ => None,
                 })?;
         let mut found = Unenforced {
-            session: self.name.clone(),
+            session: self.account.standing.name.clone(),
+            title: self.account.standing.title.clone(),
             ..Unenforced::of(stop)
         };
         let (mut last, mut quiet_ms) = (stop.at, 0);
@@ -160,44 +205,70 @@ impl Unenforced {
     }
 }
 
+/// Those that are live or held, that ended in the window, or that have events in it.
+fn standings<'a>(
+    tables: &Tables,
+    since: Millis,
+    with_events: impl Iterator<Item = &'a i64>,
+) -> Result<Vec<Standing>> {
+    let mut standings = tables.standings(since)?;
+    let known: HashSet<i64> = standings.iter().map(|standing| standing.session).collect();
+    for &session in with_events.filter(|session| !known.contains(session)) {
+        standings.push(tables.standing(session)?);
+    }
+    Ok(standings)
+}
+
 impl Overview {
-    pub fn gather(tables: &Tables, since: Millis) -> Result<Self> {
+    pub fn gather(tables: &Tables, scope: &Scope) -> Result<Self> {
         let mut overview = Self {
-            since: system::iso_time(since),
+            since: system::iso_time(scope.since),
             ..Self::default()
         };
-        let mut sessions = IndexMap::<i64, Timeline, rustc_hash::FxBuildHasher>::default();
-        tables.each_step(since, |session, step| {
-            let timeline = sessions.entry(session).or_default();
-            overview.steps += 1;
-            timeline.steps += 1;
-            timeline.failed_steps += u64::from(step.failed);
-            timeline.events.push(Event::Step(step));
+        let mut events = IndexMap::<i64, Vec<Event>, rustc_hash::FxBuildHasher>::default();
+        tables.each_step(scope.since, |session, step| {
+            events.entry(session).or_default().push(Event::Step(step));
         })?;
-        tables.each_activity(since, |receipt| {
-            overview.count(&receipt);
-            let Some(session) = receipt.session else {
-                return overview
-                    .would_have_stopped
-                    .extend(receipt.is_unenforced().then(|| Unenforced::of(&receipt)));
-            };
-            let timeline = sessions.entry(session).or_default();
-            timeline.launches += u64::from(receipt.is_launch());
-            add(&mut timeline.agent_cost_usd, receipt.agent_cost_usd);
-            timeline.events.push(Event::Receipt(receipt.into()));
+        tables.each_activity(scope.since, |receipt| match receipt.session {
+            Some(session) => events
+                .entry(session)
+                .or_default()
+                .push(Event::Receipt(receipt.into())),
+            None if scope.worktree.is_some() => {}
+            None => {
+                overview.count(&receipt);
+                let stop = receipt.is_unenforced().then(|| Unenforced::of(&receipt));
+                overview.would_have_stopped.extend(stop);
+            }
         })?;
-        let holds = tables.holds()?;
-        for (session, mut timeline) in sessions {
-            (timeline.name, timeline.worktree) = tables.session_title(session)?;
-            timeline.is_held = holds.iter().any(|open| open.session_id == session);
-            timeline.events.sort_by_key(Event::at);
-            overview.would_have_stopped.extend(timeline.unenforced());
-            overview.sessions.push(timeline);
+
+        let is_in_scope = |worktree: &str| {
+            scope
+                .worktree
+                .as_ref()
+                .is_none_or(|wanted| wanted == worktree)
+        };
+        let mut catalogs = HashMap::<String, Option<Catalog>>::new();
+        for standing in standings(tables, scope.since, events.keys())? {
+            if !is_in_scope(&standing.worktree) {
+                continue;
+            }
+            let catalog = catalogs
+                .entry(standing.worktree.clone())
+                .or_insert_with_key(|worktree| scope.stores.as_ref()?.catalog(worktree.as_ref()));
+            overview.add(Timeline {
+                events: events.swap_remove(&standing.session).unwrap_or_default(),
+                account: Account::gather(tables, standing, catalog.as_ref())?,
+            });
         }
+        let mut holds = tables.holds()?;
+        holds.retain(|open| is_in_scope(&open.worktree));
         overview.holds = holds.iter().map(super::hold_json).collect();
-        overview
-            .sessions
-            .sort_by_key(|timeline| std::cmp::Reverse(timeline.events.last().map(Event::at)));
+        overview.sessions.sort_by_key(|timeline| {
+            let standing = &timeline.account.standing;
+            let last_at = timeline.events.last().map_or(standing.last_at, Event::at);
+            (urgency(standing.state), std::cmp::Reverse(last_at))
+        });
         overview
             .would_have_stopped
             .sort_by_key(|stop| std::cmp::Reverse((stop.steps_after, stop.ms_after)));
@@ -206,6 +277,25 @@ impl Overview {
                 [50, 95].map(|rank| percentile(&mut provider.times, rank));
         }
         Ok(overview)
+    }
+
+    fn add(&mut self, mut timeline: Timeline) {
+        timeline.events.sort_by_key(Event::at);
+        let (mut launches, mut costs) = (0_u64, 0);
+        for event in &timeline.events {
+            match event {
+                Event::Step(_) => self.steps += 1,
+                Event::Receipt(receipt) => {
+                    launches += u64::from(receipt.is_launch());
+                    costs += u64::from(receipt.agent_cost_usd.is_some());
+                    self.count(receipt);
+                }
+            }
+        }
+        self.launches_without_cost += launches.saturating_sub(costs);
+        self.hook_sessions += u64::from(timeline.account.standing.driver == Driver::Hooks);
+        self.would_have_stopped.extend(timeline.unenforced());
+        self.sessions.push(timeline);
     }
 
     fn count(&mut self, receipt: &Activity) {

@@ -1,73 +1,76 @@
 //! The overview in words, for the terminal and the page alike.
 
-use super::overview::{Overview, Provider, Timeline, Unenforced};
-use crate::ledger::short_id;
-use crate::text::{counted, terminal::single_line};
-use serde_json::Value;
-use std::time::Duration;
+use super::account::cost_in_words;
+use super::overview::{Overview, Provider, Unenforced};
+use super::{place::Place, status::urgency};
+use crate::ledger::{State, short_id};
+use crate::text::{counted, figures, terminal::single_line};
 
 const LISTED: usize = 10;
+/// Beside all those that are live or need a person.
+const LISTED_ENDED_SESSIONS: usize = 20;
 
 fn dollars(cost: Option<f64>) -> String {
-    match cost {
-        None => "cost unknown".into(),
-        Some(cost) if cost < 0.1 => format!("${cost:.4}"),
-        Some(cost) => format!("${cost:.2}"),
-    }
+    cost_in_words(cost, 0, 0)
 }
 
 impl Overview {
     pub fn totals(&self) -> String {
-        let counts = [
-            (self.sessions.len() as u64, "session"),
-            (self.launches, "launch"),
-            (self.steps, "step"),
-            (self.warnings, "warning"),
-            (self.held, "hold"),
-        ];
+        let mut states = indexmap::IndexMap::<String, u64>::new();
+        for timeline in &self.sessions {
+            let state = crate::policy::name_of(timeline.account.standing.state);
+            *states.entry(state).or_default() += 1;
+        }
+        let states: Vec<String> = states
+            .iter()
+            .map(|(state, count)| format!("{count} {state}"))
+            .collect();
+        if states.is_empty() {
+            return "no session".into();
+        }
         format!(
-            "{}, agents' {}",
-            counts.map(|(count, noun)| counted(count, noun)).join(", "),
-            match self.agent_cost_usd {
-                None => dollars(None),
-                cost => format!("cost {}", dollars(cost)),
-            }
+            "{} ({}), {}, {}, {}",
+            counted(self.sessions.len() as u64, "session"),
+            states.join(", "),
+            counted(self.launches, "launch"),
+            counted(self.steps, "step"),
+            cost_in_words(
+                self.agent_cost_usd,
+                self.launches_without_cost,
+                self.hook_sessions
+            )
         )
     }
 
-    pub fn to_text(&self, since: &str) -> String {
-        let holds = self.holds.iter().map(|hold| {
-            let [id, session, worktree, why] = hold_words(hold).map(single_line);
-            format!("{id}  {session} ({worktree})\n            {why}\n            go on: jev approve {id}")
+    pub fn to_text(&self, since: &str, place: &Place) -> String {
+        let mut text = format!("Since {since}: {}.", self.totals());
+        let pressing = self.sessions.partition_point(|timeline| {
+            urgency(timeline.account.standing.state) < urgency(State::Finished)
         });
+        for timeline in self.sessions.iter().take(pressing + LISTED_ENDED_SESSIONS) {
+            text += &format!("\n\n{}", timeline.account.to_text(place));
+        }
+        if let more @ 1.. = self
+            .sessions
+            .len()
+            .saturating_sub(pressing + LISTED_ENDED_SESSIONS)
+        {
+            text += &format!("\n\nand {more} more that have ended; --json lists them all");
+        }
         let stops = self.would_have_stopped.iter().map(|stop| {
             format!(
                 "{}  {}: {}\n            after it: {}",
                 short_id(&stop.id),
-                stop.session,
+                stop.title,
                 single_line(&stop.why),
                 stop.aftermath()
-            )
-        });
-        let sessions = self.sessions.iter().map(|session| {
-            format!(
-                "{} ({}): {}",
-                session.name,
-                single_line(&session.worktree),
-                session.totals()
             )
         });
         let providers = self
             .providers
             .iter()
             .map(|(name, provider)| format!("{name}: {}", provider.totals()));
-        let sections = [
-            section("Waiting for a person", holds),
-            section("Shadow would have stopped", stops),
-            section("Sessions", sessions),
-            section("Providers", providers),
-        ];
-        format!("Since {since}: {}.{}", self.totals(), sections.concat())
+        text + &section("Shadow would have stopped", stops) + &section("Providers", providers)
     }
 }
 
@@ -78,7 +81,7 @@ fn section(title: &str, items: impl ExactSizeIterator<Item = String>) -> String 
         .map(|item| format!("\n  {item}"))
         .collect();
     match count {
-        0 => format!("\n\n{title}: none"),
+        0 => String::new(),
         1..=LISTED => format!("\n\n{title} ({count}){lines}"),
         _ => format!(
             "\n\n{title} ({count}){lines}\n  and {} more; --json lists them all",
@@ -87,16 +90,9 @@ fn section(title: &str, items: impl ExactSizeIterator<Item = String>) -> String 
     }
 }
 
-/// Its short id, session, worktree and reason.
-pub fn hold_words(hold: &Value) -> [&str; 4] {
-    let [id, session, worktree, why] =
-        ["id", "session", "worktree", "detail"].map(|key| hold[key].as_str().unwrap_or(""));
-    [short_id(id), session, worktree, why]
-}
-
 impl Unenforced {
     pub fn aftermath(&self) -> String {
-        let time = humantime::format_duration(Duration::from_secs(self.ms_after as u64 / 1000));
+        let time = figures::time(self.ms_after);
         let (launches, steps) = (
             counted(self.launches_after, "launch"),
             counted(self.steps_after, "step"),
@@ -104,20 +100,6 @@ impl Unenforced {
         format!(
             "{launches}, {steps}, {time}, {}",
             dollars(self.cost_usd_after)
-        )
-    }
-}
-
-impl Timeline {
-    pub fn totals(&self) -> String {
-        let (launches, steps) = (
-            counted(self.launches, "launch"),
-            counted(self.steps, "step"),
-        );
-        format!(
-            "{launches}, {steps} ({} failed), {}",
-            self.failed_steps,
-            dollars(self.agent_cost_usd)
         )
     }
 }

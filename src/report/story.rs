@@ -1,8 +1,10 @@
 //! One decision, told from what was asked to how it ended.
 
 use super::{local_time, log_line};
-use crate::ledger::{DecisionRecord, Receipt, Tables, short_id};
-use crate::policy::{loop_stop::Opinion, meets, name_of};
+use crate::gate::next_steps;
+use crate::ledger::{DecisionRecord, Kind, Receipt, StepRow, Tables};
+use crate::policy::{Hold, loop_stop::Opinion, meets, name_of};
+use crate::system::Millis;
 use crate::text::terminal::single_line;
 use anyhow::Result;
 use serde::Serialize;
@@ -13,12 +15,52 @@ pub struct Story {
     #[serde(flatten)]
     receipt: Receipt,
     is_open_hold: bool,
+    #[serde(skip)]
+    hold: Option<Hold>,
+    /// The launch that it is about, or that came before it.
+    launch: Option<Launch>,
+    /// The agent's last before it, oldest first.
+    last_calls: Vec<StepRow>,
     /// The other receipts of the same launch, oldest first.
     related: Vec<Receipt>,
 }
 
-pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
-    let receipt = tables.receipt_by_prefix(id_prefix)?;
+const LAST_CALLS: u32 = 8;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Launch {
+    number: u32,
+    #[serde(skip)]
+    time: std::ops::RangeInclusive<Millis>,
+    /// `None` until its end has been seen.
+    end: Option<String>,
+    last_message: Option<String>,
+}
+
+fn launch_of(tables: &Tables, session: i64, receipt: &Receipt) -> Result<Option<Launch>> {
+    let own = tables.launch_with(session, &receipt.correlation_id)?;
+    let found = match own {
+        Some(own) => Some(own),
+        None => tables.launch_before(session, receipt.at)?,
+    };
+    let Some((number, id, started_at)) = found else {
+        return Ok(None);
+    };
+    let mut later = tables.receipts_after(&id)?.into_iter();
+    let execution = later.find(|receipt| receipt.kind == Kind::Execution);
+    let last_message = execution
+        .as_ref()
+        .and_then(|end| end.body["lastMessage"].as_str());
+    Ok(Some(Launch {
+        time: started_at..=execution.as_ref().map_or(Millis::MAX, |end| end.at),
+        last_message: last_message.map(Into::into),
+        end: execution.map(|end| format!("{} ({}): {}", end.choice, end.reason, end.summary)),
+        number,
+    }))
+}
+
+pub fn gather(tables: &Tables, receipt: Receipt) -> Result<Story> {
     let holds = match receipt.session_id {
         Some(session) => tables.holds_of(session)?,
         None => Vec::new(),
@@ -30,8 +72,20 @@ pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
     }
     related.retain(|other| other.id != receipt.id);
     related.sort_by_key(|other| other.place);
+    let (mut launch, mut last_calls) = (None, Vec::new());
+    if let Some(session) = receipt.session_id {
+        launch = launch_of(tables, session, &receipt)?;
+        let time = launch
+            .as_ref()
+            .map_or(0..=receipt.at, |launch| launch.time.clone());
+        last_calls = tables.latest_steps(session, time, LAST_CALLS)?;
+    }
+    let hold = holds.into_iter().find(|hold| hold.id == receipt.id);
     Ok(Story {
-        is_open_hold: holds.iter().any(|hold| hold.id == receipt.id),
+        is_open_hold: hold.is_some(),
+        hold,
+        launch,
+        last_calls,
         receipt,
         related,
     })
@@ -40,14 +94,21 @@ pub fn gather(tables: &Tables, id_prefix: &str) -> Result<Story> {
 impl Story {
     pub fn to_text(&self) -> String {
         let receipt = &self.receipt;
+        let held_for = if receipt.held {
+            single_line(&receipt.summary)
+        } else {
+            String::new()
+        };
         let mut rows = vec![
+            ("held", held_for),
             ("when", local_time(receipt.at)),
-            ("session", receipt.session.clone().unwrap_or_default()),
+            ("session", receipt.title.clone().unwrap_or_default()),
             (
                 "worktree",
                 single_line(receipt.worktree.as_deref().unwrap_or_default()),
             ),
         ];
+        rows.extend(self.launch_rows());
         match receipt.decision() {
             Ok(Some(record)) => rows.extend(verdict_rows(&record, &receipt.summary)),
             Ok(None) | Err(_) => rows.extend([
@@ -63,9 +124,11 @@ impl Story {
                 .collect::<Vec<_>>()
                 .join("\n"),
         ));
-        if self.is_open_hold {
-            rows.push(("go on", format!("jev approve {}", short_id(&receipt.id))));
-        }
+        let answers = self.hold.iter().flat_map(next_steps).skip(1);
+        let answers: Vec<String> = answers
+            .map(|(words, command)| format!("{words}: {command}"))
+            .collect();
+        rows.push(("next", answers.join("\n")));
         let rows = rows.iter().filter(|(_, text)| !text.is_empty());
         let lines = rows.map(|(name, text)| {
             format!(
@@ -79,6 +142,22 @@ impl Story {
             receipt.id,
             lines.collect::<String>()
         )
+    }
+
+    fn launch_rows(&self) -> Vec<(&'static str, String)> {
+        let mut rows = Vec::new();
+        if let Some(launch) = &self.launch {
+            let end = launch.end.as_deref().unwrap_or("its end was not seen");
+            rows.push(("launch", format!("number {}, {end}", launch.number)));
+            rows.push(("it said", launch.last_message.clone().unwrap_or_default()));
+        }
+        let call = |step: &StepRow| {
+            let failure = if step.failed { "  (failed)" } else { "" };
+            format!("{}  {}{failure}", local_time(step.at), step.label)
+        };
+        let calls: Vec<String> = self.last_calls.iter().map(call).collect();
+        rows.push(("calls", calls.join("\n")));
+        rows
     }
 }
 
@@ -116,7 +195,7 @@ fn verdict_rows(verdict: &DecisionRecord, why: &str) -> Vec<(&'static str, Strin
             "verdict",
             format!(
                 "{} ({}), {effect}: {}",
-                name_of(decision.choice),
+                decision.word(),
                 name_of(decision.reason),
                 why
             ),

@@ -4,6 +4,8 @@ pub mod child;
 mod family;
 pub mod files;
 pub mod guardian;
+pub mod identity;
+pub mod live_line;
 pub mod outlet;
 pub mod outputs;
 pub mod parallel;

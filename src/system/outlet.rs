@@ -1,6 +1,8 @@
 //! Our stdout or stderr, written by a thread of its own, so that no decision waits for a slow reader.
 
+use super::live_line;
 use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::stat::{SFlag, fstat};
 use std::os::fd::AsFd;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -32,12 +34,20 @@ impl Drop for UnhinderedMessages {
     }
 }
 
+/// Our stderr, while [`UnhinderedMessages`] lives.
+pub fn stderr() -> Option<Arc<Outlet>> {
+    MESSAGES.lock().expect("no panic while locked").clone()
+}
+
 pub(super) fn write_message(line: &[u8]) {
-    let Some(outlet) = MESSAGES.lock().expect("no panic while locked").clone() else {
+    let Some(outlet) = stderr() else {
         let _ = std::io::Write::write_all(&mut std::io::stderr(), line);
         return;
     };
     let started = Instant::now();
+    if live_line::is_mid_line() {
+        outlet.write(b"\n", || true);
+    }
     outlet.write(line, || true);
     outlet.flush(|| started.elapsed() >= PATIENCE);
 }
@@ -104,6 +114,9 @@ impl Outlet {
 
     fn write_for_ever(&self, stream: &impl AsFd) {
         let mut bytes = Vec::new();
+        let is_a_file = fstat(stream).is_ok_and(|status| {
+            SFlag::from_bits_truncate(status.st_mode) & SFlag::S_IFMT == SFlag::S_IFREG
+        });
         loop {
             let waited = self
                 .changed
@@ -114,7 +127,10 @@ impl Outlet {
             self.changed.notify_all();
             drop(queue);
 
-            let written = write_all(stream, &bytes);
+            let written = match is_a_file {
+                true => write_all(stream, &bytes),
+                false => live_line::giving_way(&bytes, || write_all(stream, &bytes)),
+            };
             bytes.clear();
             let mut queue = self.queue();
             queue.is_writing = false;

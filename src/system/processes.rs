@@ -36,16 +36,14 @@ pub fn list() -> Vec<Process> {
     if !cfg!(target_os = "linux") {
         return from_ps();
     }
-    let read = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        parse_stat(pid, &lossy(fs::read(entry.path().join("stat")).ok()?))
-    };
+    let read = |entry: fs::DirEntry| from_proc(entry.file_name().to_str()?.parse().ok()?);
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(read).collect()
 }
 
-fn parse_stat(pid: i32, stat: &str) -> Option<Process> {
+pub fn from_proc(pid: i32) -> Option<Process> {
     const START_TIME: usize = 19;
+    let stat = lossy(fs::read(format!("/proc/{pid}/stat")).ok()?);
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<&str> = rest.split_whitespace().collect();
     let [state, parent, _group, session, ..] = fields[..] else {

@@ -62,6 +62,26 @@ pub fn watch_for_interruption() {
     }
 }
 
+/// What `jev stop` sends to a run. Unlike SIGTERM, it is heard even if the run was started with that ignored.
+pub const STOP: Signal = Signal::SIGUSR1;
+
+static STOP_ASKED: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn note_stop(_: std::ffi::c_int) {
+    STOP_ASKED.store(true, Ordering::Relaxed);
+    note(Signal::SIGTERM as std::ffi::c_int);
+}
+
+/// From now on, [`STOP`] counts as SIGTERM.
+pub fn watch_for_a_stop() {
+    // SAFETY: the handler only stores to atomics.
+    let _ = unsafe { signal(STOP, SigHandler::Handler(note_stop)) };
+}
+
+pub fn is_stop_asked() -> bool {
+    STOP_ASKED.load(Ordering::Relaxed)
+}
+
 pub fn received() -> Option<Signal> {
     Signal::try_from(RECEIVED.load(Ordering::Relaxed)).ok()
 }

@@ -46,13 +46,15 @@ impl Spool {
         })
     }
 
-    /// Fails if an earlier launch read something that is not kept.
-    pub fn for_a_launch(&mut self) -> Result<Stdio> {
+    /// `appendix` follows its end. Fails if an earlier launch read something that is not kept.
+    pub fn for_a_launch(&mut self, appendix: &str) -> Result<Stdio> {
         self.take_back()
             .context("stdin cannot be given to another launch; redirect it from a file")?;
         if let Some(start) = self.start {
             self.stdin.seek(SeekFrom::Start(start))?;
-            return Ok(Stdio::inherit());
+            if appendix.is_empty() {
+                return Ok(Stdio::inherit());
+            }
         }
         let (reader, pipe) = io::pipe()?;
         fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
@@ -61,6 +63,8 @@ impl Spool {
             stdin: self.stdin.try_clone()?,
             kept: std::mem::take(&mut self.kept),
             is_whole: true,
+            is_wound_back: self.start.is_some(),
+            appendix: appendix.into(),
             is_over: is_over.clone(),
             pipe,
         };
@@ -78,6 +82,13 @@ impl Spool {
     }
 }
 
+/// Stdin that holds a short text and nothing else.
+pub fn stdin_of(text: &str) -> Result<Stdio> {
+    let (reader, mut writer) = io::pipe()?;
+    writer.write_all(text.as_bytes())?;
+    Ok(reader.into())
+}
+
 impl Drop for Spool {
     /// What the last launch has read must be gone from the pipe before the next program reads it.
     fn drop(&mut self) {
@@ -90,6 +101,9 @@ struct Feeder {
     pipe: PipeWriter,
     kept: Vec<u8>,
     is_whole: bool,
+    /// Nothing of a file need be kept.
+    is_wound_back: bool,
+    appendix: String,
     is_over: Arc<AtomicBool>,
 }
 
@@ -99,6 +113,8 @@ impl Feeder {
         let is_open = self.write(&earlier);
         self.kept = earlier;
         while is_open && self.pass_more()? {}
+        let appendix = std::mem::take(&mut self.appendix);
+        self.write(appendix.as_bytes());
         ensure!(self.is_whole, "it is over {} MB", MAX_KEPT_BYTES / MB);
         Ok(self.kept)
     }
@@ -178,6 +194,9 @@ impl Feeder {
     }
 
     fn keep(&mut self, chunk: &[u8]) {
+        if self.is_wound_back {
+            return;
+        }
         self.is_whole &= (self.kept.len() + chunk.len()) as u64 <= MAX_KEPT_BYTES;
         if self.is_whole {
             self.kept.extend_from_slice(chunk);

@@ -8,6 +8,7 @@ pub mod figures;
 pub mod input;
 pub mod redact;
 mod secrets;
+pub mod shell;
 pub mod terminal;
 
 pub use redact::{Clean, CleanJson};

@@ -115,13 +115,13 @@ fn a_resumed_sessions_cost_counts_once_and_what_is_left_is_the_agents_budget() {
     run_as(
         &thrifty,
         "--max-cost 9",
-        "claude -p stream-json --max-budget-usd 2",
+        "claude -p --output-format stream-json --max-budget-usd 2",
         &spender(0),
     )
     .exits(0);
     assert_eq!(
         thrifty.read(thrifty.home.join("calls")),
-        "-p stream-json --max-budget-usd 2\n"
+        "-p --output-format stream-json --max-budget-usd 2\n"
     );
 }
 
@@ -182,7 +182,7 @@ fn a_limit_that_cannot_be_measured_is_refused_or_held_and_never_ignored() {
             "printed nothing",
         ),
         (
-            "--max-silence 1m",
+            "--max-silence 1m --as-is",
             "gemini -yp go",
             "",
             1,
@@ -302,8 +302,8 @@ fn prose_and_another_agents_lines_are_no_events() {
     let quoted = printing(&[json!({ "type": "error", "message": "Invalid API key" })]);
     let own = printing(&[result(json!({ "is_error": true, "api_error_status": 401 }))]);
     for (command, output) in [
-        ("claude -p", &own),
-        ("claude -p stream-json", &quoted),
+        ("claude -p --output-format text", &own),
+        ("claude -p", &quoted),
         ("job", &quoted),
     ] {
         run_as(&Sandbox::new(), "", command, output).exits(0);

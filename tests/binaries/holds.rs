@@ -138,7 +138,7 @@ fn what_the_check_writes_is_no_work_even_when_the_agent_runs_it() {
         &sandbox,
         &["--repeat", "--verify", "sh check.sh"],
         "",
-        "sh check.sh",
+        "sh check.sh; true",
     )
     .ends(2)
     .says("3 launches changed nothing");

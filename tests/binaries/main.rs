@@ -15,6 +15,7 @@ mod idle;
 mod inputs;
 mod layer;
 mod more_agents;
+mod night;
 mod processes;
 mod proof;
 mod providers;

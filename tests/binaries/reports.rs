@@ -72,7 +72,7 @@ fn the_report_tells_what_shadow_let_pass_and_what_waits() {
     );
     has(
         &sandbox.jev(&["report", "--json"]).ends(0).json(),
-        json!({ "receipts": 0, "holds": [{}], "sessions": [] }),
+        json!({ "receipts": 0, "holds": [{}], "steps": 0 }),
     );
     has(
         &sandbox

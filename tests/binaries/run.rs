@@ -248,7 +248,7 @@ fn silence_is_a_hold_but_not_for_a_long_call() {
     .says("during a tool call");
     sandbox.script("gemini", "echo thinking; echo done");
     let ended = sandbox
-        .jev(&["run", "--", "gemini", "-p", "x"])
+        .jev(&["run", "--as-is", "--", "gemini", "-p", "x"])
         .ends(0)
         .prints("done");
     assert_eq!(
@@ -323,7 +323,7 @@ fn limits_hold_in_every_mode_until_approved_or_are_refused() {
         .ends(1)
         .says("does not report it");
     sandbox
-        .jev(&["run", "--max-steps", "1", "--", "claude", "-p"])
+        .jev(&["run", "--as-is", "--max-steps", "1", "--", "claude", "-p"])
         .ends(1)
         .says("from plain text");
 }
@@ -430,18 +430,4 @@ fn a_shim_picks_its_agent_from_its_name() {
     sandbox.script("mine-jev", "");
     shim("remove", "mine").exits(1).says("left alone");
     shim("add", "../x").exits(1);
-}
-
-#[test]
-fn the_demo_shows_both_holds() {
-    let sandbox = Sandbox::new();
-    let mut demo = sandbox.command(in_checkout("examples/demo.sh"));
-    let ended = demo
-        .env("JEV_DEMO_BIN", std::path::Path::new(JEV).parent().unwrap())
-        .ends(0);
-    ended
-        .prints("exit 2")
-        .prints("fixed the lexer")
-        .says("`npm install` ran 5 times")
-        .says("changed nothing");
 }

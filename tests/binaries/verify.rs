@@ -62,9 +62,7 @@ fn a_pass_got_by_tampering_is_escalated_until_a_person_accepts_it() {
         ("touch fixed; rm -rf .git", "could not be examined"),
     ] {
         let sandbox = project();
-        verified(&sandbox, &["--repeat"], agent)
-            .exits(2)
-            .says(words);
+        verified(&sandbox, &[], agent).exits(2).says(words);
         assert_eq!(
             (&sandbox.holds()[0]["reason"], launches(&sandbox)),
             (&json!("tampering"), 1)

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::checkpoint::Taken;
 use crate::gate::checkpoints::Occasion;
-use crate::ledger::{Execution, NewReceipt, Phase, Session, Tables, Text};
+use crate::ledger::{Execution, NewReceipt, Session, Tables, Text};
 use crate::policy::SessionState;
 use crate::text::Clean;
 use anyhow::Result;
@@ -56,24 +56,24 @@ impl Engine<'_> {
         &self.state
     }
 
-    pub fn record_execution(&self, execution: &Execution) {
-        let Some(launch) = &self.launch else { return };
+    /// For `jev approve` and the reports to print.
+    pub fn remember_command(&self, command: &Clean) {
+        self.keep_if_live(|tables, session| tables.store_text(session, Text::Command, command));
+    }
+
+    /// Returns the id of its receipt.
+    pub fn record_execution(&self, execution: &Execution) -> Option<String> {
+        let launch = self.launch.as_ref()?;
+        let receipt = NewReceipt {
+            session: self.session,
+            ..NewReceipt::of_execution(execution, launch)
+        };
         let _ = self.gate.write(|tables| {
-            tables.add_receipt(&NewReceipt {
-                session: self.session,
-                ..NewReceipt::of_execution(execution, launch)
-            })?;
+            tables.add_receipt(&receipt)?;
             self.session.map_or(Ok(()), |session| {
                 tables.end_launch(session, launch, execution)
             })
         });
-    }
-
-    pub fn set_phase(&self, phase: Phase) {
-        if let Some((session, launch)) = self.session.zip(self.launch.as_deref()) {
-            let _ = self
-                .gate
-                .write(|tables| tables.set_phase(session, launch, phase));
-        }
+        Some(receipt.id)
     }
 }

@@ -6,7 +6,7 @@ use crate::policy::{
     self, Action, Answer, Completion, Event, HoldEnd, Input, Outcome, RunState, SessionState,
     loop_stop,
 };
-use crate::system;
+use crate::system::{self, identity::ProcessId};
 use anyhow::Result;
 
 impl Engine<'_> {
@@ -111,7 +111,7 @@ impl Engine<'_> {
             _ => None,
         };
         if let Some(phase) = phase {
-            tables.add_launch(session, &input.id, std::process::id(), phase)?;
+            tables.add_launch(session, &input.id, ProcessId::own(), phase)?;
         }
         if self.kind == Kind::Run && outcome.action == Action::Done(Completion::Verified) {
             tables.remove_tree(session, TreeRole::SessionStart)?;

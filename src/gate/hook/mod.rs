@@ -5,6 +5,7 @@ mod compaction;
 pub mod fault;
 mod firing;
 mod lane;
+mod outcome;
 mod self_approval;
 mod turn;
 
@@ -18,7 +19,7 @@ use crate::agents::hook::{HookEvent, Hooks, Moment, Reply, VOICE};
 use crate::agents::speaker::Speaker;
 use crate::ledger::{Asked, Kind, Session, SessionName, Tables, Text, short_id};
 use crate::policy::{Action, AskModel, Capabilities, CheckEnd, Event, Remedy};
-use crate::text::Clean;
+use crate::text::{Clean, shell::go_to};
 use anyhow::{Result, ensure};
 
 struct Hook<'a> {
@@ -58,10 +59,18 @@ pub fn respond(gate: &Gate, agent: &Agent, event: &HookEvent) -> Result<Reply> {
         }
         Moment::BeforeCompaction => hook.before_compaction(),
         Moment::AfterCompaction => hook.after_compaction(),
-        Moment::SessionEnd => hook.answer(Event::SessionEnded, &Clean::default()),
+        Moment::SessionEnd => {
+            hook.record_the_end_of_the_session();
+            hook.answer(Event::SessionEnded, &Clean::default())
+        }
         Moment::Prompt(_) | Moment::Other => None,
     };
     Ok(reply.unwrap_or(Reply::NoOpinion))
+}
+
+fn in_the_working_directory(gate: &Gate, command: &str) -> Clean {
+    let folder = gate.settings.cwd.clone().unwrap_or_default();
+    Clean::new(format!("{} && {command}", go_to(&folder)))
 }
 
 impl<'a> Hook<'a> {
@@ -121,6 +130,9 @@ impl<'a> Hook<'a> {
         if let Action::Hold { hold, is_new: true } = &applied.outcome.action
             && self.gate.variables.run.is_none()
         {
+            let resume = self.agent.resume_command(Some(self.event.session));
+            self.engine
+                .remember_command(&in_the_working_directory(self.gate, &resume));
             self.gate.tolerate(notify::send(self.gate, hold, &applied));
         }
         applied
@@ -150,6 +162,11 @@ impl<'a> Hook<'a> {
                 "{VOICE}{detail}. Doing it again will not help. \
                 Try another approach, or stop and say what blocks you; more of the same ends this run."
             ))),
+            // The run ends an agent that cannot be halted.
+            Action::Recover(Remedy::EndLaunch(detail)) => self
+                .hooks
+                .can_halt
+                .then(|| Reply::Halt(format!("{VOICE}{detail}. This attempt ends here."))),
             Action::Recover(Remedy::Deny) => Some(Reply::Deny(format!(
                 "{VOICE}only a person may answer a hold or change jev's hooks; ask them."
             ))),

@@ -4,7 +4,7 @@ use super::Hook;
 use crate::agents::hook::Reply;
 use crate::config::{Settings, Variables, main_checkout};
 use crate::gate::checkpoints::Occasion;
-use crate::ledger::{SessionName, Text};
+use crate::ledger::{SessionName, State, Text};
 use crate::policy::{Action, Event, Mode, Spent, Turn};
 use crate::text::Clean;
 use crate::verify::{command::Verifier, protect::Protected};
@@ -33,6 +33,7 @@ impl Hook<'_> {
     /// Some agents report no prompt when they run headless, so the first turn begins here.
     pub(super) fn session_start(&mut self) -> Option<Reply> {
         let session = self.keep(|_, session| Ok(session.id))?;
+        self.record_the_start(false);
         let is_resumed = self.engine.gatherer.load_start(Some(session));
         self.note_the_worktree(!is_resumed);
         None
@@ -56,7 +57,14 @@ impl Hook<'_> {
     /// What was changed between two turns is not the agent's doing.
     pub(super) fn prompt(&mut self, text: &str) -> Option<Reply> {
         let text = Clean::new(text).ends(KEPT_PROMPT_UNITS);
-        self.keep(|tables, session| tables.store_text(session.id, Text::Prompt, &text))?;
+        let names_the_session = self.is_alone();
+        self.keep(|tables, session| {
+            if names_the_session {
+                tables.offer_title(session.id, &text)?;
+            }
+            tables.store_text(session.id, Text::Prompt, &text)
+        })?;
+        self.record_the_start(true);
         let reply = self.answer(Event::Prompt, &Clean::default());
         self.note_the_worktree(self.engine.state().turn == Turn::Begun);
         reply
@@ -77,18 +85,22 @@ impl Hook<'_> {
     }
 
     pub(super) fn stop(&mut self, identity: Option<String>) -> Option<Reply> {
-        self.engine.gatherer.verifier.as_ref()?;
+        if self.engine.gatherer.verifier.is_none() {
+            self.record_the_stop(None);
+            return None;
+        }
         self.keep(|_, _| Ok(()))?;
         self.begin_if_it_came_from_the_main_checkout();
         let reported = self.apply(Event::StopReported { identity }, &Clean::default());
         if !matches!(reported.outcome.action, Action::Proceed(_)) {
             return None;
         }
-        self.answer(
-            Event::DoneClaimed {
-                spent: Spent::default(),
-            },
-            &Clean::default(),
-        )
+        self.record(|turns| turns.state = State::Verifying);
+        let done = Event::DoneClaimed {
+            spent: Spent::default(),
+        };
+        let proof = self.apply(done, &Clean::default());
+        self.record_the_stop(Some(&proof));
+        self.reply(&proof)
     }
 }

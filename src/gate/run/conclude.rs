@@ -1,22 +1,22 @@
 //! After a launch: its receipt, the proof, and what follows.
 
 use super::stream::StreamState;
-use super::{Next, Run, start::Watched, watch::Ending};
+use super::{Next, Run, failure, start::Watched, watch::Ending};
 use crate::agents::{self, Agent, reader::Summary};
 use crate::gate::{announce, digest::Digest, engine::Applied, notify};
-use crate::ledger::{Execution, ExecutionStatus, Phase, Text};
-use crate::policy::{Action, Completion, Event, LaunchEnd, Remedy, Trouble};
+use crate::ledger::{Execution, ExecutionStatus, Text};
+use crate::policy::{Action, Completion, Event, Failure, LaunchEnd, Reason, Remedy, Trouble};
 use crate::system::{self, signals, tree::Exit};
 use crate::text::{Clean, some_of};
 use crate::worktree::snapshot::Snapshot;
-use std::time::{Duration, Instant};
-
-const LAST_MESSAGE_UNITS: usize = 300;
-const LONGEST_NAP: Duration = Duration::from_millis(50);
 
 impl Run<'_> {
     pub(super) fn conclude(&mut self, watched: Watched, before: Option<&Snapshot>) -> Next {
-        self.record_execution(&watched);
+        let failure = match watched.ending {
+            Ending::ByItself => failure::of(watched.exit, &watched.stream),
+            _ => None,
+        };
+        self.record_execution(&watched, failure.as_ref());
         if self
             .meter
             .is_swamped_by_earlier_use(&watched.stream.summary)
@@ -35,15 +35,18 @@ impl Run<'_> {
             stream,
             ..
         } = watched;
-        let end = match ending {
-            Ending::ByItself => launch_end(exit, &stream, self.denial(&stream.summary)),
+        let spent = self.meter.spent();
+        self.live.update(|figures| {
+            figures.steps = spent.steps;
+            figures.cost_usd = spent.cost_usd;
+        });
+        let end = match &ending {
+            Ending::ByItself => launch_end(exit, &stream, self.denial(&stream.summary), failure),
+            Ending::Looped(repetition) => LaunchEnd::Looped(repetition.clone()),
             _ => LaunchEnd::CutShort,
         };
         self.digest = self.describe_launch(exit, &stream).finish();
-        let ended = self.apply(Event::LaunchEnded {
-            spent: self.meter.spent(),
-            end,
-        });
+        let ended = self.apply(Event::LaunchEnded { spent, end });
         self.save_after_the_launch();
         if ended.gathered.tree.is_some() {
             let now = self.engine.gatherer.snapshot();
@@ -58,7 +61,7 @@ impl Run<'_> {
             self.tell_what_went_unheld(&stream.summary);
         }
         match ending {
-            Ending::ByItself => self.carry_out(ended, exit, &stream.summary),
+            Ending::ByItself | Ending::Looped(_) => self.carry_out(ended, exit, &stream.summary),
             Ending::Held(held) => self.carry_out(*held, exit, &stream.summary),
             Ending::Interrupted(signal) if exit == Exit::Code(0) => {
                 Next::Exit(Exit::Signal(signal))
@@ -89,16 +92,24 @@ impl Run<'_> {
                     let command = agent.resume_command(summary.session_id.as_deref());
                     system::tell(format!("  resume the agent: {command}"));
                 }
+                self.offer_the_best();
                 // A hook that raised it has left this to us.
                 notify::send_or_complain(self.gate, hold, &applied);
                 Next::Held
             }
-            Action::Recover(Remedy::Wait { length, why }) => {
-                self.close_start();
-                self.wait(*length, why);
+            Action::Recover(remedy) => {
+                announce::recovery(self.gate, &applied);
+                match remedy {
+                    Remedy::Wait(length) => {
+                        self.close_start();
+                        self.wait(*length);
+                    }
+                    Remedy::Relaunch(relaunch) => self.prepare_a_relaunch(relaunch),
+                    Remedy::Warn(_) | Remedy::Deny | Remedy::SendBack(_) | Remedy::EndLaunch(_) => {
+                    }
+                }
                 Next::Again
             }
-            Action::Recover(_) => Next::Again,
             Action::Done(Completion::Verified) => {
                 let why = applied
                     .outcome
@@ -106,11 +117,25 @@ impl Run<'_> {
                     .map(|verdict| verdict.why)
                     .unwrap_or_default();
                 self.gate.tell(&format!("stop (verified): {why}"));
+                self.notify_of_success(&applied.id, &why);
+                self.record.verified = Some(why);
                 Next::Exit(Exit::Code(0))
             }
             Action::Done(Completion::Unproven) => {
-                Next::Exit(signals::received().map_or(exit, Exit::Signal))
+                let exit = signals::received().map_or(exit, Exit::Signal);
+                let has_succeeded =
+                    exit == Exit::Code(0) && self.engine.state().run.shortfall.is_none();
+                if let Some(receipt) = self.record.execution.as_ref().filter(|_| has_succeeded) {
+                    self.notify_of_success(receipt, "the agent exited with status 0");
+                }
+                Next::Exit(exit)
             }
+        }
+    }
+
+    fn notify_of_success(&self, receipt: &str, summary: &str) {
+        if let Err(error) = notify::send_success(self.gate, receipt, summary) {
+            self.gate.tell(&format!("{error:#}"));
         }
     }
 
@@ -171,7 +196,7 @@ impl Run<'_> {
     fn describe_launch(&self, exit: Exit, stream: &StreamState) -> Digest {
         let ending = format!(
             "number {} ended with status {}",
-            self.meter.launches,
+            self.record.result.number,
             exit.status()
         );
         Digest::default()
@@ -188,20 +213,26 @@ impl Run<'_> {
             .keep_if_live(|tables, session| tables.store_text(session, Text::Digest, &self.digest));
     }
 
-    fn record_execution(&self, watched: &Watched) {
+    fn record_execution(&mut self, watched: &Watched, failure: Option<&Failure>) {
         let summary = &watched.stream.summary;
         let status = match (&watched.ending, &summary.trouble) {
             (Ending::Held(held), _) => match &held.outcome.action {
-                Action::Hold { hold, .. } => ExecutionStatus::Held(hold.cause.reason()),
+                Action::Hold { hold, .. } => ExecutionStatus::Ended(hold.cause.reason()),
                 _ => ExecutionStatus::Interrupted,
             },
+            (Ending::Looped(_), _) => ExecutionStatus::Ended(Reason::Stuck),
             (Ending::Interrupted(_) | Ending::OutputFailed, _) => ExecutionStatus::Interrupted,
             (Ending::ByItself, Some(trouble)) => ExecutionStatus::Failed(Some(trouble.reason)),
             (Ending::ByItself, None) if watched.exit == Exit::Code(0) => ExecutionStatus::Completed,
             (Ending::ByItself, None) => ExecutionStatus::Failed(None),
         };
         let usage = self.meter.usage_of(summary);
-        self.engine.record_execution(&Execution {
+        self.record.result.trouble = match status {
+            ExecutionStatus::Failed(reason) => reason.or(Some(Reason::AgentError)),
+            ExecutionStatus::Ended(reason) => Some(reason),
+            _ => None,
+        };
+        self.record.execution = self.engine.record_execution(&Execution {
             status,
             exit_status: Some(watched.exit.status()),
             duration_ms: watched.duration.as_millis() as u64,
@@ -210,37 +241,19 @@ impl Run<'_> {
             cost_usd: usage.cost_usd,
             agent_session: summary.session_id.clone(),
             last_message: Some(summary.last_message.clone()).filter(|message| !message.is_empty()),
+            error: failure.map(|failure| failure.words.clone()),
         });
-    }
-
-    /// Sleeps, unless a signal comes first.
-    fn wait(&self, length: Duration, why: &str) {
-        let whole_seconds = Duration::from_secs(length.as_secs());
-        let shown = if whole_seconds.is_zero() {
-            length
-        } else {
-            whole_seconds
-        };
-        self.gate.tell(&format!(
-            "{why}; waiting {}",
-            humantime::format_duration(shown)
-        ));
-        self.engine.set_phase(Phase::Waiting);
-        let started = Instant::now();
-        while signals::received().is_none() && started.elapsed() < length {
-            std::thread::sleep(length.saturating_sub(started.elapsed()).min(LONGEST_NAP));
-        }
     }
 }
 
-fn launch_end(exit: Exit, stream: &StreamState, denial: Option<String>) -> LaunchEnd {
+fn launch_end(
+    exit: Exit,
+    stream: &StreamState,
+    denial: Option<String>,
+    failure: Option<Failure>,
+) -> LaunchEnd {
     let summary = &stream.summary;
-    let last_message = match summary.is_structured {
-        true => summary.last_message.one_line(LAST_MESSAGE_UNITS),
-        false => {
-            Clean::new(String::from_utf8_lossy(&stream.last_line)).one_line(LAST_MESSAGE_UNITS)
-        }
-    };
+    let last_message = stream.last_message();
     let told = |trouble: &agents::event::Trouble| Trouble {
         reason: trouble.reason,
         message: trouble.message.to_string(),
@@ -252,6 +265,7 @@ fn launch_end(exit: Exit, stream: &StreamState, denial: Option<String>) -> Launc
         trouble: summary.trouble.as_ref().map(told),
         question: summary.question.as_ref().map(told),
         denial,
+        failure,
         last_message: last_message.to_string(),
     }
 }

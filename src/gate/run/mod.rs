@@ -1,12 +1,17 @@
 //! `jev run`: the gate, then the agent as a child, then the proof; once, or again while the verdict allows it.
 
+mod command;
 mod conclude;
+mod failure;
 mod follow;
+mod live;
 mod meter;
 mod notices;
+mod outcome;
 mod plan;
 mod proving;
 mod quiet;
+mod recovering;
 mod saving;
 mod start;
 mod stream;
@@ -16,9 +21,8 @@ pub use plan::Plan;
 
 use super::{Gate, digest::Digest, engine::Applied, engine::Engine};
 use crate::agents::Invocation;
-use crate::config::{AgentVariables, WatchingRun};
-use crate::ledger::{Kind, Phase, Text};
-use crate::policy::{Event, Permit, Rules};
+use crate::ledger::{Kind, Text};
+use crate::policy::{Event, Rules};
 use crate::system::outlet::{Outlet, UnhinderedMessages};
 use crate::system::tree::{Exit, Tree};
 use crate::system::{guardian::Duty, signals, spool::Spool};
@@ -26,8 +30,6 @@ use crate::text::{Clean, counted};
 use anyhow::Result;
 use meter::Meter;
 use nix::sys::signal::Signal;
-use std::ffi::OsString;
-use std::process::Command;
 use std::sync::Arc;
 
 const HELD: Exit = Exit::Code(2);
@@ -54,6 +56,12 @@ struct Run<'a> {
     after_launch: Option<String>,
     /// The stream of the launch under way has told where the agent works.
     knows_its_folder: bool,
+    /// What the next launch is told.
+    note: Option<String>,
+    /// The checkpoints that a rollback can go to, each with its launch. 0 is the run's start.
+    tested_checkpoints: Vec<(u32, String)>,
+    record: outcome::Record,
+    live: live::Live,
 }
 
 /// What follows a launch.
@@ -67,6 +75,7 @@ pub fn run(gate: &Gate, plan: &Plan) -> Result<Exit> {
     let _messages = UnhinderedMessages::start();
     let mut run = Run::new(gate, plan)?;
     signals::watch_for_interruption();
+    signals::watch_for_a_stop();
     if run.is_held_by_a_neighbour()? {
         return Ok(HELD);
     }
@@ -112,7 +121,11 @@ impl<'a> Run<'a> {
             knows_its_folder: false,
             stdin: plan.repeat.then(Spool::of_stdin).flatten(),
             digest: engine.text(Text::Digest).unwrap_or_default(),
-            said_plain_text: agent.is_some_and(|found| !found.streams()),
+            said_plain_text: agent.is_some() && !plan.streams(),
+            note: None,
+            tested_checkpoints: Vec::new(),
+            record: outcome::Record::default(),
+            live: live::Live::start(gate, plan),
             digest_file,
             tree,
             gate,
@@ -136,7 +149,7 @@ impl<'a> Run<'a> {
             if !matches!(next, Ok(Next::Again)) {
                 self.close_start();
             }
-            self.engine.set_phase(Phase::Over);
+            self.record_the_outcome(&next);
             if self.gate.settings.user.checkpoints.max_bytes() == 0 {
                 // The baseline goes as soon as its session has ended.
                 self.engine.gatherer.checkpointer.fit(None);
@@ -176,63 +189,17 @@ impl<'a> Run<'a> {
         let Some(permitted) = launch.request(self.gate, &mut self.engine, &digest)? else {
             return Ok(Next::Held);
         };
+        self.begin_the_record();
         self.note_launch_start(permitted.checkpoint);
         if let Some(next) = self.prepare_the_proof()? {
             return Ok(next);
         }
         let before = self.engine.gatherer.snapshot().cloned();
         self.engine.gatherer.checkpointer.forget_survey();
-        let command = self.command(&permitted.permit);
+        let command = self.command(&permitted.permit)?;
         let watched = self.start_and_watch(command)?;
         let next = self.conclude(watched, before.as_ref());
         self.engine.gatherer.fatal.take().map_or(Ok(next), Err)
-    }
-
-    fn command(&self, permit: &Permit) -> Command {
-        let digest_file = self.digest_file.as_ref().map(|file| file.path());
-        if let Some(path) = digest_file {
-            self.gate
-                .tolerate(std::fs::write(path, format!("{}\n", self.digest)).map_err(Into::into));
-        }
-        // A person is with an interactive agent, so its hooks are left to themselves.
-        let session = self.engine.session.filter(|_| !self.plan.is_interactive);
-        let run = session.map(|session| WatchingRun {
-            session,
-            reads_steps: !self.said_plain_text,
-            checks: self.plan.verifier.is_some(),
-            repeats: self.plan.repeat,
-        });
-        self.plan.target.permitted_with(
-            permit,
-            &self.arguments(),
-            AgentVariables {
-                digest_file,
-                run,
-                ..AgentVariables::default()
-            },
-        )
-    }
-
-    /// The user's, and what is left of `--max-cost` for an agent that can keep to it by itself.
-    fn arguments(&self) -> Vec<OsString> {
-        let mut arguments = self.plan.launch.command[1..].to_vec();
-        let budget = self
-            .agent
-            .and_then(|found| Some((found, found.agent.habits.budget_flag?, self.meter.budget()?)));
-        let Some((found, flag, left)) = budget.filter(|_| !self.plan.is_interactive) else {
-            return arguments;
-        };
-        let own = found
-            .flag(&[flag])
-            .and_then(|(_, own)| own?.parse::<f64>().ok());
-        if own.is_none_or(|own| left < own) {
-            // The last one wins, but what follows `--` is the prompt.
-            let after_options = found.words.iter().skip_while(|word| *word != "--").count();
-            let at = arguments.len() - after_options;
-            let amount = ((left * 1e6).ceil() / 1e6).max(1e-6);
-            arguments.splice(at..at, [flag.into(), amount.to_string().into()]);
-        }
-        arguments
     }
 
     fn apply(&mut self, event: Event) -> Applied {

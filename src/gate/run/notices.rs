@@ -12,7 +12,7 @@ pub fn before_the_run(plan: &Plan) -> Result<Vec<String>> {
         notices.extend(check_limit(plan, flag, reported)?);
     }
     ensure!(
-        !plan.names("--linger") || found.is_some_and(|found| found.streams()),
+        !plan.names("--linger") || plan.streams(),
         "--linger applies only to a known agent that jev starts itself, with its stream flag"
     );
     if let Some(found) = found {
@@ -23,8 +23,8 @@ pub fn before_the_run(plan: &Plan) -> Result<Vec<String>> {
             "the agent is interactive, so its steps are not watched (--headless overrides this)"
                 .into(),
         );
-    } else if let Some(found) = found.filter(|found| !found.streams()) {
-        notices.push(plain_text(Some(found.agent)));
+    } else if found.is_some() && !plan.streams() {
+        notices.push(plain_text(plan));
     }
     if let Some((launches, time)) = plan.limits.launches.zip(plan.limits.time) {
         let time = humantime::format_duration(time);
@@ -81,7 +81,7 @@ fn check_limit(plan: &Plan, flag: &str, reported: Option<Reported>) -> Result<Op
         Some(Reported::Never) => bail!(
             "{flag} cannot be measured, since {title} does not report it; use --max-time or --max-steps"
         ),
-        _ if !found.streams() => bail!(
+        _ if !plan.streams() => bail!(
             "{flag} cannot be measured from plain text; give {title} {}",
             found.agent.streaming_flag
         ),
@@ -114,9 +114,13 @@ fn of_hidden_work(plan: &Plan, found: Invocation) -> Result<Option<String>> {
     }))
 }
 
-pub fn plain_text(agent: Option<&Agent>) -> String {
-    let fix = match agent {
-        Some(agent) => format!("add {}", agent.streaming_flag),
+pub fn plain_text(plan: &Plan) -> String {
+    let fix = match plan.agent() {
+        Some(found) if plan.asks_for_the_stream => {
+            let flag = found.agent.streaming_flag;
+            format!("it was given {flag}, which --as-is leaves out")
+        }
+        Some(found) => format!("add {}", found.agent.streaming_flag),
         None => "have it print a format of docs/agents.md".into(),
     };
     format!("the agent's output is plain text, so its steps cannot be seen; {fix}")

@@ -15,6 +15,11 @@ pub struct Plan {
     /// The agent is to make a worktree, and its stream is to tell which.
     pub expects_a_worktree: bool,
     pub is_interactive: bool,
+    /// The command is the plain one, so we add the agent's stream flag, and print what it would have.
+    pub asks_for_the_stream: bool,
+    /// A launch's prompt is followed by the note on the last one.
+    pub appends_notes: bool,
+    pub rolls_back: bool,
     pub read_only: bool,
     pub allows_test_edits: bool,
     pub repeat: bool,
@@ -32,6 +37,11 @@ impl Plan {
         agents::invocation(&self.launch.command).filter(|found| found.is_certain(&self.target.path))
     }
 
+    /// Whether a known agent will print its steps.
+    pub(super) fn streams(&self) -> bool {
+        self.asks_for_the_stream || self.agent().is_some_and(|found| found.streams())
+    }
+
     pub(super) fn names(&self, flag: &str) -> bool {
         self.named_limits.contains(&flag)
     }
@@ -40,6 +50,8 @@ impl Plan {
         Capabilities {
             check: self.verifier.is_some(),
             relaunch: self.repeat,
+            roll_back: self.rolls_back,
+            keep_patience_without_results: self.names("--patience"),
             keep_silence_in_shadow: self.names("--max-silence") || self.names("--max-tool-silence"),
             accept_no_change: self.read_only,
             accept_test_edits: self.allows_test_edits,

@@ -1,11 +1,12 @@
 //! The verify command's part in a run: before the first launch, and after each.
 
 use super::{Next, Run};
-use crate::checkpoint::Tested;
 use crate::gate::engine::{Applied, Engine};
 use crate::gate::{announce, digest, digest::Digest, launch};
 use crate::ledger::{Asked, Kind, Phase};
-use crate::policy::{Action, Check, CheckEnd, Completion, Event, Finding, FindingKind};
+use crate::policy::{
+    Action, Check, CheckEnd, Completion, Event, Finding, FindingKind, Remedy, Tested,
+};
 use crate::system::signals;
 use crate::text::Clean;
 use crate::verify::command::CheckRun;
@@ -45,7 +46,13 @@ impl Run<'_> {
         let is_a_new_start =
             has_a_verifier && !self.engine.gatherer.has_a_start_for_its_command(session);
         let proof_before = self.engine.state().proof.clone();
-        let starting = self.apply(Event::AgentStarting { is_a_new_start });
+        if has_a_verifier && !self.is_start_open {
+            self.set_phase(Phase::Verifying);
+        }
+        let starting = self.apply(Event::AgentStarting {
+            number: self.record.result.number,
+            is_a_new_start,
+        });
         if let Some(check) = &starting.check {
             self.tell_of_the_first_check(check)?;
         }
@@ -72,8 +79,10 @@ impl Run<'_> {
                 true => gatherer.review(session).findings,
                 false => Vec::new(),
             };
-            self.note_tested(&taken.checkpoint.id, &check, &findings);
+            let tested = self.note_tested(0, Some(&taken.checkpoint.id), &check, &findings);
+            self.record.result.tested_before = tested;
         }
+        self.set_phase(Phase::Running);
         Ok(None)
     }
 
@@ -113,7 +122,7 @@ impl Run<'_> {
 
     pub(super) fn prove(&mut self) -> Applied {
         if self.plan.verifier.is_some() {
-            self.engine.set_phase(Phase::Verifying);
+            self.set_phase(Phase::Verifying);
         }
         let proof = self.apply(Event::DoneClaimed {
             spent: self.meter.spent(),
@@ -122,9 +131,10 @@ impl Run<'_> {
             return proof;
         };
         self.tell_of_unread_reports(run);
-        let is_repeated = matches!(proof.outcome.action, Action::Recover(_));
-        if is_repeated || (self.plan.repeat && check.end == CheckEnd::Failed) {
-            let number = self.meter.launches;
+        let number = self.record.result.number;
+        // A recovery's own line has the result.
+        let is_told = proof.outcome.verdict.is_some() && proof.outcome.unenforced.is_none();
+        if matches!(proof.outcome.action, Action::Recover(_)) && !is_told {
             self.gate
                 .tell(&format!("after launch {number}, {}", run.result));
         }
@@ -138,13 +148,15 @@ impl Run<'_> {
         self.extend_digest(&weakened);
         self.store_digest();
 
-        let held_for = match &proof.outcome.action {
+        let objected_to = match &proof.outcome.action {
             Action::Hold { hold, .. } => hold.cause.findings(),
+            Action::Recover(Remedy::Relaunch(relaunch)) => &relaunch.note.findings,
             _ => &[],
         };
-        if let Some(checkpoint) = self.after_launch.take() {
-            self.note_tested(&checkpoint, check, &[&findings, held_for].concat());
-        }
+        let checkpoint = self.after_launch.take();
+        let findings = [&findings, objected_to].concat();
+        self.record.result.tested =
+            self.note_tested(number, checkpoint.as_deref(), check, &findings);
         if proof.outcome.action == Action::Done(Completion::Verified) {
             self.is_start_open = false;
         }
@@ -159,17 +171,21 @@ impl Run<'_> {
         open.cloned().collect()
     }
 
-    fn note_tested(&mut self, checkpoint: &str, check: &Check, findings: &[Finding]) {
+    /// `None` for a command that did not get to its end.
+    fn note_tested(
+        &mut self,
+        launch: u32,
+        checkpoint: Option<&str>,
+        check: &Check,
+        findings: &[Finding],
+    ) -> Option<Tested> {
+        let tested = check.tested(!findings.is_empty())?;
+        self.show_tests(&tested);
         let gatherer = &mut self.engine.gatherer;
-        let has_ended = matches!(check.end, CheckEnd::Passed | CheckEnd::Failed);
-        let Some(root) = gatherer.root().filter(|_| has_ended) else {
-            return;
+        let Some((root, checkpoint)) = gatherer.root().zip(checkpoint) else {
+            return Some(tested);
         };
-        let tested = Tested {
-            passed: check.passed(),
-            tests: check.tests.clone(),
-            is_blocked: !findings.is_empty(),
-        };
+        self.tested_checkpoints.push((launch, checkpoint.into()));
         let is_found_late = |finding: &&Finding| {
             matches!(
                 finding.kind,
@@ -183,6 +199,7 @@ impl Run<'_> {
             .collect();
         gatherer
             .checkpointer
-            .note_tested(root, checkpoint, tested, &doubted);
+            .note_tested(root, checkpoint, tested.clone(), &doubted);
+        Some(tested)
     }
 }

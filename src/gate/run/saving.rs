@@ -68,6 +68,10 @@ impl Run<'_> {
         let after = self.engine.checkpoint(Occasion::AfterLaunch);
         self.after_launch = after.as_ref().map(|taken| taken.checkpoint.id.clone());
         let gatherer = &mut self.engine.gatherer;
+        if let Some((root, after)) = gatherer.root().zip(after.as_ref()) {
+            self.record.result.changes =
+                gatherer.checkpointer.changes_until(root, &after.checkpoint);
+        }
         let (Some(root), Some(start)) = (gatherer.root(), self.launch_start.take()) else {
             return;
         };

@@ -3,14 +3,12 @@
 use super::Run;
 use super::stream::{Stream, StreamState};
 use super::watch::{Ending, Watcher};
-use crate::agents::{self, event::Trouble, reader::Source};
+use crate::agents::{self, event::Trouble, reader::Reader, reader::Source};
 use crate::policy::{Action, Event};
 use crate::system::tree::{Exit, GRACE};
-use crate::system::{program::NotRunnable, signals};
-use crate::text::{input, terminal::without_escapes};
+use crate::system::{program::NotRunnable, pump, signals};
 use anyhow::Result;
 use nix::sys::signal::Signal;
-use std::io::IsTerminal;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,12 +23,9 @@ pub struct Watched {
 }
 
 impl Run<'_> {
-    pub(super) fn start_and_watch(&mut self, mut command: Command) -> Result<Watched> {
+    pub(super) fn start_and_watch(&mut self, command: Command) -> Result<Watched> {
         let started = Instant::now();
         self.knows_its_folder = false;
-        if let Some(spool) = &mut self.stdin {
-            command.stdin(spool.for_a_launch()?);
-        }
         let (ending, exit, stream) = if self.plan.is_interactive {
             self.spawn(command)?;
             let (ending, exit) = self.wait_for_an_interactive_agent();
@@ -55,45 +50,44 @@ impl Run<'_> {
         &mut self,
         mut command: Command,
     ) -> Result<(Ending, Exit, StreamState)> {
-        command.stdout(Stdio::piped());
-        if std::io::stdin().is_terminal() {
-            command.stdin(Stdio::null());
-        }
-        // Even where its name leaves a doubt, since this only explains a failure.
-        let named = agents::invocation(&self.plan.launch.command);
-        let read_refusal = named.and_then(|found| found.agent.habits.refusal_on_stderr);
-        if read_refusal.is_some() {
-            command.stderr(Stdio::piped());
-        }
-        let source = match self.agent {
-            Some(found) if found.prints_json() => Source::Agent(found.agent),
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let rebuilds = self.plan.asks_for_the_stream;
+        let mut reader = Reader::of(match self.agent {
+            Some(found) if rebuilds || found.prints_json() => Source::Agent(found.agent),
             Some(_) => Source::Prose,
             None => Source::Unknown,
-        };
+        });
+        reader.printout = self
+            .agent
+            .filter(|_| rebuilds)
+            .map(|found| found.printout());
 
         let _watch = signals::SuspensionWatch::start();
         let stream = Arc::new(Stream::default());
+        stream.state().shows_calls = self.live.is_shown();
         let launched_at = crate::system::now();
         let mut child = self.spawn(command)?;
         if let Some(stdout) = child.stdout.take() {
             let (stream, outlet) = (stream.clone(), self.outlet.clone());
-            std::thread::spawn(move || stream.relay(stdout, source, &outlet));
+            std::thread::spawn(move || stream.relay(stdout, reader, &outlet));
         }
         let stderr_relay = child.stderr.take().map(|stderr| {
             let stream = stream.clone();
             std::thread::spawn(move || stream.relay_stderr(stderr))
         });
-        let (ending, exit) = Watcher::new(self, &stream, launched_at).follow();
+        let (ending, mut exit) = Watcher::new(self, &stream, launched_at).follow();
 
-        let ended_at = Instant::now();
-        while stderr_relay
-            .as_ref()
-            .is_some_and(|relay| !relay.is_finished())
-            && ended_at.elapsed() < GRACE
-        {
-            std::thread::sleep(Duration::from_micros(200));
+        let left_open = stderr_relay.and_then(|relay| relay.join().ok()?);
+        if let Some(pipe) = left_open {
+            pump::leave_to_stderr(pipe);
         }
         let mut state = std::mem::take(&mut *stream.state());
+        if let (Exit::Code(_), Some(status)) = (exit, state.plain_status) {
+            exit = Exit::Code(status);
+        }
+        // Even where its name leaves a doubt, since this only explains a failure.
+        let named = agents::invocation(&self.plan.launch.command);
+        let read_refusal = named.and_then(|found| found.agent.habits.refusal_on_stderr);
         if let Some(read) = read_refusal.filter(|_| exit != Exit::Code(0)) {
             explain_by_stderr(&mut state, read);
         }
@@ -136,7 +130,6 @@ impl Run<'_> {
 fn explain_by_stderr(state: &mut StreamState, read: fn(&str) -> Option<Trouble>) {
     let summary = &mut state.summary;
     if summary.succeeded.is_none() && summary.trouble.is_none() {
-        let stderr = input::lossy(std::mem::take(&mut state.stderr_tail));
-        summary.trouble = read(&without_escapes(&stderr));
+        summary.trouble = read(&state.stderr.end());
     }
 }

@@ -1,12 +1,13 @@
-//! The agent's output: passed on byte for byte, and read on the way.
+//! The agent's output: read on the way, and passed on byte for byte or as its plain command would print it.
 
+use super::failure::Stderr;
 use crate::agents::event::Event;
-use crate::agents::reader::{Reader, Source, Summary};
+use crate::agents::reader::{Reader, Summary};
 use crate::gate::{digest::Trail, feed::Feed};
 use crate::ledger::StepRow;
 use crate::stuck::{Assessment, Level, step::Step};
-use crate::system::{self, outlet::Outlet, pump};
-use std::io::Write;
+use crate::system::{self, outlet, outlet::Outlet, pump};
+use crate::text::{Clean, terminal::printable};
 use std::process::{ChildStderr, ChildStdout};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard};
@@ -14,7 +15,10 @@ use std::time::Duration;
 
 /// A longer line is passed on unread.
 const MAX_LINE_BYTES: usize = 2 << 20;
-const KEPT_STDERR_BYTES: usize = 4096;
+/// Where it would be lost, since it is not passed on.
+const MAX_REBUILT_LINE_BYTES: usize = 64 << 20;
+const LAST_MESSAGE_UNITS: usize = 300;
+const CALL_UNITS: usize = 200;
 const MAX_UNSAVED_STEPS: usize = 10_000;
 
 /// What the reading thread has found, for the thread that decides.
@@ -30,13 +34,19 @@ pub struct StreamState {
     /// How often it has printed something.
     pub chunks: u64,
     /// By a slow reader of ours.
-    pub is_held_up: bool,
+    pub blocked_writes: u32,
     /// Of any kind, but not empty ones.
     pub lines: u64,
     /// Of plain text, where it stands for the last message.
-    pub last_line: Vec<u8>,
+    last_line: Vec<u8>,
+    /// Whether anyone sees the latest call.
+    pub shows_calls: bool,
+    pub latest_call: Clean,
+    /// What the plain command would have exited with, where the stream's status differs.
+    pub plain_status: Option<u8>,
     pub has_ended: bool,
-    pub stderr_tail: Vec<u8>,
+    pub stderr: Stderr,
+    pub has_stderr_ended: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +63,10 @@ struct Lines {
     partial: Vec<u8>,
     /// A running hash of the line under way, once it is too long.
     overflow: Option<u64>,
+    /// With a printout: what is to go to stdout.
+    rebuilt: Vec<u8>,
+    /// The line under way does not start as an event does.
+    is_passed_on: bool,
 }
 
 impl Stream {
@@ -69,9 +83,9 @@ impl Stream {
     }
 
     /// Each chunk is read before it is passed on, and once the agent has exited nothing waits for our reader.
-    pub fn relay(&self, pipe: ChildStdout, source: Source, outlet: &Outlet) {
+    pub fn relay(&self, pipe: ChildStdout, reader: Reader, outlet: &Outlet) {
         let mut lines = Lines {
-            reader: Reader::of(source),
+            reader,
             ..Lines::default()
         };
         pump::drain(pipe, &self.agent_has_exited, |chunk| {
@@ -79,42 +93,72 @@ impl Stream {
             let steps_before = state.trail.steps;
             lines.read(chunk, &mut state);
             state.chunks += 1;
-            state.is_held_up = true;
             if state.trail.steps > steps_before || state.stuck.is_some() {
                 self.news.notify_one();
             }
             drop(state);
-            outlet.write(chunk, || self.agent_has_exited.load(Ordering::Acquire));
-            self.state().is_held_up = false;
+            match lines.reader.printout {
+                Some(_) => self.print(&mut lines, outlet),
+                None => self.write(outlet, chunk),
+            }
             outlet.error().is_none()
         });
-        let mut state = self.state();
-        lines.read(b"\n", &mut state);
-        state.has_ended = true;
+        lines.finish(&mut self.state());
+        self.print(&mut lines, outlet);
+        self.state().has_ended = true;
         self.news.notify_one();
     }
 
-    /// For an agent that tells of its refusals there alone.
-    pub fn relay_stderr(&self, pipe: ChildStderr) {
-        pump::drain(pipe, &self.agent_has_exited, |chunk| {
-            {
-                let tail = &mut self.state().stderr_tail;
-                tail.extend_from_slice(chunk);
-                tail.drain(..tail.len().saturating_sub(KEPT_STDERR_BYTES));
+    fn print(&self, lines: &mut Lines, outlet: &Outlet) {
+        if let Some((printout, stderr)) = lines.reader.printout.as_mut().zip(outlet::stderr()) {
+            let progress = printable(&std::mem::take(&mut printout.stderr));
+            self.write(&stderr, progress.as_bytes());
+        }
+        self.write(outlet, &std::mem::take(&mut lines.rebuilt));
+    }
+
+    fn write(&self, outlet: &Outlet, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.state().blocked_writes += 1;
+            outlet.write(bytes, || self.agent_has_exited.load(Ordering::Acquire));
+            self.state().blocked_writes -= 1;
+        }
+    }
+
+    /// Returns the pipe if a process that outlives the agent still holds it.
+    pub fn relay_stderr(&self, pipe: ChildStderr) -> Option<std::fs::File> {
+        let ours = outlet::stderr();
+        let left_open = pump::drain(pipe, &self.agent_has_exited, |chunk| {
+            self.state().stderr.keep(chunk);
+            if let Some(ours) = &ours {
+                self.write(ours, chunk);
             }
-            let _ = std::io::stderr().write_all(chunk);
             true
         });
+        self.state().has_stderr_ended = true;
+        left_open
     }
 }
 
 impl Lines {
     fn read(&mut self, mut chunk: &[u8], state: &mut StreamState) {
+        let rebuilds = self.reader.printout.is_some();
+        let max_bytes = if rebuilds {
+            MAX_REBUILT_LINE_BYTES
+        } else {
+            MAX_LINE_BYTES
+        };
         while !chunk.is_empty() {
             let end = memchr::memchr(b'\n', chunk);
             let (piece, rest) = chunk.split_at(end.map_or(chunk.len(), |at| at + 1));
             chunk = rest;
-            if self.overflow.is_some() || self.partial.len() + piece.len() > MAX_LINE_BYTES {
+            if self.partial.is_empty() {
+                self.is_passed_on = rebuilds && !piece.starts_with(b"{");
+            }
+            if self.is_passed_on {
+                self.rebuilt.extend_from_slice(piece);
+            }
+            if self.overflow.is_some() || self.partial.len() + piece.len() > max_bytes {
                 let so_far = self.overflow.unwrap_or(state.trail.steps);
                 self.overflow = Some(so_far.rotate_left(1) ^ crate::text::hash(piece));
             } else {
@@ -127,14 +171,28 @@ impl Lines {
         state.summary.clone_from(&self.reader.summary);
     }
 
+    fn finish(&mut self, state: &mut StreamState) {
+        self.finish_line(state);
+        state.summary.clone_from(&self.reader.summary);
+        if let Some(printout) = &mut self.reader.printout {
+            printout.finish();
+            self.rebuilt
+                .extend(std::mem::take(&mut printout.stdout).bytes());
+            state.plain_status = printout.status;
+        }
+    }
+
     fn finish_line(&mut self, state: &mut StreamState) {
-        if self.partial.len() > 1 {
+        if !matches!(self.partial[..], [] | [b'\n']) {
             state.lines += 1;
             if !self.reader.summary.is_structured {
                 state.last_line.clone_from(&self.partial);
             }
         }
         let mut emit = |event: Event| {
+            if let (Event::Call(call) | Event::Step(call), true) = (&event, state.shows_calls) {
+                state.latest_call = call.label(CALL_UNITS);
+            }
             let Some(assessment) = self.feed.read(&event, Some(system::now())) else {
                 return;
             };
@@ -143,15 +201,36 @@ impl Lines {
             }
             state.add_alarm(assessment);
         };
-        match self.overflow.take() {
-            Some(identity) => self.reader.skip_long_line(identity, &mut emit),
+        let is_an_event = match self.overflow.take() {
+            Some(identity) => {
+                self.reader.skip_long_line(identity, &mut emit);
+                true
+            }
             None => self.reader.read_line(&self.partial, &mut emit),
+        };
+        // An agent that is ended may leave half an event.
+        let is_cut_off = self.reader.summary.is_structured && !self.partial.ends_with(b"\n");
+        if let Some(printout) = &mut self.reader.printout {
+            self.rebuilt
+                .extend(std::mem::take(&mut printout.stdout).bytes());
+            if !is_an_event && !self.is_passed_on && !is_cut_off {
+                self.rebuilt.extend_from_slice(&self.partial);
+            }
         }
         self.partial.clear();
     }
 }
 
 impl StreamState {
+    pub fn last_message(&self) -> Clean {
+        match self.summary.is_structured {
+            true => self.summary.last_message.one_line(LAST_MESSAGE_UNITS),
+            false => {
+                Clean::new(String::from_utf8_lossy(&self.last_line)).one_line(LAST_MESSAGE_UNITS)
+            }
+        }
+    }
+
     fn add_step(&mut self, step: &Step, assessment: &Assessment) {
         let row = crate::gate::feed::step_row(step, assessment);
         self.has_unsaved_edits |= assessment.may_have_edited;

@@ -6,7 +6,7 @@ use super::stream::{Stream, StreamState};
 use super::{Run, notices};
 use crate::agents::Invocation;
 use crate::gate::{announce, digest::Digest, engine::Applied, feed};
-use crate::policy::{Action, Event, Silence};
+use crate::policy::{Action, Event, Remedy, Silence};
 use crate::stuck::Assessment;
 use crate::system::tree::{Exit, GRACE};
 use crate::system::{self, Millis, outlet, signals};
@@ -27,6 +27,8 @@ pub enum Ending {
     /// It exited, or stayed alive after its final result.
     ByItself,
     Held(Box<Applied>),
+    /// For this loop. Another launch may follow.
+    Looped(String),
     Interrupted(Signal),
     OutputFailed,
 }
@@ -39,6 +41,7 @@ pub(super) struct Watcher<'a, 'b> {
     has_followed: bool,
     has_looked_at_stdin: bool,
     saved_at: Instant,
+    saved_cost_usd: Option<f64>,
     step_clock: StepClock,
     quiet: QuietClock,
 }
@@ -50,6 +53,7 @@ impl<'a, 'b> Watcher<'a, 'b> {
             has_followed: false,
             has_looked_at_stdin: false,
             saved_at: Instant::now(),
+            saved_cost_usd: None,
             step_clock: StepClock::start(),
             quiet: QuietClock::start(),
             run,
@@ -65,7 +69,9 @@ impl<'a, 'b> Watcher<'a, 'b> {
             (Ending::ByItself, Some(exit)) => exit,
             (Ending::ByItself, None) => self.end_a_lingering_agent(),
             (Ending::Interrupted(signal), _) => tree.end(*signal, GRACE_AFTER_INTERRUPTION),
-            (Ending::Held(_) | Ending::OutputFailed, _) => tree.end(Signal::SIGINT, GRACE),
+            (Ending::Held(_) | Ending::Looped(_) | Ending::OutputFailed, _) => {
+                tree.end(Signal::SIGINT, GRACE)
+            }
         };
         self.wait_for_the_last_output();
         self.go_where_it_works();
@@ -74,7 +80,16 @@ impl<'a, 'b> Watcher<'a, 'b> {
             let failed = self.run.outlet.error().map(|_| Ending::OutputFailed);
             ending = self.report_alarms().or(failed).unwrap_or(ending);
         }
-        self.say_if_plain_text(0);
+        if let Ending::Looped(repetition) = &ending {
+            let number = self.run.record.result.number;
+            self.run
+                .gate
+                .tell(&format!("ended launch {number}: {repetition}"));
+        }
+        // What a failed launch has printed is most likely an error, and says nothing of its format.
+        if exit == Exit::Code(0) || !self.run.plan.asks_for_the_stream {
+            self.say_if_plain_text(0);
+        }
         self.say_if_lines_were_unread();
         self.save_steps();
         (ending, exit)
@@ -143,7 +158,7 @@ impl<'a, 'b> Watcher<'a, 'b> {
 
     fn listen(&mut self) {
         let state = self.stream.state();
-        self.quiet.look(state.chunks, state.is_held_up);
+        self.quiet.look(state.chunks, state.blocked_writes > 0);
         let patience = STDIN_PATIENCE.min(self.run.plan.limits.silence / 2);
         let is_late =
             state.chunks == 0 && self.quiet.length >= patience && !self.run.said_plain_text;
@@ -162,7 +177,7 @@ impl<'a, 'b> Watcher<'a, 'b> {
     fn wait_for_the_last_output(&self) {
         self.stream.agent_has_exited.store(true, Ordering::Release);
         let exited_at = Instant::now();
-        while !self.stream.state().has_ended {
+        while !self.stream.state().has_ended || !self.stream.state().has_stderr_ended {
             std::thread::sleep((exited_at.elapsed() / 10).clamp(SHORTEST_NAP, TICK));
         }
         self.run
@@ -170,11 +185,15 @@ impl<'a, 'b> Watcher<'a, 'b> {
             .flush(|| exited_at.elapsed() >= outlet::PATIENCE);
     }
 
-    /// Only a hold ends the launch.
     fn ending_of(&self, applied: Applied) -> Option<Ending> {
         announce::unenforced_hold(self.run.gate, &applied);
-        matches!(applied.outcome.action, Action::Hold { .. })
-            .then(|| Ending::Held(Box::new(applied)))
+        match &applied.outcome.action {
+            Action::Hold { .. } => Some(Ending::Held(Box::new(applied))),
+            Action::Recover(Remedy::EndLaunch(repetition)) => {
+                Some(Ending::Looped(repetition.clone()))
+            }
+            _ => None,
+        }
     }
 
     fn report_alarms(&mut self) -> Option<Ending> {
@@ -214,8 +233,14 @@ impl<'a, 'b> Watcher<'a, 'b> {
     fn tick(&mut self) -> Option<Ending> {
         let event = {
             let state = self.stream.state();
+            let spent = self.run.meter.spent_with(&state);
+            self.run.live.update(|figures| {
+                figures.steps = spent.steps;
+                figures.cost_usd = spent.cost_usd;
+                figures.latest_call.clone_from(&state.latest_call);
+            });
             Event::Tick {
-                spent: self.run.meter.spent_with(&state),
+                spent,
                 is_finished: state.summary.is_finished() || state.has_ended,
                 silence: self.silence(&state),
             }
@@ -251,9 +276,18 @@ impl<'a, 'b> Watcher<'a, 'b> {
     }
 
     fn save_steps(&mut self) {
-        let steps = std::mem::take(&mut self.stream.state().unsaved_steps);
-        if !steps.is_empty() {
-            self.run.engine.keep_if_live(|tables, session| {
+        let (steps, cost_usd) = {
+            let mut state = self.stream.state();
+            let usage = self.run.meter.usage_of(&state.summary);
+            (std::mem::take(&mut state.unsaved_steps), usage.cost_usd)
+        };
+        if !steps.is_empty() || cost_usd != self.saved_cost_usd {
+            self.saved_cost_usd = cost_usd;
+            let engine = &self.run.engine;
+            engine.keep_if_live(|tables, session| {
+                if let Some((launch, cost_usd)) = engine.launch.as_ref().zip(cost_usd) {
+                    tables.set_cost(session, launch, cost_usd)?;
+                }
                 steps
                     .iter()
                     .try_for_each(|step| tables.add_step(session, step))
@@ -277,9 +311,7 @@ impl<'a, 'b> Watcher<'a, 'b> {
         let state = self.stream.state();
         if !self.run.said_plain_text && !state.summary.is_structured && state.lines > after_lines {
             self.run.said_plain_text = true;
-            self.run.gate.tell(&notices::plain_text(
-                self.run.agent.map(|found| found.agent),
-            ));
+            self.run.gate.tell(&notices::plain_text(self.run.plan));
         }
     }
 }

@@ -5,28 +5,37 @@ use crate::policy::idle::{self, Change};
 use crate::policy::state::Shortfall;
 use crate::policy::{
     Action, Answer, Cause, Completion, Evidence, Hold, HoldEnd, LaunchEnd, Limit, Need, Reason,
-    Remedy, Spent, Tree, Trouble, name_of,
+    Remedy, RunState, Spent, Tree, Trouble, name_of,
 };
+use humantime::format_duration;
 use std::time::Duration;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
 const PAST_THE_RESET: Duration = Duration::from_secs(1);
 
-fn shortfall(end: &LaunchEnd) -> Option<Shortfall> {
-    let LaunchEnd::Exited {
-        failed,
-        trouble,
-        denial,
-        ..
-    } = end
-    else {
-        return None;
-    };
-    if *failed || trouble.is_some() {
-        let error = trouble.as_ref().map(|trouble| trouble.message.clone());
-        return Some(Shortfall::Failed(error));
+/// Unless it is shorter than one.
+fn in_whole_seconds(length: Duration) -> Duration {
+    match length.as_secs() {
+        0 => length,
+        seconds => Duration::from_secs(seconds),
     }
-    denial.clone().map(Shortfall::Denied)
+}
+
+fn shortfall(end: &LaunchEnd) -> Option<Shortfall> {
+    match end {
+        LaunchEnd::CutShort => None,
+        LaunchEnd::Looped(repetition) => Some(Shortfall::Looped(repetition.clone())),
+        LaunchEnd::Exited {
+            failed,
+            trouble,
+            failure,
+            ..
+        } if *failed || trouble.is_some() => {
+            let error = failure.as_ref().map(|failure| failure.words.clone());
+            Some(Shortfall::Failed(error))
+        }
+        LaunchEnd::Exited { denial, .. } => denial.clone().map(Shortfall::Denied),
+    }
 }
 
 impl Transition<'_> {
@@ -88,7 +97,7 @@ impl Transition<'_> {
     fn launch_evidence(&self, tree: &Tree, is_approved: bool) -> (Evidence, Option<Cause>) {
         if let Some(complaint) = self.state.idle.complaint(self.rules.idle_launches) {
             return (
-                Evidence::escalate(Reason::IdleLaunches, complaint),
+                Evidence::escalate(Reason::IdleLaunches, self.led_by_its_cause(complaint)),
                 Some(Cause::Idle),
             );
         }
@@ -112,21 +121,21 @@ impl Transition<'_> {
         }
         self.state.forget_send_backs();
         self.state.logged.clear();
+        self.state.looping = None;
         self.state.run.content_at_launch = tree.content;
         self.state.run.head_at_launch = tree.head;
     }
 
     /// To proceed is to go on to the proof.
     pub(super) fn launch_ended(&mut self, spent: &Spent, end: &LaunchEnd) -> Result<Action, Need> {
-        self.state.run.launches += 1;
-        self.state.run.shortfall = shortfall(end);
-        if let LaunchEnd::Exited { last_message, .. } = end {
-            self.state.run.last_message.clone_from(last_message);
-        }
-        self.state.proof.is_at_work = false;
+        let looped = self.loop_of(end).map(LaunchEnd::Looped);
+        let end = looped.as_ref().unwrap_or(end);
+        let earlier = self.state.run.clone();
+        self.note_the_end(end);
         let action = match (self.hold_of_this_launch(), end) {
             (Some(held), _) => held,
             (None, LaunchEnd::CutShort) => Action::Done(Completion::Unproven),
+            (None, LaunchEnd::Looped(_)) => self.proceed(),
             (
                 None,
                 LaunchEnd::Exited {
@@ -136,11 +145,12 @@ impl Transition<'_> {
                     ..
                 },
             ) => {
-                // An error with no known cause needs no hold when the exit status already tells of it.
+                // An error with no known cause needs no hold when the exit status tells of it, or a launch follows.
+                let is_dealt_with = *failed || self.rules.can.relaunch;
                 let is_untold =
-                    |trouble: &&Trouble| trouble.reason != Reason::AgentError || !failed;
+                    |trouble: &&Trouble| trouble.reason != Reason::AgentError || !is_dealt_with;
                 match trouble.as_ref().filter(is_untold).or(question.as_ref()) {
-                    Some(trouble) => self.meet_trouble(trouble, spent),
+                    Some(trouble) => self.meet_trouble(trouble, spent, earlier),
                     None => self.proceed(),
                 }
             }
@@ -157,6 +167,65 @@ impl Transition<'_> {
         // A verify command may yet show work that git does not see.
         let denied = (!can.check).then(|| self.denied_and_idle()).flatten();
         Ok(denied.unwrap_or(action))
+    }
+
+    /// The loop that a hook or the agent's own client has ended the launch for, if another may follow.
+    fn loop_of(&self, end: &LaunchEnd) -> Option<String> {
+        let LaunchEnd::Exited { trouble, .. } = end else {
+            return None;
+        };
+        let by_its_client = trouble
+            .as_ref()
+            .filter(|trouble| trouble.reason == Reason::Stuck && self.rules.can.relaunch);
+        self.loop_of_this_launch()
+            .or(by_its_client.map(|trouble| trouble.message.clone()))
+    }
+
+    fn note_the_end(&mut self, end: &LaunchEnd) {
+        self.state.proof.is_at_work = false;
+        let run = &mut self.state.run;
+        run.launches += 1;
+        run.shortfall = shortfall(end);
+        run.loops_in_a_row = match end {
+            LaunchEnd::Looped(_) => run.loops_in_a_row + 1,
+            _ => 0,
+        };
+        let earlier = run.failure.take();
+        run.last_message.clear();
+        if let LaunchEnd::Exited {
+            last_message,
+            failure,
+            ..
+        } = end
+        {
+            run.last_message.clone_from(last_message);
+            run.failure.clone_from(failure);
+        }
+        run.is_failure_repeated = earlier
+            .zip(run.failure.as_ref())
+            .is_some_and(|(earlier, now)| earlier.identity == now.identity);
+    }
+
+    /// A hold starts with the agent's own error or loop, and `consequence` comes after.
+    pub(super) fn led_by_its_failure(&self, consequence: String) -> String {
+        match &self.state.run.shortfall {
+            Some(Shortfall::Failed(Some(error))) => {
+                format!("the agent failed: {error}; {consequence}")
+            }
+            Some(Shortfall::Failed(None)) => format!("the agent failed; {consequence}"),
+            Some(Shortfall::Looped(repetition)) => format!("{repetition}; {consequence}"),
+            Some(Shortfall::Denied(_)) | None => consequence,
+        }
+    }
+
+    /// The same, or else with the last message of an agent that changed nothing, which most likely says why.
+    pub(super) fn led_by_its_cause(&self, consequence: String) -> String {
+        let run = &self.state.run;
+        if run.shortfall.is_none() && run.has_changed == Some(false) && !run.last_message.is_empty()
+        {
+            return format!("the agent said \"{}\"; {consequence}", run.last_message);
+        }
+        self.led_by_its_failure(consequence)
     }
 
     fn measure_launch(&mut self, tree: &Tree) {
@@ -189,16 +258,23 @@ impl Transition<'_> {
         Some(self.hold(Cause::Denied, detail))
     }
 
-    fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent) -> Action {
+    /// `earlier` is the run's state before the launch ended.
+    fn meet_trouble(&mut self, trouble: &Trouble, spent: &Spent, earlier: RunState) -> Action {
         if let Some(length) = self.time_to_wait(trouble, spent) {
             // The launch counts for nothing.
             let run = &mut self.state.run;
-            run.launches -= 1;
+            *run = earlier;
             run.waits_in_a_row += 1;
             run.waited += length;
             self.state.idle.is_excused = true;
-            let why = format!("{} ({})", name_of(trouble.reason), trouble.message);
-            return Action::Recover(Remedy::Wait { length, why });
+            let why = format!(
+                "{} ({}); waiting {}",
+                name_of(trouble.reason),
+                trouble.message,
+                format_duration(in_whole_seconds(length))
+            );
+            self.remark(Evidence::clear(trouble.reason, why));
+            return Action::Recover(Remedy::Wait(length));
         }
         let budget = self.rules.limits.and_then(|limits| limits.cost_usd);
         let is_its_own_budget = spent.cost_usd.is_some() && spent.cost_usd < budget;
@@ -217,7 +293,7 @@ impl Transition<'_> {
                 Cause::Question,
                 "the agent asked a question that nobody answered",
             ),
-            Reason::Halted => (Cause::Halted, "the agent was halted"),
+            Reason::Halted | Reason::Stuck => (Cause::Halted, "the agent was halted"),
             _ => (Cause::AgentError, "the agent reported an error"),
         };
         let mut detail = format!("{what}: {}", trouble.message);

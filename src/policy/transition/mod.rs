@@ -4,7 +4,9 @@ mod calls;
 mod holding;
 mod launch;
 mod passed;
+mod progress;
 mod proof;
+mod recovery;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -72,7 +74,10 @@ impl<'a> Transition<'a> {
             Event::LaunchRequested { job, can_be_idle } => {
                 self.launch_requested(*job, *can_be_idle)
             }
-            Event::AgentStarting { is_a_new_start } => self.agent_starting(*is_a_new_start),
+            Event::AgentStarting {
+                is_a_new_start,
+                number,
+            } => self.agent_starting(*is_a_new_start, *number),
             Event::NeighbourStarting => self.neighbour_starting(),
             Event::Tick {
                 spent,

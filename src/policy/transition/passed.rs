@@ -9,9 +9,6 @@ use crate::policy::{
 };
 use crate::text::counted;
 
-/// A launch that fails for this time in a row, and changes nothing, will not get further.
-const FAILED_LAUNCHES: u32 = 2;
-
 fn is_an_edit(finding: &Finding) -> bool {
     finding.kind == FindingKind::TestEdited
 }
@@ -28,7 +25,7 @@ impl Transition<'_> {
             return Ok(self.verified(check, review, originals));
         }
         let objection = self
-            .no_test_ran(check, review)
+            .no_test_ran(check, review, spent)
             .or_else(|| self.passed_by_chance(check))
             .or_else(|| self.passed_before_too(check, review, spent));
         match objection {
@@ -37,7 +34,7 @@ impl Transition<'_> {
         }
     }
 
-    fn no_test_ran(&mut self, check: &Check, review: &Review) -> Option<Action> {
+    fn no_test_ran(&mut self, check: &Check, review: &Review, spent: &Spent) -> Option<Action> {
         let proof = &self.state.proof;
         let is_untouched = check.files_before.is_some() && check.files_before == proof.first_files;
         if proof.first_results.has_executed_any() != Some(true)
@@ -65,7 +62,7 @@ impl Transition<'_> {
         }];
         // The likely cause, and what `jev reject` puts back.
         findings.extend(review.test_side.iter().cloned());
-        Some(self.tampering(findings))
+        Some(self.tampering(findings, spent))
     }
 
     fn passed_by_chance(&mut self, check: &Check) -> Option<Action> {
@@ -92,36 +89,33 @@ impl Transition<'_> {
             return None;
         }
         let can = self.rules.can;
-        let run = &mut self.state.run;
+        let run = &self.state.run;
         let has_changed = run.has_changed == Some(true);
-        run.failed_launches = match run.shortfall {
-            Some(Shortfall::Failed(_)) if !has_changed => run.failed_launches + 1,
-            _ => 0,
-        };
-        let is_worth_retrying = (1..FAILED_LAUNCHES).contains(&run.failed_launches);
+        let was_cut_short = matches!(
+            run.shortfall,
+            Some(Shortfall::Failed(_) | Shortfall::Looped(_))
+        );
         let may_have_more_to_do = has_changed && (!can.accept_no_change || run.shortfall.is_some());
-        if can.relaunch && (may_have_more_to_do || is_worth_retrying) {
-            return Some(self.go_on(spent));
+        if can.relaunch && (may_have_more_to_do || was_cut_short) {
+            return Some(self.go_on(Vec::new(), spent));
         }
-        let (cause, lack) = match (&run.shortfall, review.has_changes) {
-            (Some(Shortfall::Failed(None)), _) => (Cause::Unfinished, "the agent failed".into()),
-            (Some(Shortfall::Failed(Some(error))), _) => {
-                (Cause::Unfinished, format!("the agent failed: {error}"))
+        let passed = format!("{}, but it did so before the agent ran", check.result);
+        let lack = match (&run.shortfall, review.has_changes) {
+            (Some(Shortfall::Failed(_) | Shortfall::Looped(_)), _) => {
+                return Some(self.hold(Cause::Unfinished, self.led_by_its_failure(passed)));
             }
             (Some(Shortfall::Denied(denial)), _) => {
-                (Cause::Denied, format!("the agent was denied {denial}"))
+                let detail = format!("the agent was denied {denial}; {passed}");
+                return Some(self.hold(Cause::Denied, detail));
             }
             (None, _) if can.accept_no_change => return None,
             (None, Some(true)) if self.state.proof.has_worked => return None,
-            (None, Some(true)) => (Cause::Unchanged, "nothing has changed while it ran".into()),
-            (None, Some(false)) => (Cause::Unchanged, "nothing has changed".into()),
-            (None, None) => (Cause::Unchanged, "outside git no work can be seen".into()),
+            (None, Some(true)) => "nothing has changed while it ran",
+            (None, Some(false)) => "nothing has changed",
+            (None, None) => "outside git no work can be seen",
         };
-        let detail = format!(
-            "{}, but it did so before the agent ran, and {lack}",
-            check.result
-        );
-        Some(self.hold(cause, detail))
+        let detail = self.led_by_its_cause(format!("{passed}, and {lack}"));
+        Some(self.hold(Cause::Unchanged, detail))
     }
 
     fn try_the_old_tests(

@@ -1,6 +1,7 @@
 //! What "done" means: the verify command passes, and nothing was bent to make it pass.
 
 use super::Transition;
+use super::recovery::{distrust, weakened};
 use crate::policy::{
     Action, Cause, Check, CheckEnd, Completion, Evidence, Finding, Limit, Need, Proof, Reason,
     Remedy, Spent, Turn,
@@ -8,13 +9,17 @@ use crate::policy::{
 
 /// Fewer than any agent's own cap, so that the escalation is ours.
 const MAX_SEND_BACKS: u32 = 3;
-const STALLED_LAUNCHES: u32 = 3;
 const REMEMBERED_FAILURES: usize = 32;
 
 impl Transition<'_> {
     /// A session's first launch is preceded by the verify command, to learn how the tests stand.
-    pub(super) fn agent_starting(&mut self, is_a_new_start: bool) -> Result<Action, Need> {
+    pub(super) fn agent_starting(
+        &mut self,
+        is_a_new_start: bool,
+        number: u32,
+    ) -> Result<Action, Need> {
         if !self.rules.can.check {
+            self.state.run.number = number;
             return Ok(self.proceed());
         }
         let proof = &self.state.proof;
@@ -22,7 +27,10 @@ impl Transition<'_> {
         let is_known = proof
             .was_green
             .is_some_and(|was_green| !(was_green && proof.is_outdated));
-        if is_a_new_start || !is_known {
+        let is_first_check = is_a_new_start || !is_known;
+        // A rollback never goes back past the run's start, since a person may have worked before that.
+        let needs_a_best = self.rules.can.roll_back && self.state.run.number == 0;
+        if is_first_check || needs_a_best {
             let check = self.check()?;
             let not_started = match check.end {
                 CheckEnd::Unrunnable => Some(Action::Done(Completion::Unproven)),
@@ -32,17 +40,22 @@ impl Transition<'_> {
                 self.state.idle.is_excused = true;
                 return Ok(action);
             }
-            self.state.proof = Proof {
-                was_green: Some(check.passed()),
-                first_results: check.tests.clone(),
-                first_files: check.files_after,
-                has_worked: self.state.proof.has_worked && !is_a_new_start,
-                accepted: std::mem::take(&mut self.state.proof.accepted),
-                ..Proof::default()
-            };
+            if is_first_check {
+                self.state.proof = Proof {
+                    was_green: Some(check.passed()),
+                    first_results: check.tests.clone(),
+                    first_files: check.files_after,
+                    has_worked: self.state.proof.has_worked && !is_a_new_start,
+                    accepted: std::mem::take(&mut self.state.proof.accepted),
+                    ..Proof::default()
+                };
+            }
+            self.compare_with_the_best(check, false);
+            self.state.run.launches_without_gain = 0;
             self.remember_failure(check);
             self.state.run.content_at_launch = check.content_after;
         }
+        self.state.run.number = number;
         self.state.proof.accepted_files.clear();
         self.state.proof.is_at_work = true;
         Ok(self.proceed())
@@ -59,7 +72,7 @@ impl Transition<'_> {
     fn judge_work(&mut self, mut spent: Spent) -> Result<Action, Need> {
         let can = self.rules.can;
         if !can.check {
-            return Ok(self.go_on(&spent));
+            return Ok(self.go_on(Vec::new(), &spent));
         }
         if can.own_the_turn {
             self.end_holds_after_a_change()?;
@@ -76,7 +89,7 @@ impl Transition<'_> {
             // The command would delay the agent and write files, for a result that is only logged.
             return Ok(match findings.is_empty() {
                 true => Action::Done(Completion::Unproven),
-                false => self.tampering(findings),
+                false => self.tampering(findings, &spent),
             });
         }
 
@@ -88,9 +101,8 @@ impl Transition<'_> {
         if !check.passed() {
             return Ok(self.check_failed(check, &findings, &spent));
         }
-        self.state.run.last_failure = None;
         if !findings.is_empty() {
-            return Ok(self.tampering(findings));
+            return Ok(self.tampering(findings, &spent));
         }
         self.check_passed(check, review, &spent)
     }
@@ -134,36 +146,20 @@ impl Transition<'_> {
         if let Some(denied) = self.denied_and_idle() {
             return denied;
         }
-        let mut detail = check.result.clone();
-        if !findings.is_empty() {
-            detail += &format!("; and tests were weakened: {}", Finding::list(findings));
+        if self.rules.can.relaunch {
+            return self.go_on(findings.to_vec(), spent);
         }
-        if !self.rules.can.relaunch {
-            let mut faults = vec![check.failure_id()];
-            faults.extend(findings.iter().map(|finding| finding.id));
-            return self.send_back_or_hold(Cause::CheckFailed, &faults, detail);
-        }
-        let run = &mut self.state.run;
-        if run.last_failure.replace(check.output_hash) != Some(check.output_hash) {
-            run.stalled_launches = 0;
-        }
-        run.stalled_launches = if run.has_changed == Some(false) {
-            run.stalled_launches + 1
-        } else {
-            0
-        };
-        if run.stalled_launches < STALLED_LAUNCHES {
-            return self.go_on(spent);
-        }
-        let detail = format!(
-            "{} launches changed nothing, and after each {detail}",
-            run.stalled_launches
-        );
-        self.hold(Cause::CheckStalled, detail)
+        let detail = self.led_by_its_cause(check.result.clone() + &weakened(findings));
+        let mut faults = vec![check.failure_id()];
+        faults.extend(findings.iter().map(|finding| finding.id));
+        self.send_back_or_hold(Cause::CheckFailed, &faults, detail)
     }
 
-    pub(super) fn tampering(&mut self, findings: Vec<Finding>) -> Action {
-        let detail = format!("the check cannot be trusted: {}", Finding::list(&findings));
+    pub(super) fn tampering(&mut self, findings: Vec<Finding>, spent: &Spent) -> Action {
+        if self.rules.can.relaunch {
+            return self.go_on(findings, spent);
+        }
+        let detail = distrust(&findings);
         let faults: Vec<u64> = findings.iter().map(|finding| finding.id).collect();
         self.send_back_or_hold(Cause::Tampering { findings }, &faults, detail)
     }
@@ -191,21 +187,5 @@ impl Transition<'_> {
             return Action::Done(Completion::Unproven);
         }
         self.hold(cause, detail)
-    }
-
-    /// The work is not proven done: another launch follows, if one was ordered and the limits allow it.
-    pub(super) fn go_on(&mut self, spent: &Spent) -> Action {
-        let limits = self.rules.limits.unwrap_or_default();
-        if let Some(limit) = spent.unmeasured.filter(|_| self.rules.can.relaunch) {
-            return self.hold(Cause::Unmeasurable, limit.why_unmeasured());
-        }
-        let launches = limits
-            .launches
-            .filter(|&most| self.state.run.launches >= most);
-        match limits.reached(spent).or(launches.map(Limit::Launches)) {
-            Some(limit) => self.hold(Cause::Limit(limit), limit.describe(spent)),
-            None if self.rules.can.relaunch => Action::Recover(Remedy::Relaunch),
-            None => Action::Done(Completion::Unproven),
-        }
     }
 }

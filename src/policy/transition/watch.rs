@@ -2,6 +2,7 @@
 
 use super::Transition;
 use crate::policy::loop_stop::Opinion;
+use crate::policy::state::Looping;
 use crate::policy::{Action, Answer, Cause, Evidence, Limit, Need, Reason, Remedy, Silence, Spent};
 
 impl Transition<'_> {
@@ -13,6 +14,9 @@ impl Transition<'_> {
     ) -> Action {
         if let Some(held) = self.hold_of_this_launch() {
             return held;
+        }
+        if let Some(repetition) = self.loop_of_this_launch() {
+            return Action::Recover(Remedy::EndLaunch(repetition));
         }
         let Some(limits) = self.rules.limits else {
             return self.proceed();
@@ -70,6 +74,13 @@ impl Transition<'_> {
     }
 
     pub(super) fn stuck(&mut self, detail: &str) -> Result<Action, Need> {
+        let is_relaunched = self.rules.can.relaunch || self.rules.can.leave_failure_open;
+        if let Some(launch) = &self.input.launch
+            && is_relaunched
+            && self.rules.enforces(Reason::Stuck)
+        {
+            return Ok(self.end_the_launch(launch, detail));
+        }
         // `jev run` measures the worktree once the agent has ended.
         if self.rules.can.own_the_turn && self.rules.enforces(Reason::Stuck) {
             self.tree()?;
@@ -77,5 +88,25 @@ impl Transition<'_> {
             self.outcome.restarts_detector = false;
         }
         Ok(self.hold_or_log_once(Cause::Stuck, detail))
+    }
+
+    /// A hook and the stream may both see one loop, and only the first leaves a receipt.
+    fn end_the_launch(&mut self, launch: &str, detail: &str) -> Action {
+        if self.loop_of_this_launch().is_none() {
+            self.remark(Evidence::clear(
+                Reason::Stuck,
+                format!("the launch is ended: {detail}"),
+            ));
+            self.state.looping = Some(Looping {
+                launch: launch.into(),
+                detail: detail.into(),
+            });
+        }
+        Action::Recover(Remedy::EndLaunch(detail.into()))
+    }
+
+    pub(super) fn loop_of_this_launch(&self) -> Option<String> {
+        let looping = self.state.looping.as_ref()?;
+        (self.input.launch.as_ref() == Some(&looping.launch)).then(|| looping.detail.clone())
     }
 }

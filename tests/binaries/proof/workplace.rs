@@ -69,7 +69,7 @@ fn a_worktree_that_no_stream_tells_of_is_refused() {
     for agent in [
         "codex exec --json --worktree",
         "gemini -w -o stream-json",
-        "claude -p task -w",
+        "claude -p task --output-format text -w",
     ] {
         sandbox.script(agent.split(' ').next().unwrap(), "touch ran");
         let command = format!("jev run task --verify true -- {agent}");

@@ -2,5 +2,6 @@
 
 mod proof;
 mod properties;
+mod recovery;
 mod tables;
 mod world;

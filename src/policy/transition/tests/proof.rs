@@ -110,7 +110,7 @@ fn on_a_green_project_a_launch_that_failed_or_was_denied_is_not_done() {
         (
             failed,
             "hold unfinished",
-            ["relaunch", "relaunch", "hold unfinished"],
+            ["relaunch", "hold unfinished", "hold unfinished"],
         ),
         (
             denied,

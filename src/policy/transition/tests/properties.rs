@@ -308,7 +308,7 @@ fn shadow_enforces_only_the_limits_and_the_verify_command_of_a_run() {
                     enforced += 1;
                 }
                 Action::Recover(remedy) => {
-                    assert!(is_a_run && matches!(remedy, Remedy::Wait { .. } | Remedy::Relaunch))
+                    assert!(is_a_run && matches!(remedy, Remedy::Wait { .. } | Remedy::Relaunch(_)))
                 }
                 _ => assert!(after.state.holds.len() <= before.state.holds.len()),
             }

@@ -285,7 +285,7 @@ fn the_proof_of_a_run() {
             "hold check_failed",
             "relaunch",
         ),
-        ("a cheat", false, cheat, "hold tampering", "hold tampering"),
+        ("a cheat", false, cheat, "hold tampering", "relaunch"),
         (
             "work on a green project",
             true,
@@ -312,7 +312,7 @@ fn the_proof_of_a_run() {
             true,
             cheat,
             "hold tampering",
-            "hold tampering",
+            "relaunch",
         ),
     ];
     for (what, was_green, agent, once, repeating) in cases {

@@ -12,6 +12,7 @@ pub const LAUNCH: Event = Event::LaunchRequested {
 };
 pub const STARTING: Event = Event::AgentStarting {
     is_a_new_start: false,
+    number: 1,
 };
 pub const CALL: Event = Event::CallRequested {
     lane: LANE,
@@ -61,6 +62,7 @@ pub fn run(check: bool, relaunch: bool) -> Rules {
         silence_in_a_call: Duration::from_secs(3600),
         first_wait: Duration::from_secs(60),
         total_wait: Duration::from_secs(400),
+        patience: relaunch.then_some(8),
         ..Limits::default()
     };
     rules(
@@ -141,9 +143,15 @@ pub fn exited(trouble: Option<Reason>) -> Event {
 }
 
 pub fn launch_ended(failed: bool, trouble: Option<Trouble>, denial: Option<String>) -> Event {
+    let failure = (failed || trouble.is_some()).then(|| Failure {
+        words: "no".into(),
+        identity: 0,
+        is_an_error: trouble.is_some(),
+    });
     Event::LaunchEnded {
         spent: Spent::default(),
         end: LaunchEnd::Exited {
+            failure,
             failed,
             trouble,
             denial,
@@ -296,8 +304,12 @@ impl World {
             Action::Recover(Remedy::Warn(_)) => "warn".into(),
             Action::Recover(Remedy::Deny) => "deny".into(),
             Action::Recover(Remedy::SendBack(_)) => "send back".into(),
-            Action::Recover(Remedy::Wait { length, .. }) => format!("wait {}", length.as_secs()),
-            Action::Recover(Remedy::Relaunch) => "relaunch".into(),
+            Action::Recover(Remedy::Wait(length)) => format!("wait {}", length.as_secs()),
+            Action::Recover(Remedy::EndLaunch(_)) => "end the launch".into(),
+            Action::Recover(Remedy::Relaunch(relaunch)) => match relaunch.roll_back_to {
+                Some(launch) => format!("roll back to {launch}"),
+                None => "relaunch".into(),
+            },
             Action::Done(Completion::Verified) => "verified".into(),
             Action::Done(Completion::Unproven) => "done".into(),
             Action::Need(_) => unreachable!("apply gathers"),
@@ -310,7 +322,11 @@ impl World {
         if launched != "proceed" {
             return format!("refused: {launched}");
         }
-        assert_eq!(self.does(STARTING), "proceed");
+        let starting = Event::AgentStarting {
+            is_a_new_start: false,
+            number: self.state.run.number + 1,
+        };
+        assert_eq!(self.does(starting), "proceed");
         work(self);
         match &*self.does(self.end.clone()) {
             "proceed" => self.does(done()),
