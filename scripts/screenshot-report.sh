@@ -16,7 +16,7 @@ export PATH="$checkout/examples/demo:$PATH" JEV_DEMO_PAUSE=0.06 PYTHONDONTWRITEB
 cat >"$scratch/agent" <<'END'
 step() { printf '{"tool":"bash","input":"%s","output":"%s","error":%s}\n' "$1" "$2" "$3"; sleep 0.06; }
 for n in $(seq "$1"); do
-  if [ $((n % 7)) = 5 ]; then step "pytest tests/test_$n.py" "case_$n failed" true; else step "cat <b>$n</b>.py" "def f_$n" false; fi
+  if [ $((n % 7)) = 5 ]; then step "pytest tests/test_$n.py" "case_$n failed" true; else step "cat <u>$n</u>.py" "def f_$n" false; fi
 done
 for n in $(seq "$2"); do step "$3" "error: not found" true; done
 echo "$3" >>work.txt
@@ -37,6 +37,6 @@ browse() { chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$
 browse --dump-dom >"$scratch/dom"
 grep -q 'class="step stuck"' "$scratch/dom"
 grep -q 'class="bar green"' "$scratch/dom"
-test "$(sed 's/title="[^"]*"//g' "$scratch/dom" | grep -c '<b>')" = 0
+test "$(sed 's/title="[^"]*"//g' "$scratch/dom" | grep -c '<u>')" = 0
 browse --window-size=1000,1240 --blink-settings=preferredColorScheme=1 --screenshot="$out/report-light.png"
 browse --window-size=1000,1240 --blink-settings=preferredColorScheme=0 --screenshot="$out/report-dark.png"

@@ -48,11 +48,7 @@ impl Store {
         source: Source,
         commits: Option<u64>,
     ) -> Result<Changes> {
-        let names: Vec<_> = old
-            .changed_files(new)
-            .into_iter()
-            .map(|pair| pair.name)
-            .collect();
+        let names: Vec<_> = old.changed_files(new).map(|pair| pair.name).collect();
         let mut lines = None;
         if names.len() <= MOST_FILES_TO_READ {
             let [added, removed] = lines.insert([0, 0]);

@@ -106,7 +106,7 @@ pub enum LaunchEnd {
         /// Its exit status was not 0.
         failed: bool,
         trouble: Option<Trouble>,
-        question: Option<Trouble>,
+        question: Option<Box<Trouble>>,
         /// The tools that its client refused to run, and what would allow them, in words.
         #[serde(default)]
         denial: Option<String>,

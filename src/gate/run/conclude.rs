@@ -263,7 +263,7 @@ fn launch_end(
     LaunchEnd::Exited {
         failed: exit != Exit::Code(0),
         trouble: summary.trouble.as_ref().map(told),
-        question: summary.question.as_ref().map(told),
+        question: summary.question.as_ref().map(told).map(Box::new),
         denial,
         failure,
         last_message: last_message.to_string(),

@@ -149,7 +149,7 @@ impl Transition<'_> {
                 let is_dealt_with = *failed || self.rules.can.relaunch;
                 let is_untold =
                     |trouble: &&Trouble| trouble.reason != Reason::AgentError || !is_dealt_with;
-                match trouble.as_ref().filter(is_untold).or(question.as_ref()) {
+                match trouble.as_ref().filter(is_untold).or(question.as_deref()) {
                     Some(trouble) => self.meet_trouble(trouble, spent, earlier),
                     None => self.proceed(),
                 }
