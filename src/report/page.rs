@@ -11,7 +11,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const MAX_SESSIONS: usize = 200;
 const MAX_EVENTS: usize = 1000;
-const MAX_NOTES: usize = 5;
+const MAX_NOTES: usize = 20;
 const MAX_BARS: usize = 40;
 const TALLEST_BAR_PX: u32 = 40;
 const LEGEND: [(&str, &str); 11] = [
@@ -116,8 +116,13 @@ fn timeline(session: &Timeline, since: Millis) -> Markup {
                 @if let Some(label) = &mark.label { span.result { (label) } }
             }
         }
-        @for mark in &notes[notes.len().saturating_sub(MAX_NOTES)..] {
-            p.note { i class=(mark.class) {} time { (local_time(mark.at)) } span { (mark.words) } }
+        @if !notes.is_empty() {
+            details {
+                summary.quiet { "Recoveries, and stops that were not enforced" }
+                @for mark in &notes[notes.len().saturating_sub(MAX_NOTES)..] {
+                    p.note { i class=(mark.class) {} time { (local_time(mark.at)) } span { (mark.words) } }
+                }
+            }
         }
     }
 }
