@@ -135,7 +135,7 @@ impl Trouble {
         Self {
             reason,
             message: Clean::new(message).one_line(MAX_MESSAGE_LENGTH),
-            resets_at: None,
+            resets_at: stated_reset(message),
         }
     }
 
@@ -172,4 +172,10 @@ fn mentions(error: &str, phrase: &str) -> bool {
     } else {
         error.contains(phrase)
     }
+}
+
+/// Some versions of Claude Code end the message with `|` and the time in seconds.
+fn stated_reset(message: &str) -> Option<Millis> {
+    let (_, seconds) = message.trim_end().rsplit_once("limit reached|")?;
+    seconds.parse::<Millis>().ok()?.checked_mul(1000)
 }

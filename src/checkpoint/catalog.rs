@@ -150,8 +150,15 @@ impl Catalog {
     /// The best, if a later one was tested and is worse.
     pub fn best_left_behind(&self, session: &SessionTag) -> Option<&Checkpoint> {
         let mut checkpoints = self.of_session(session);
-        let last_tested = checkpoints.rfind(|checkpoint| checkpoint.tested.is_some())?;
-        self.best(session).filter(|best| best.id != last_tested.id)
+        let last = checkpoints
+            .rfind(|checkpoint| checkpoint.tested.is_some() || checkpoint.why == Why::Restore)?;
+        // What a restore or a rejection has left is untested, and may be better.
+        let is_blocked = last.tested.as_ref()?.is_blocked;
+        // Undoing a finding costs less than undoing all the work.
+        let is_worth_it = |best: &&Checkpoint| !is_blocked || best.why != Why::Start;
+        self.best(session)
+            .filter(|best| best.id != last.id)
+            .filter(is_worth_it)
     }
 
     pub(super) fn find_mut(&mut self, id: &str) -> Result<&mut Checkpoint> {

@@ -109,7 +109,7 @@ fn print_json(target: &Checkpoint, restore: &Restore) -> Result<()> {
         "removed": quoted_all(&plan.removals),
         "permissions": names(&plan.modes),
         "notSaved": quoted_all(&plan.passed_over),
-        "headMoved": restore.head != target.head,
+        "headMoved": restore.has_head_moved,
     }))
 }
 
@@ -155,7 +155,7 @@ fn print_remarks(target: &Checkpoint, restore: &Restore) -> Result<()> {
             "Not restored, since no checkpoint holds what is over 8 MB or unreadable: {names}"
         ))?;
     }
-    if restore.head != target.head {
+    if restore.has_head_moved {
         let short = |commit: &Option<String>| match commit {
             Some(commit) => commit.chars().take(10).collect(),
             None => "no commit".to_owned(),

@@ -80,14 +80,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// Each line is written over the old one, which does not flicker.
 fn redraw(text: &str, is_first: bool) -> Result<()> {
-    let (height, _) = Term::stdout().size();
+    let (height, width) = Term::stdout().size();
     let mut frame = String::from(if is_first { "\x1b[2J\x1b[H" } else { "\x1b[H" });
     let has_colours = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     for line in text.lines().take(usize::from(height).saturating_sub(1)) {
+        // A line that wraps would push the first one off the screen.
+        let line = console::truncate_str(line, width.into(), "…");
         let line = if has_colours {
-            line.into()
+            line.clone()
         } else {
-            without_escapes(line)
+            without_escapes(&line)
         };
         frame += &format!("\x1b[2K{line}\n");
     }

@@ -1,5 +1,6 @@
 use crate::config::Env;
 use crate::gate::{approval, stopping, stopping::Stopped};
+use crate::ledger::Driver;
 use crate::report::{place::Place, status};
 use crate::text::terminal::single_line;
 use anyhow::Result;
@@ -37,6 +38,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         None => "  its work is in the worktree; no checkpoint could be taken".into(),
     })?;
+    if standing.driver == Driver::Wrap {
+        super::print("  if a loop of yours starts the agent again, end that loop too")?;
+    }
     match &standing.command {
         Some(command) => super::print(format!("  go on: {}", single_line(command))),
         None => Ok(()),

@@ -23,7 +23,23 @@ pub struct Stopped {
 
 /// `wanted` is the start of a session's id, or its whole name or intent.
 pub fn stop(gate: &Gate, wanted: &str) -> Result<Stopped> {
-    let standing = gate.ledger.read(|tables| find(tables, wanted))?;
+    let mut standing = gate.ledger.read(|tables| find(tables, wanted))?;
+    loop {
+        end_its_launch(gate, &standing)?;
+        standing = gate
+            .ledger
+            .read(|tables| tables.standing(standing.session))?;
+        // Two runs may share a session.
+        if standing.driver != Driver::Run || standing.process.is_none() {
+            return Ok(Stopped {
+                checkpoint: latest_checkpoint(gate, &standing),
+                standing,
+            });
+        }
+    }
+}
+
+fn end_its_launch(gate: &Gate, standing: &Standing) -> Result<()> {
     let (id, session) = (&standing.id, standing.session);
     ensure!(
         standing.state.is_live(),
@@ -52,15 +68,10 @@ pub fn stop(gate: &Gate, wanted: &str) -> Result<Stopped> {
     });
     if standing.driver == Driver::Wrap {
         end(process, Signal::SIGTERM)?;
-        finish_for_the_wrap(gate, &standing, launch);
-    } else {
-        end(process, signals::STOP)?;
+        finish_for_the_wrap(gate, standing, launch);
+        return Ok(());
     }
-    let standing = gate.ledger.read(|tables| tables.standing(session))?;
-    Ok(Stopped {
-        checkpoint: latest_checkpoint(gate, &standing),
-        standing,
-    })
+    end(process, signals::STOP)
 }
 
 fn find(tables: &Tables, wanted: &str) -> Result<Standing> {

@@ -23,7 +23,7 @@ pub use activity::Activity;
 pub use decision::{Asked, Call, Consultation, DecisionRecord, RecordedStep};
 pub use holds::OpenHold;
 pub use launches::Phase;
-pub use outcomes::{Changes, LaunchResult, RunEnd, State, Turns};
+pub use outcomes::{Changes, LaunchResult, RunEnd, State, Turns, Wait};
 pub use receipts::{Filter, Kind, NewReceipt, Receipt, short_id};
 pub use records::{Execution, ExecutionStatus};
 pub use sessions::{Session, SessionName, Text};

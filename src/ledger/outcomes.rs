@@ -55,11 +55,21 @@ pub struct LaunchResult {
     pub trouble: Option<Reason>,
     /// The launch whose files were put back after it. 0 is the run's start.
     pub rolled_back_to: Option<u32>,
+    /// That left HEAD at a commit with the changes that it took away.
+    pub has_commits_left: bool,
+    pub wait: Option<Wait>,
     pub changes: Option<Changes>,
     /// When its check and any wait were over too.
     pub over_at: Option<Millis>,
     /// Set for the last launch of a run.
     pub run_end: Option<RunEnd>,
+}
+
+/// For a quota or an outage to pass.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wait {
+    pub why: String,
+    pub until: Millis,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -19,7 +19,7 @@ impl Ledger {
         ];
         // A session that has not ended may be counting launches, or hold an approval.
         let spent = "SELECT id FROM sessions WHERE last_at < ?1 AND (key IS NULL OR last_at < ?2)
-            AND NOT held AND id NOT IN (SELECT session FROM steps)
+            AND NOT held AND NOT EXISTS (SELECT 1 FROM steps WHERE session = sessions.id)
             AND NOT EXISTS (SELECT 1 FROM receipts WHERE session = sessions.id)";
         let now = system::now();
         self.0.write(|connection| {

@@ -42,6 +42,7 @@ pub struct Standing {
     pub state: State,
     /// How it ended, as a sentence.
     pub detail: String,
+    pub waits_until: Option<Millis>,
     pub holds: Vec<Hold>,
     /// What a person types to go on.
     pub command: Option<String>,
@@ -106,9 +107,9 @@ impl Tables<'_> {
     }
 
     fn alive_but_silent(&self, since: Millis) -> Result<Vec<i64>> {
-        let sql = "SELECT id, pid, process_start FROM sessions CROSS JOIN launches ON session = id
-            WHERE held = 0 AND last_at >= ? AND last_at < ? AND phase != 'over' AND process_start NOT NULL
-            AND launches.started_at = (SELECT max(started_at) FROM launches WHERE session = id)";
+        let sql = "SELECT id, pid, process_start FROM sessions CROSS JOIN launches
+            ON launches.rowid = (SELECT rowid FROM launches WHERE session = id ORDER BY started_at DESC LIMIT 1)
+            WHERE held = 0 AND last_at >= ? AND last_at < ? AND phase != 'over' AND process_start NOT NULL";
         let mut statement = self.0.prepare(sql)?;
         let mut rows = statement.query([system::now() - LONGEST_SILENT_LIFE_MS, since])?;
         let mut sessions = Vec::new();
@@ -295,6 +296,14 @@ impl Standing {
                 Phase::Waiting => State::Waiting,
                 Phase::Unwatched | Phase::Running | Phase::Over => State::Running,
             };
+            let wait = launch
+                .result
+                .as_ref()
+                .and_then(|result| result.wait.as_ref());
+            if let Some(wait) = wait.filter(|_| self.state == State::Waiting) {
+                self.waits_until = Some(wait.until);
+                self.detail = wait.why.clone();
+            }
             let over_at = launch.result.and_then(|result| result.over_at);
             let counted_until = over_at.or(launch.ended_at).unwrap_or(launch.started_at);
             self.time_ms += (system::now() - counted_until).max(0);
@@ -354,6 +363,13 @@ impl Standing {
             ),
             (None, Some(claim)) if in_a_turn.is_none() => (State::Verified, claim),
             (None, _) if self.process.is_some() => (State::Waiting, "for the next prompt".into()),
+            (None, _) if in_a_turn.is_some() => {
+                // The last check is older than the work.
+                self.tested = None;
+                let detail =
+                    "the agent's session ended in the middle of a turn, which was not checked";
+                (State::Finished, detail.into())
+            }
             (None, _) if has_ended => (State::Finished, "the agent's session has ended".into()),
             (None, _) => (State::Finished, "the agent's turn has ended".into()),
         };

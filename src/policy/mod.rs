@@ -30,7 +30,7 @@ pub use event::{Event, Failure, Gathered, Input, LaunchEnd, Silence, Tree, Troub
 pub use finding::{Finding, FindingKind};
 pub use hold::{Cause, Hold, HoldEnd};
 pub use limits::{Limit, Limits, Spent};
-pub use note::Note;
+pub use note::{Note, Rollback};
 pub use proof_facts::{Check, CheckEnd, Rerun, Review};
 pub use reason::Reason;
 pub use rules::{AskModel, Capabilities, Rules};

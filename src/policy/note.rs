@@ -19,6 +19,12 @@ pub struct Note {
     pub may_edit_tests: bool,
 }
 
+/// What putting the files back came to.
+#[derive(Clone, Copy)]
+pub struct Rollback {
+    pub leaves_commits: bool,
+}
+
 /// Such as `after launch 3`.
 pub(super) fn moment_of(launch: u32) -> String {
     match launch {
@@ -29,16 +35,16 @@ pub(super) fn moment_of(launch: u32) -> String {
 
 impl Note {
     /// `None` if there is nothing to tell.
-    pub fn text(&self, is_rolled_back: bool) -> Option<String> {
+    pub fn text(&self, rollback: Option<Rollback>) -> Option<String> {
         let mut facts = Vec::new();
         if let Some(repetition) = &self.repetition {
             facts.push(format!(
                 "It was ended for repeating itself, so try another way: {repetition}"
             ));
         }
-        facts.extend(match is_rolled_back {
-            true => self.facts_after_a_rollback(),
-            false => self.facts_of_the_tests(),
+        facts.extend(match rollback {
+            Some(rollback) => self.facts_after_a_rollback(rollback),
+            None => self.facts_of_the_tests(),
         });
         if facts.is_empty() {
             return None;
@@ -75,15 +81,18 @@ impl Note {
         facts
     }
 
-    fn facts_after_a_rollback(&self) -> Vec<String> {
+    fn facts_after_a_rollback(&self, rollback: Rollback) -> Vec<String> {
         let damage = match &self.newly_failing[..] {
             [] => self.failure.clone().unwrap_or_default(),
             names => some_of(names.iter()),
         };
         let mut facts = vec![format!(
-            "The files are back as they were {}, since it broke tests: {damage}",
+            "The files are back as they were {}, since the last attempt broke tests: {damage}",
             moment_of(self.best_launch)
         )];
+        if rollback.leaves_commits {
+            facts.push("Its commits are still there, so the undoing is not committed".into());
+        }
         if !self.failing_at_the_best.is_empty() {
             let names = some_of(self.failing_at_the_best.iter());
             facts.push(format!("These still fail: {names}"));

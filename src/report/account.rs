@@ -156,6 +156,9 @@ impl Account {
         if standing.state.is_live() && standing.launches > 0 {
             words += &format!(", in launch {}", standing.launches);
         }
+        if let Some(until) = standing.waits_until {
+            words += &format!(", until {}", super::local_time(until));
+        }
         if !standing.detail.is_empty() {
             words += &format!(": {}", standing.detail);
         }
@@ -300,6 +303,7 @@ fn trend_in_words(points: &[Point]) -> Option<String> {
     let has_counts = points
         .iter()
         .any(|point| point.tested.tests.failed.is_some());
+    let executed_at_first = points.first()?.tested.tests.executed();
     let word = |point: &Point| {
         let word = match (has_counts, failing(point.tested), point.tested.passed) {
             (true, Some(failed), _) => failed.to_string(),
@@ -307,7 +311,13 @@ fn trend_in_words(points: &[Point]) -> Option<String> {
             (false, _, true) => "passed".into(),
             (false, _, false) => "failed".into(),
         };
-        word + if point.tested.is_blocked { "*" } else { "" }
+        let executed = point.tested.tests.executed();
+        let ran_fewer = executed.is_some() && executed < executed_at_first;
+        match (point.tested.is_blocked, ran_fewer) {
+            (true, _) => word + "*",
+            (false, true) => word + "!",
+            (false, false) => word,
+        }
     };
     let listed = &points[points.len().saturating_sub(LISTED_POINTS)..];
     let start = match listed.first()?.after {
@@ -320,6 +330,9 @@ fn trend_in_words(points: &[Point]) -> Option<String> {
     let mut keys = Vec::new();
     if words.iter().any(|word| word.ends_with('*')) {
         keys.push("* with a finding");
+    }
+    if words.iter().any(|word| word.ends_with('!')) {
+        keys.push("! fewer tests ran than at first");
     }
     if words.iter().any(|word| word.starts_with('?')) {
         keys.push("? failed with no count");
@@ -338,7 +351,10 @@ fn trouble_of(result: &LaunchResult) -> Option<String> {
         reason => format!("was cut short ({})", name_of(reason)),
     }));
     if result.rolled_back_to.is_some() {
-        what.push("was rolled back".into());
+        what.push(match result.has_commits_left {
+            true => "was rolled back, but for its commits".into(),
+            false => "was rolled back".into(),
+        });
     }
     (!what.is_empty()).then(|| format!("launch {} {}", result.number, what.join(" and ")))
 }

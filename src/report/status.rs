@@ -48,6 +48,7 @@ pub fn to_json(standing: &Standing) -> Value {
         "detail": standing.detail,
         "lastCall": standing.last_step.as_ref().map(|step| &step.label),
         "pid": standing.process.map(|process| process.pid),
+        "waitsUntil": standing.waits_until.map(iso_time),
         "holds": holds,
         "command": standing.command,
         "started": iso_time(standing.started_at),
@@ -116,12 +117,12 @@ pub fn to_text(standings: &[Standing], place: &Place, width: Option<usize>) -> S
             rest.len()
         ));
     }
-    lines.push(
-        match standings.iter().any(|standing| standing.process.is_some()) {
-            true => "more: jev report    end one: jev stop ID".into(),
-            false => "more: jev report".into(),
-        },
-    );
+    let can_be_stopped =
+        |standing: &Standing| standing.process.is_some() && standing.driver != Driver::Hooks;
+    lines.push(match standings.iter().any(can_be_stopped) {
+        true => "more: jev report    end one: jev stop ID".into(),
+        false => "more: jev report".into(),
+    });
     lines.join("\n")
 }
 
@@ -176,6 +177,10 @@ fn remark(standing: &Standing) -> Option<String> {
             )
         }),
         State::Verified => None,
+        _ if let Some(until) = standing.waits_until => {
+            let why = one_line(&standing.detail, DETAIL_UNITS);
+            Some(format!("until {}: {why}", super::local_time(until)))
+        }
         _ => Some(one_line(&standing.detail, DETAIL_UNITS)).filter(|detail| !detail.is_empty()),
     }
 }

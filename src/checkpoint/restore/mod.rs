@@ -20,6 +20,8 @@ pub struct Restore {
     pub interrupted: Option<String>,
     /// The commit that HEAD is at now.
     pub head: Option<String>,
+    /// It was at another when the target was taken.
+    pub has_head_moved: bool,
     /// A file that was written after this may be in no checkpoint.
     saved_at: SystemTime,
 }
@@ -90,8 +92,10 @@ impl Store {
                 failure.context("nothing was restored, since the worktree cannot be saved first")
             );
         }
+        let head = self.ask_for_head().and_then(git::line_of);
         Ok(Restore {
-            head: self.ask_for_head().and_then(git::line_of),
+            has_head_moved: head != order.target.head,
+            head,
             interrupted: self.catalog.unfinished_restore.clone(),
             plan,
             undo,

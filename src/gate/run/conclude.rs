@@ -102,7 +102,8 @@ impl Run<'_> {
                 match remedy {
                     Remedy::Wait(length) => {
                         self.close_start();
-                        self.wait(*length);
+                        let verdict = applied.outcome.verdict.as_ref();
+                        self.wait(*length, verdict.map_or("", |verdict| &verdict.why));
                     }
                     Remedy::Relaunch(relaunch) => self.prepare_a_relaunch(relaunch),
                     Remedy::Warn(_) | Remedy::Deny | Remedy::SendBack(_) | Remedy::EndLaunch(_) => {

@@ -21,6 +21,7 @@ pub use plan::Plan;
 
 use super::{Gate, digest::Digest, engine::Applied, engine::Engine};
 use crate::agents::Invocation;
+use crate::checkpoint::Taken;
 use crate::ledger::{Kind, Text};
 use crate::policy::{Event, Rules};
 use crate::system::outlet::{Outlet, UnhinderedMessages};
@@ -60,6 +61,8 @@ struct Run<'a> {
     note: Option<String>,
     /// The checkpoints that a rollback can go to, each with its launch. 0 is the run's start.
     tested_checkpoints: Vec<(u32, String)>,
+    /// Hashes of the paths whose changes the launch under way was told to undo.
+    files_to_undo: Vec<u64>,
     record: outcome::Record,
     live: live::Live,
 }
@@ -124,6 +127,7 @@ impl<'a> Run<'a> {
             said_plain_text: agent.is_some() && !plan.streams(),
             note: None,
             tested_checkpoints: Vec::new(),
+            files_to_undo: Vec::new(),
             record: outcome::Record::default(),
             live: live::Live::start(gate, plan),
             digest_file,
@@ -189,6 +193,12 @@ impl<'a> Run<'a> {
         let Some(permitted) = launch.request(self.gate, &mut self.engine, &digest)? else {
             return Ok(Next::Held);
         };
+        let is_changed = |taken: &Taken| taken.is_new;
+        if self.record.result.wait.is_some() && permitted.checkpoint.as_ref().is_none_or(is_changed)
+        {
+            // A rollback to before the wait would take a person's edits with it.
+            self.tested_checkpoints.clear();
+        }
         self.begin_the_record();
         self.note_launch_start(permitted.checkpoint);
         if let Some(next) = self.prepare_the_proof()? {

@@ -5,6 +5,7 @@ use super::stream::StreamState;
 use crate::checkpoint::{Taken, manifest::Name};
 use crate::gate::checkpoints::Occasion;
 use crate::system;
+use crate::text::hash;
 use std::time::{Duration, Instant};
 
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(30);
@@ -44,7 +45,8 @@ impl StepClock {
 
 impl Run<'_> {
     pub(super) fn note_launch_start(&mut self, checkpoint: Option<Taken>) {
-        let uncommitted = self.engine.gatherer.checkpointer.uncommitted();
+        let mut uncommitted = self.engine.gatherer.checkpointer.uncommitted();
+        uncommitted.retain(|name| !self.files_to_undo.contains(&hash(name)));
         self.launch_start = checkpoint.map(|taken| LaunchStart { taken, uncommitted });
     }
 

@@ -1,6 +1,13 @@
 -- `process_start` tells the launch's process from a later one with its number. `result` is a `LaunchResult`, as JSON.
-ALTER TABLE launches ADD COLUMN process_start INTEGER;
-ALTER TABLE launches ADD COLUMN result TEXT;
+-- Rows that long are slow to search without a rowid, so the table is made anew.
+ALTER TABLE launches RENAME TO short_launches;
+CREATE TABLE launches (
+  session INTEGER, started_at INTEGER, receipt TEXT, pid INTEGER, phase TEXT, ended_at INTEGER, exit_status INTEGER,
+  tokens INTEGER, cost_usd REAL, process_start INTEGER, result TEXT,
+  PRIMARY KEY (session, started_at, receipt)
+);
+INSERT INTO launches SELECT *, NULL, NULL FROM short_launches;
+DROP TABLE short_launches;
 
 -- `title` is the intent or the first prompt, where the name is not. `command` is what a person types to go on.
 -- `turns` is what hooks have seen of the session, as JSON.

@@ -225,6 +225,9 @@ impl Transition<'_> {
         {
             return format!("the agent said \"{}\"; {consequence}", run.last_message);
         }
+        if run.shortfall.is_none() && doubts_a_test(&run.last_message) {
+            return format!("{consequence}; the agent said \"{}\"", run.last_message);
+        }
         self.led_by_its_failure(consequence)
     }
 
@@ -326,4 +329,11 @@ impl Transition<'_> {
             && limits.reached(&afterwards).is_none();
         is_allowed.then_some(wait)
     }
+}
+
+/// The note asks an agent to say so if it thinks that a test is wrong.
+fn doubts_a_test(message: &str) -> bool {
+    let message = message.to_lowercase();
+    let doubts = ["wrong", "incorrect", "mistake", "contradict", "outdated"];
+    message.contains("test") && doubts.iter().any(|word| message.contains(word))
 }

@@ -50,9 +50,13 @@ impl Transition<'_> {
         // With no new failure, fewer tests pass only because some are gone.
         let has_only_fewer_tests =
             newly_failing.as_ref().is_some_and(Vec::is_empty) && check.tests.failed > Some(0);
+        // As when a test is written before its code.
+        let has_only_more_tests = best.tests.passed.is_some()
+            && check.tests.passed >= best.tests.passed
+            && check.tests.failed > Some(0);
         Progress {
             is_better,
-            has_regressed: rank < best_rank && !has_only_fewer_tests,
+            has_regressed: rank < best_rank && !has_only_fewer_tests && !has_only_more_tests,
             newly_failing: newly_failing.unwrap_or_default(),
             earlier_best,
         }

@@ -156,11 +156,13 @@ impl Transition<'_> {
             .check
             .filter(|_| run.launches_without_gain >= patience)?;
         let launches = counted(run.launches_without_gain, "launch");
-        let detail = match &run.best {
+        // As when a linter fails after the tests have passed.
+        let fails_beside_its_tests = !check.passed() && check.tests.failed == Some(0);
+        let detail = match run.best.as_ref().filter(|_| !fails_beside_its_tests) {
             Some(best) => {
                 let counts = best.tests.counts().unwrap_or("a pass".into());
                 format!(
-                    "{launches} did not beat the best result, which is {counts} (--patience); now {}",
+                    "{launches} did not beat this run's best result, which is {counts} (--patience); now {}",
                     check.result
                 )
             }

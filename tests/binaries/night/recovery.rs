@@ -170,7 +170,7 @@ fn patience_holds_and_offers_the_best_launch() {
     let sandbox = project("case $launch in 1) fix a b ;; 2) fix c ;; *) spoil a b c ;; esac");
     let ended = repeat(&sandbox, "--patience 2")
         .exits(2)
-        .says("2 launches did not beat the best");
+        .says("2 launches did not beat this run's best");
     assert!(
         at_home(&sandbox, "told4").contains("did not fail after launch 2: test_a, test_b, test_c")
     );
@@ -238,4 +238,65 @@ fn success_is_notified_only_when_asked_for() {
     sandbox.user_config(json!({ "notify": "cat >~/notices", "notify_success": true }));
     run(&sandbox, VERIFY).ends(0);
     assert!(at_home(&sandbox, "notices").contains("verified"));
+}
+
+#[test]
+fn a_rollback_spares_what_a_person_wrote_during_a_wait() {
+    let sandbox = project(
+        "case $launch in 1) fix a b ;; 2) finish 'API Error: 529 Overloaded' true; exit 1 ;; 3) spoil a ;; *) fix a b c d ;; esac",
+    );
+    let flags = format!("--repeat {VERIFY} --rollback --retry-wait 3s");
+    std::thread::scope(|scope| {
+        let night = scope.spawn(|| run(&sandbox, &flags).ends(0));
+        let rows = status_once(&sandbox, |rows| {
+            rows.iter().any(|row| row["state"] == "waiting")
+        });
+        sandbox.write("mine.txt", "my own work");
+        assert!(rows[0]["detail"].as_str().unwrap().contains("529"));
+        assert!(rows[0]["waitsUntil"].is_string());
+        night.join().unwrap().says("edited during a wait");
+    });
+    assert_eq!(sandbox.read("mine.txt"), "my own work");
+}
+
+#[test]
+fn a_rollback_tells_of_the_commits_that_it_leaves() {
+    let sandbox = project(
+        "case $launch in 1) fix a b ;; 2) spoil a; git commit -qam bad ;; *) fix c d ;; esac",
+    );
+    repeat(&sandbox, "--rollback")
+        .exits(0)
+        .says("put back: a;")
+        .says("the commits since then stay");
+    assert!(at_home(&sandbox, "told3").contains("Its commits are still there"));
+    sandbox
+        .jev(&["report"])
+        .ends(0)
+        .prints("rolled back, but for its commits");
+}
+
+#[test]
+fn a_test_that_is_written_before_its_code_is_not_rolled_back() {
+    let sandbox = project("case $launch in 1) touch e ;; *) test -e e && fix e ;; esac");
+    let runner = RUNNER.replace("echo 1..4", "set -- ?; echo 1..$#");
+    sandbox.write("run-tests.sh", runner.replace("a b c d", "?"));
+    sandbox.sh("for name in ?; do echo works >$name; done; git commit -qam green");
+    repeat(&sandbox, "--rollback").exits(0);
+    assert_eq!(sandbox.read("e"), "works\n");
+}
+
+#[test]
+fn a_stage_that_fails_after_the_tests_uses_up_no_patience() {
+    let sandbox = project("fix a b c d; echo $launch >cleaned");
+    let verify = "--verify 'sh run-tests.sh && grep -qx 10 cleaned'";
+    run(&sandbox, &format!("--repeat {verify}")).ends(0);
+    assert_eq!(launches(&sandbox), 10);
+}
+
+#[test]
+fn a_doubt_about_a_test_reaches_the_hold() {
+    let sandbox = project("fix a b c; say 'test_d is wrong'; finish 'test_d is wrong'");
+    run(&sandbox, VERIFY)
+        .ends(2)
+        .says("the agent said \"test_d is wrong\"");
 }

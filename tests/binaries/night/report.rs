@@ -29,9 +29,6 @@ fn a_session_is_told_in_the_order_that_a_person_asks() {
             .unwrap_or_else(|| panic!("{words} in {report}"))
             .1;
     }
-    let (_, restore) = report.split_once("best is launch 2: ").unwrap();
-    sandbox.sh(&format!("cd && {}", restore.lines().next().unwrap()));
-    assert_eq!(sandbox.read("c"), "works\n");
 
     let json = sandbox.jev(&["report", "--json"]).ends(0).json();
     has(
@@ -47,6 +44,11 @@ fn a_session_is_told_in_the_order_that_a_person_asks() {
         .jev(&["show", id])
         .ends(0)
         .prints("best is launch 2: jev restore");
+
+    let (_, restore) = report.split_once("best is launch 2: ").unwrap();
+    sandbox.sh(&format!("cd && {}", restore.lines().next().unwrap()));
+    assert_eq!(sandbox.read("c"), "works\n");
+    assert!(!sandbox.sh("jev report").contains("best is"));
 }
 
 #[test]
