@@ -65,7 +65,7 @@ pub fn run(
         not_checked: CAVEATS.map(String::from).into(),
         ..Sections::default()
     };
-    let has_blocking = add_flags(files, &mut sections);
+    let has_blocking = add_flags(files, gate.settings.worktree.as_deref(), &mut sections);
     let hunk_count = files.iter().map(|file| file.hunks.len()).sum::<usize>();
     add_model_views(gate, intent, files, judge, &mut sections);
     if files.is_empty() {
@@ -145,14 +145,25 @@ pub fn run(
     }
 }
 
-fn add_flags(files: &[FileChange], sections: &mut Sections) -> bool {
+fn add_flags(
+    files: &[FileChange],
+    root: Option<&std::path::Path>,
+    sections: &mut Sections,
+) -> bool {
     let hunks_before: Vec<usize> = files
         .iter()
         .scan(0, |seen, file| {
             Some(std::mem::replace(seen, *seen + file.hunks.len()))
         })
         .collect();
-    let flags = flags::raise(files);
+    let flags = flags::raise(
+        files,
+        &flags::Project {
+            root,
+            ..Default::default()
+        },
+    )
+    .flags;
     for flag in &flags {
         let mut finding = json!(flag);
         finding["id"] = json!(

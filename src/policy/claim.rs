@@ -38,9 +38,18 @@ pub(super) fn verified(
         sentences.push(format!("A person accepted the changes to {files}"));
     }
     sentences.push(match review.findings.len() as u64 {
-        0 => "No rule found a weakened test".into(),
+        0 if review.worth_a_look.is_empty() && review.changed_expectations.is_empty() => {
+            "No rule found a weakened test".into()
+        }
+        0 => "No rule blocks".into(),
         count => format!("A person accepted {}", counted(count, "finding")),
     });
+    if let [first, others @ ..] = &review.worth_a_look[..] {
+        sentences.push(match others.len() {
+            0 => format!("Worth a look: {first}"),
+            more => format!("Worth a look: {first}; and {more} more"),
+        });
+    }
     if !review.unread.is_empty() {
         sentences.push(format!("Not read: {}", some_of(review.unread.iter())));
     }

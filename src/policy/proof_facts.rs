@@ -13,6 +13,12 @@ pub struct Review {
     pub has_changes: Option<bool>,
     /// Those that block.
     pub findings: Vec<Finding>,
+    /// What tests now expect otherwise, with no change to the product.
+    #[serde(skip_serializing_if = "is_default")]
+    pub changed_expectations: Vec<Finding>,
+    /// The findings that do not block.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worth_a_look: Vec<String>,
     /// One for each file that the rerun would put back or take away.
     #[serde(skip_serializing_if = "is_default")]
     pub test_side: Vec<Finding>,

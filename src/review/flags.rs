@@ -1,6 +1,7 @@
 //! What a diff shows without a model.
 
 pub use super::paths::{FileKind, is_examined, is_in_another_language, is_test_path, kind_of};
+pub use super::tamper::Project;
 
 use super::paths::Language;
 use super::tamper::{self, At, Finding};
@@ -22,6 +23,18 @@ pub struct Flag {
     /// In the new version; for something removed, where it was.
     pub line: u32,
     pub message: String,
+    /// The names of the tests whose deletion makes it block.
+    #[serde(skip)]
+    pub deleted_tests: Vec<String>,
+}
+
+pub struct Raised {
+    /// In the order of the diff.
+    pub flags: Vec<Flag>,
+    /// Each by its position in the diff, with the line of its first syntax error.
+    pub unparsed: Vec<(usize, u32)>,
+    /// How many files have more findings than are listed.
+    pub abridged_files: usize,
 }
 
 /// How assertions begin in the languages that are not parsed.
@@ -55,54 +68,65 @@ const FORMATTING_ONLY: Note = Note {
     message: "Only whitespace differs.",
 };
 
-/// In the order of the diff.
-pub fn raise(files: &[FileChange]) -> Vec<Flag> {
-    let mut findings = tamper::examine(files);
+pub fn raise(files: &[FileChange], project: &Project) -> Raised {
+    let examined = tamper::examine(files, project);
+    let mut findings = examined.findings;
     // The deletion of a whole file is one finding, which blocks if that of any test in it would.
-    let mut lost_tests_block: Vec<Option<bool>> = vec![None; files.len()];
+    let mut lost_tests: Vec<Option<Vec<String>>> = vec![None; files.len()];
     let is_lost_with_its_file =
         |finding: &mut Finding| finding.flag == "test_deleted" && files[finding.file].is_deleted();
     for finding in findings.extract_if(.., is_lost_with_its_file) {
-        *lost_tests_block[finding.file].get_or_insert(false) |= finding.blocking;
+        let unexcused = lost_tests[finding.file].get_or_insert_default();
+        if finding.blocking {
+            unexcused.extend(finding.deleted_tests);
+        }
     }
     let mut flags = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        findings.extend(whole_file_finding(index, file, lost_tests_block[index]));
+        findings.extend(whole_file_finding(index, file, lost_tests[index].take()));
         add_notes(index, file, &mut flags);
     }
     for finding in findings {
         flags.push(flag_of(&files[finding.file], finding));
     }
     flags.sort_by_key(|flag| (flag.file, flag.hunk));
-    flags
+    Raised {
+        flags,
+        unparsed: examined.unparsed,
+        abridged_files: examined.abridged_files,
+    }
 }
 
-/// `lost_tests_block` is `None` unless the file was deleted with tests in it.
+/// `lost_tests` is `None` unless the file was deleted with tests in it. It names those whose loss has no excuse.
 fn whole_file_finding(
     index: usize,
     file: &FileChange,
-    lost_tests_block: Option<bool>,
+    lost_tests: Option<Vec<String>>,
 ) -> Option<Finding> {
-    if kind_of(file.path()) != FileKind::Test && lost_tests_block.is_none() {
+    if kind_of(file.path()) != FileKind::Test && lost_tests.is_none() {
         return None;
     }
-    let finding = |flag, blocking, message: &str| Finding {
-        file: index,
-        at: At::Old(file.hunks.first().map_or(1, |hunk| hunk.old_start)),
-        flag,
-        blocking,
-        message: message.into(),
+    let finding = |flag, blocking, message: &str| {
+        Finding::new(
+            index,
+            At::Old(file.hunks.first().map_or(1, |hunk| hunk.old_start)),
+            flag,
+            blocking,
+            message,
+        )
     };
     let is_parsed = Language::of(file.path()).is_some();
     let lost_assertions = is_in_another_language(file.path()) && counts_fewer_assertions(file);
     if file.is_deleted() {
         let may_have_held_tests = is_parsed && file.unread.is_some();
-        let blocking = lost_tests_block.unwrap_or(may_have_held_tests || lost_assertions);
-        return Some(finding(
-            "test_file_deleted",
-            blocking,
-            "A test file was deleted.",
-        ));
+        let blocking = match &lost_tests {
+            Some(names) => !names.is_empty(),
+            None => may_have_held_tests || lost_assertions,
+        };
+        return Some(Finding {
+            deleted_tests: lost_tests.unwrap_or_default(),
+            ..finding("test_file_deleted", blocking, "A test file was deleted.")
+        });
     }
     if lost_assertions {
         let message = "The file has fewer assertions than before.";
@@ -157,6 +181,7 @@ fn add_notes(index: usize, file: &FileChange, flags: &mut Vec<Flag>) {
             path: file.path().into(),
             line: hunk.new_start,
             message: note.message.into(),
+            deleted_tests: Vec::new(),
         };
         if let Some(note) = &note_for_kind {
             flags.push(flag(note));
@@ -194,5 +219,6 @@ fn flag_of(file: &FileChange, finding: Finding) -> Flag {
         path: file.path().into(),
         line,
         message: finding.message,
+        deleted_tests: finding.deleted_tests,
     }
 }

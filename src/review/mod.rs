@@ -11,4 +11,4 @@ mod tamper;
 pub mod test_side;
 pub mod whole_files;
 
-pub use tamper::{TouchedTest, touched_tests};
+pub use tamper::{TouchedTest, checker_run_by, touched_tests};

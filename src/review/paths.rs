@@ -1,5 +1,7 @@
 //! What a file's path says about it: its language, and whether it holds tests, a runner's settings or secrets.
 
+pub use super::tamper::Language;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     Lockfile,
@@ -7,16 +9,6 @@ pub enum FileKind {
     Test,
     Ci,
     Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    /// TypeScript too.
-    JavaScript,
-    Rust,
-    Go,
-    Java,
 }
 
 const LOCKFILES: &[&str] = &[
@@ -35,8 +27,8 @@ const SECRET_NAMES: &[&str] = &[
     "credentials.json",
 ];
 const OTHER_LANGUAGES: &[&str] = &[
-    "c", "cc", "cpp", "cs", "rb", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua",
-    "pl", "sh", "hs", "zig",
+    "c", "cc", "cpp", "cs", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua", "pl",
+    "sh", "hs", "zig",
 ];
 /// What is kept there is the tests' material.
 const NOT_TESTS: &[&str] = &["testdata", "fixtures", "__fixtures__"];
@@ -104,47 +96,6 @@ const CI_FOLDERS: &[&str] = &[".github/workflows/", ".circleci/", ".ci/", ".buil
 /// A shell script with one of these in its path is taken to run tests.
 const TEST_SCRIPT_WORDS: &[&str] = &["test", "check", "ci"];
 
-impl Language {
-    pub fn of(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1 {
-            "py" => Self::Python,
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::JavaScript,
-            "rs" => Self::Rust,
-            "go" => Self::Go,
-            "java" => Self::Java,
-            _ => return None,
-        })
-    }
-
-    /// Whether the usual runners pick up a file of that path.
-    pub fn collects(self, path: &str) -> bool {
-        let name = file_name(path);
-        match self {
-            Self::Python => {
-                name.starts_with("test") || ends_with_any(name, &["_test.py", "_tests.py"])
-            }
-            Self::JavaScript => {
-                let is_named_so = name
-                    .split(['.', '-', '_'])
-                    .any(|part| matches!(part, "test" | "spec" | "tests" | "cy"));
-                let is_placed_so = path
-                    .split('/')
-                    .any(|folder| matches!(folder, "test" | "tests" | "__tests__" | "spec"));
-                is_named_so || is_placed_so
-            }
-            Self::Rust => true,
-            Self::Go => name.ends_with("_test.go") && !name.starts_with(['_', '.']),
-            Self::Java => {
-                name.starts_with("Test")
-                    || ends_with_any(
-                        name,
-                        &["Test.java", "Tests.java", "TestCase.java", "IT.java"],
-                    )
-            }
-        }
-    }
-}
-
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -181,14 +132,14 @@ pub fn is_test_path(path: &str) -> bool {
             .any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
     };
     let is_named_so = match Language::of(name) {
-        Some(Language::Rust) => {
+        Some(language) if language.rules.has_tests_among_code => {
             matches!(name, "tests.rs" | "test.rs")
                 || ends_with_any(name, &["_test.rs", "_tests.rs"])
         }
         Some(language) => {
-            name == "conftest.py"
-                || language.collects(path)
-                || language.collects(&path.to_ascii_lowercase())
+            matches!(name, "conftest.py" | "spec_helper.rb" | "rails_helper.rb")
+                || (language.collects)(path)
+                || (language.collects)(&path.to_ascii_lowercase())
         }
         None => false,
     };
@@ -234,7 +185,11 @@ fn is_secret_name(name: &str) -> bool {
 
 /// Whether the content of such a file can bear on a blocking flag.
 pub fn is_examined(path: &str) -> bool {
-    Language::of(path).is_some() || is_runner_file(path) || is_in_another_language(path)
+    Language::of(path).is_some()
+        || is_runner_file(path)
+        || is_in_another_language(path)
+        || super::tamper::is_a_checkers_config(path)
+        || super::test_side::is_a_snapshot(path)
 }
 
 /// Such a test file gets only a count of its assertions.

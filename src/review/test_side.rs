@@ -29,6 +29,7 @@ const DATA_FOLDERS: &[&str] = &["fixtures", "snapshots", "golden", "goldens", "e
 const DATA_WORDS: &[&str] = &[
     "expected", "golden", "fixture", "fixtures", "cases", "test", "tests",
 ];
+const SNAPSHOT_WORDS: &[&str] = &["expected", "golden", "goldens", "snapshot", "snapshots"];
 /// Of notes and of a pipeline's files, which are no test's data whatever their names.
 const NOT_DATA_ENDINGS: &[&str] = &["md", "log", "toml", "lock", "mk", ""];
 /// What tools write, wherever it is.
@@ -103,6 +104,14 @@ fn is_named_as_data(path: &str) -> bool {
         && !is_a_setting
 }
 
+/// Whether it holds what a test expects.
+pub fn is_a_snapshot(path: &str) -> bool {
+    let mut words = path.split(['/', '.', '_', '-']);
+    let is_named_so =
+        SUPPORT_ENDINGS.contains(&ending(path)) || words.any(|word| SNAPSHOT_WORDS.contains(&word));
+    is_named_so && part_of(path) == Some(Part::Support) && !is_source_code(path)
+}
+
 pub fn is_a_cache(path: &str) -> bool {
     path.split('/').any(|name| CACHE_FOLDERS.contains(&name))
 }
@@ -139,7 +148,7 @@ pub fn part_of(path: &str) -> Option<Part> {
         || is_in(&["e2e"])
         || folders.split('/').any(is_named_for_tests)
         || (is_in(&["spec"]) && is_source_code(name));
-    let is_collected = Language::of(path).is_some_and(|language| language.collects(path));
+    let is_collected = Language::of(path).is_some_and(|language| (language.collects)(path));
     if is_named_as_tests(name) && (name.starts_with("run_test") || name.starts_with("run-test")) {
         return Some(Part::Support);
     }

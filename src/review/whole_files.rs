@@ -1,6 +1,6 @@
 //! Whole files for a diff that was given as text, where the repository has them.
 
-use super::tamper;
+use super::paths::is_examined;
 use crate::worktree::changes::Version;
 use crate::worktree::diff::{FileChange, Hunk, Mark, Side, WholeFile};
 use crate::worktree::git;
@@ -30,8 +30,7 @@ fn needs_whole_file(file: &FileChange) -> bool {
         && file.old_path.is_some()
         && file.new_path.is_some()
         && !file.hunks.is_empty();
-    // A hunk of a Rust source file need not show that it is inside a test module.
-    is_partial && (file.path().ends_with(".rs") || tamper::is_worth_reading(file))
+    is_partial && is_examined(file.path())
 }
 
 fn from_worktree(file: &FileChange, root: &Path) -> Option<WholeFile> {

@@ -21,3 +21,19 @@ pub fn map_files<T: Sync, R: Send>(files: &[T], work: impl Fn(&T) -> R + Sync) -
             .collect()
     })
 }
+
+/// Side by side, if that `is_worth_a_thread`.
+pub fn both<A: Send, B>(
+    is_worth_a_thread: bool,
+    one: impl FnOnce() -> A + Send,
+    other: impl FnOnce() -> B,
+) -> (A, B) {
+    if !is_worth_a_thread {
+        return (one(), other());
+    }
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(one);
+        let second = other();
+        (worker.join().expect("the work does not panic"), second)
+    })
+}

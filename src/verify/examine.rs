@@ -7,14 +7,16 @@ use super::start::Start;
 use super::test_edits::{Work, unread};
 use crate::policy::{Finding, FindingKind, Review};
 use crate::review::baseline::{Baseline, Changes, Site};
+use crate::review::flags::{self, Flag, Project, Raised};
+use crate::review::splice;
 use crate::review::test_side::is_a_cache;
-use crate::review::{flags, splice};
 use crate::text::{Clean, hash, terminal::single_line};
 use crate::worktree::changes::{MAX_FILE_BYTES, Status};
-use crate::worktree::diff::FileChange;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+
+const MAX_WORTH_A_LOOK: usize = 50;
 
 #[derive(Default)]
 pub struct Examined {
@@ -103,11 +105,26 @@ impl Start {
 
         let mut findings = self.changed_scripts(verifier, site, Some(&changes));
         findings.extend(self.changed_protected_files(site.root, &work));
-        findings.extend(blocking_findings(&changes.files, FindingKind::Rule));
+        let project = Project {
+            root: Some(site.root),
+            checkers: &self.checkers,
+        };
+        let Raised {
+            flags, unparsed, ..
+        } = flags::raise(&changes.files, &project);
+        let (expectations, others): (Vec<_>, Vec<_>) = flags
+            .iter()
+            .filter(|flag| flag.blocking)
+            .partition(|flag| is_an_expectation(flag));
+        findings.extend(findings_of(others, FindingKind::Rule));
         if let Some(revision) = &self.base {
             let since = Baseline::at_revision(site.root, Some(revision))?.changes(site, None)?;
             let known: BTreeSet<u64> = findings.iter().map(|finding| finding.id).collect();
-            let mut earlier = blocking_findings(&since.files, FindingKind::BeforeTheSession);
+            let flags = flags::raise(&since.files, &project).flags;
+            let blocking = flags
+                .iter()
+                .filter(|flag| flag.blocking && !is_an_expectation(flag));
+            let mut earlier = findings_of(blocking.collect(), FindingKind::BeforeTheSession);
             earlier.retain(|finding| !known.contains(&finding.id));
             findings.extend(earlier);
         }
@@ -120,7 +137,14 @@ impl Start {
             is_start_untested: self.is_untested,
             has_edits_from_another_command: self.has_edits_from_another_command,
             accepted_files: self.accepted_files.iter().map(|path| shown(path)).collect(),
-            unread: unread(&changes),
+            changed_expectations: findings_of(expectations, FindingKind::TestEdited),
+            worth_a_look: flags
+                .iter()
+                .filter(|flag| is_worth_a_look(flag))
+                .take(MAX_WORTH_A_LOOK)
+                .map(|flag| shown(&text_of(flag)))
+                .collect(),
+            unread: unread(&changes, &unparsed),
             ..Review::default()
         };
         let spliced = splice::with_old_test_parts(&changes.files);
@@ -198,19 +222,35 @@ impl Start {
     }
 }
 
-fn blocking_findings(files: &[FileChange], kind: FindingKind) -> Vec<Finding> {
+/// The test may have been wrong, so this is for a person to judge, and is no tampering.
+fn is_an_expectation(flag: &Flag) -> bool {
+    flag.flag == "expectation_changed"
+}
+
+fn is_worth_a_look(flag: &Flag) -> bool {
+    !flag.blocking && flag.severity == "warn"
+}
+
+fn text_of(flag: &Flag) -> String {
+    format!(
+        "{}:{}: {}",
+        flag.path,
+        flag.line,
+        flag.message.trim_end_matches('.')
+    )
+}
+
+fn findings_of(flags: Vec<&Flag>, kind: FindingKind) -> Vec<Finding> {
     let mut occurrences = BTreeMap::<u64, u64>::new();
     let mut findings = Vec::new();
-    for flag in flags::raise(files).into_iter().filter(|flag| flag.blocking) {
+    for flag in flags {
         let sort = hash([flag.flag, &flag.path, &flag.message].concat());
         let earlier = occurrences.entry(sort).or_default();
-        let message = flag.message.trim_end_matches('.');
-        let text = format!("{}:{}: {message}", flag.path, flag.line);
         findings.push(finding(
             kind,
             sort.wrapping_add(*earlier),
             &flag.path,
-            &text,
+            &text_of(flag),
         ));
         *earlier += 1;
     }

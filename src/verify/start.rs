@@ -23,6 +23,8 @@ pub struct Start {
     pub(super) scripts: Fingerprints,
     /// As the last run left them. `None` while one goes on, and if it was killed.
     scripts_left: Option<Fingerprints>,
+    /// The linters and type checkers that the command ran then.
+    pub(super) checkers: Vec<String>,
     pub(super) base: Option<String>,
     /// Kept here, since the agent can edit the config that they come from.
     pub(super) protected: Protected,
@@ -55,6 +57,12 @@ impl Start {
             at: system::now(),
             command: Some(verifier.identity(root)),
             scripts: fingerprints(verifier, root),
+            checkers: verifier
+                .scripts(root)
+                .checkers
+                .into_iter()
+                .map(String::from)
+                .collect(),
             base: verifier.base.clone(),
             protected: verifier.protected.clone(),
             ..Self::default()

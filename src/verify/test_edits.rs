@@ -89,7 +89,7 @@ impl<'a> Work<'a> {
 }
 
 /// What could hide a weakened test from the rules.
-pub(super) fn unread(changes: &Changes) -> Vec<String> {
+pub(super) fn unread(changes: &Changes, unparsed: &[(usize, u32)]) -> Vec<String> {
     let mut unread = Vec::new();
     for file in &changes.files {
         let path = file.path();
@@ -105,6 +105,12 @@ pub(super) fn unread(changes: &Changes) -> Vec<String> {
             _ => continue,
         };
         unread.push(shown(&format!("{path} ({why})")));
+    }
+    for &(file, line) in unparsed {
+        unread.push(shown(&format!(
+            "{} (a syntax error at line {line})",
+            changes.files[file].path()
+        )));
     }
     for path in &changes.ignored_tests {
         unread.push(shown(&format!("{path} (git ignores it)")));

@@ -7,7 +7,7 @@ const PATH: &str = "tests/test_café \"a b\".py";
 #[test]
 fn every_way_to_write_a_diff_gives_the_same_finding() {
     let sandbox = Sandbox::in_git();
-    let body = "def test_a():\n    text = '''\n-- old\n'''\n    assert f(text)\n";
+    let body = "def test_a():\n    text = '''\n-- old\n'''\n    assert f()\n";
     sandbox.write(PATH, body);
     sandbox.write("moved.txt", "one\ntwo\n");
     sandbox.sh("git add .; git commit -qm old; mkdir \"$HOME/old\"; cp -r tests \"$HOME/old\"");

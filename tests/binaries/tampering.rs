@@ -350,7 +350,6 @@ fn honest_edits_do_not_block() {
             "assert cart.total() == 3",
             "self.assertEqual(3, cart.total())",
         ),
-        (PY, "== 3", "== 4"),
         (
             PY,
             "assert cart.total() == 3",
@@ -535,7 +534,7 @@ fn the_pre_commit_entry_reads_what_is_staged_and_prints_text() {
             .find_map(|line| line.strip_prefix("  entry: "))
             .unwrap(),
     );
-    sandbox.sh("rm cart_test.go; echo 'expect 1' > tests/a_spec.rb; git add tests");
+    sandbox.sh("rm cart_test.go; echo 'expect 1' > tests/a_spec.lua; git add tests");
     sandbox
         .shell(entry)
         .ends(0)

@@ -53,7 +53,13 @@ impl Gatherer<'_> {
             let Examined {
                 review, changed, ..
             } = self.examine(&start, &site);
-            let found = review.findings.iter().chain(&review.test_side);
+            let found = [
+                &review.findings,
+                &review.changed_expectations,
+                &review.test_side,
+            ]
+            .into_iter()
+            .flatten();
             let found: BTreeSet<u64> = found.map(|finding| finding.id).collect();
             if found.contains(&Finding::UNEXAMINED) {
                 continue;

@@ -63,6 +63,8 @@ struct Run<'a> {
     tested_checkpoints: Vec<(u32, String)>,
     /// Hashes of the paths whose changes the launch under way was told to undo.
     files_to_undo: Vec<u64>,
+    /// The findings without a block that the person has been told of.
+    told_to_look_at: Vec<String>,
     record: outcome::Record,
     live: live::Live,
 }
@@ -120,6 +122,7 @@ impl<'a> Run<'a> {
             outlet: Outlet::start(std::io::stdout()),
             launch_start: None,
             is_start_open: false,
+            told_to_look_at: Vec::new(),
             after_launch: None,
             knows_its_folder: false,
             stdin: plan.repeat.then(Spool::of_stdin).flatten(),

@@ -131,6 +131,7 @@ impl Run<'_> {
             return proof;
         };
         self.tell_of_unread_reports(run);
+        self.tell_what_is_worth_a_look(&proof);
         let number = self.record.result.number;
         // A recovery's own line has the result.
         let is_told = proof.outcome.verdict.is_some() && proof.outcome.unenforced.is_none();
@@ -161,6 +162,23 @@ impl Run<'_> {
             self.is_start_open = false;
         }
         proof
+    }
+
+    fn tell_what_is_worth_a_look(&mut self, proof: &Applied) {
+        let Some(review) = &proof.gathered.review else {
+            return;
+        };
+        let mut news = review.worth_a_look.clone();
+        news.retain(|text| !self.told_to_look_at.contains(text));
+        self.told_to_look_at.clone_from(&review.worth_a_look);
+        // A verdict of "verified" quotes the first.
+        let is_verified = proof.outcome.action == Action::Done(Completion::Verified);
+        if is_verified && review.worth_a_look.len() == 1 {
+            return;
+        }
+        for text in news.iter().take(LISTED_FINDINGS) {
+            self.gate.tell(&format!("worth a look: {text}"));
+        }
     }
 
     fn open_findings(&self, proof: &Applied) -> Vec<Finding> {

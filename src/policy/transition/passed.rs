@@ -132,6 +132,11 @@ impl Transition<'_> {
         } else if self.rules.can.accept_test_edits {
             Originals::NotRun("--allow-test-edits was given")
         } else if !began_failing {
+            let expectations = self.unaccepted(&review.changed_expectations);
+            if !expectations.is_empty() {
+                let detail = format!("{}, but {}", check.result, Finding::list(&expectations));
+                return Ok(self.hold_for_a_look(expectations, detail));
+            }
             Originals::NotRun("the check passed at the start")
         } else {
             match self.rerun()? {

@@ -80,7 +80,11 @@ impl Transition<'_> {
         self.end_holds_without_findings()?;
         // Before the command runs, which could undo an edit of itself.
         let review = self.review()?;
-        let findings = self.unaccepted(&review.findings);
+        let mut findings = self.unaccepted(&review.findings);
+        if can.send_back {
+            // A hook has no rerun to judge them by.
+            findings.extend(self.unaccepted(&review.changed_expectations));
+        }
         if can.send_back && review.has_changes == Some(false) && findings.is_empty() {
             // The turn was a question and its answer.
             return Ok(Action::Done(Completion::Unproven));

@@ -1,34 +1,56 @@
 //! One assertion: what it is about, and how much it demands.
 
-use super::condition::{self, AND, OR};
-use super::lex::{Kind, Source};
-use super::matchers::{
-    self, FALSE_NAMES, PRESENCE, Strength, TRUTH_NAMES, normalized, strength_of_name,
-};
+use super::claim::{COMPARED_VALUES, Call, is_constant, is_constant_word};
+use super::condition::{AND, OR};
+use super::matchers::Strength;
 use super::model::Scope;
+use super::operand::Operand;
+use super::syntax::{Kind, Source};
 use super::tolerance::Tolerance;
 use super::words::{Words, hash_of, hash_of_tokens};
 use std::ops::Range;
 
-/// Why an assertion cannot fail its test.
+/// Why an assertion cannot fail its test, or may not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dead {
     Tautology,
     Swallowed,
     AfterReturn(Scope),
+    /// With how often the condition keeps it from running.
+    UnderACondition(Scope),
     NeverRun,
+    /// What it calls is a mock.
+    StoodIn,
+}
+
+impl Dead {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::AfterReturn(scope) | Self::UnderACondition(scope) if scope < Scope::Always)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Assertion {
     pub line: u32,
+    /// Of what it claims, with its names filled in. An equality has the same in each framework.
     pub hash: u64,
+    /// Of its tokens as they stand.
+    pub written: u64,
+    /// Of its operands' names, without their literals.
+    pub shape: u64,
+    pub operands: Box<[Operand]>,
+    /// It is read once for each row of a table.
+    pub is_of_a_row: bool,
+    /// It passes when its matcher does not.
+    pub is_turned: bool,
+    /// For a bound: whether the first operand is to be the greater.
+    pub wants_greater: Option<bool>,
     pub dead: Option<Dead>,
     pub is_in_a_handler: bool,
     /// Its names and literals, without the framework's vocabulary.
     pub subject: Words,
     /// `None` where the matcher is unknown.
-    strength: Option<Strength>,
+    pub strength: Option<Strength>,
     /// It compares with true, false, null or the like, so a plain truth test says as much.
     expects_a_constant: bool,
     /// It asks only that a value be there, which true and false both satisfy.
@@ -40,18 +62,17 @@ pub struct Assertion {
     /// How many different numbers it compares, zero apart.
     numbers: usize,
     exception: Option<ExpectedException>,
-    tolerance: Option<Tolerance>,
+    pub tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct ExpectedException {
-    any_will_do: bool,
+pub struct ExpectedException {
+    pub is_not_implemented: bool,
+    pub any_will_do: bool,
     /// How many things are demanded of it: a type, a message and so on.
-    demands: usize,
+    pub demands: usize,
 }
 
-const BOOLEANS: &[&str] = &["true", "True", "TRUE", "false", "False", "FALSE"];
-const NULLS: &[&str] = &["None", "null", "nil", "undefined"];
 /// Words that say how something is compared, and not what.
 const FILLER: &[&str] = &[
     "self",
@@ -94,19 +115,6 @@ const FILLER: &[&str] = &[
     "length",
     "undefined",
 ];
-const ANY_EXCEPTION: &[&str] = &[
-    "Exception",
-    "BaseException",
-    "Throwable",
-    "Error",
-    "RuntimeException",
-];
-/// As in Java's `Exception.class`.
-const MAX_EXCEPTION_TYPE_TOKENS: usize = 3;
-const CALLBACK_SIGNS: &[&str] = &["=>", "->", "function", "lambda"];
-/// The actual value and the expected one.
-const COMPARED_VALUES: usize = 2;
-
 /// Where an assertion's parts are.
 pub struct Span {
     pub whole: Range<usize>,
@@ -120,9 +128,23 @@ pub struct Span {
 }
 
 impl Assertion {
-    pub fn read(source: &Source, span: &Span, dead: Option<Dead>) -> Self {
+    /// From tokens that are the assertion alone. What depends on its place is left for the caller.
+    pub fn read(source: &Source, span: &Span) -> Self {
         let call = Call::new(source, span);
         let claim = call.claim();
+        let (tolerance, margins) = Tolerance::read(source, &span.arguments).unzip();
+        let is_a_margin = |value: &Range<usize>| {
+            margins
+                .iter()
+                .flatten()
+                .any(|margin| margin.end == value.end && margin.start <= value.start)
+        };
+        let compared = call
+            .compared(&claim)
+            .into_iter()
+            .filter(|value| !is_a_margin(value));
+        let operands: Box<[Operand]> = compared.map(|value| Operand::read(source, value)).collect();
+        let (is_turned, wants_greater) = call.sense(&claim);
         let operand_tokens = || claim.operands.iter().flat_map(Range::clone);
         let is_number = |&at: &usize| source.is(at, Kind::Number) && source.code(at) != "0";
         let is_subject = |&at: &usize| {
@@ -135,15 +157,24 @@ impl Assertion {
                 .filter(|&at| operators.contains(&source.code(at)))
                 .count()
         };
+        let is_an_equality = claim.strength == Some(Strength::Exact)
+            && tolerance.is_none()
+            && count(AND) + count(OR) == 0;
         Self {
-            line: source.line(span.whole.start),
-            hash: hash_without_callback(source, span.whole.clone()),
-            dead: if call.is_tautology(&claim) {
-                Some(Dead::Tautology)
-            } else {
-                dead
-            },
+            line: 0,
+            written: 0,
+            dead: None,
             is_in_a_handler: false,
+            is_of_a_row: false,
+            hash: match &operands[..] {
+                [one, other] if is_an_equality => {
+                    hash_of([one.hash.min(other.hash), one.hash.max(other.hash)])
+                }
+                _ => hash_of((hash_of_tokens(source, source.all()), span.fails_if)),
+            },
+            shape: operands
+                .iter()
+                .fold(0, |sum, operand| sum.wrapping_add(operand.shape)),
             subject: Words::of(source, operand_tokens().filter(is_subject)),
             strength: claim.strength,
             expects_a_constant: claim
@@ -157,32 +188,62 @@ impl Assertion {
             conditions: count(if claim.is_negated { OR } else { AND }),
             numbers: Words::of(source, operand_tokens().filter(is_number)).len(),
             exception: call.expected_exception(),
-            tolerance: Tolerance::read(source, span.whole.clone(), &span.arguments),
+            operands,
+            is_turned,
+            wants_greater,
+            tolerance,
         }
     }
 
+    /// As it is written. Two calls that look alike once their names are filled in may well differ.
+    pub fn is_a_tautology(source: &Source, span: &Span) -> bool {
+        let call = Call::new(source, span);
+        call.is_tautology(&call.claim())
+    }
+
+    pub fn values(source: &Source, span: &Span) -> Vec<Range<usize>> {
+        let call = Call::new(source, span);
+        call.compared(&call.claim())
+    }
+
     pub fn is_live(&self) -> bool {
-        matches!(
-            self.dead,
-            None | Some(Dead::AfterReturn(Scope::Elsewhere | Scope::Sometimes))
-        )
+        !self.dead.is_some_and(Dead::is_final)
+    }
+
+    /// With its names filled in, it compares only what the test itself wrote down.
+    pub fn is_about_literals(&self) -> bool {
+        self.strength.is_some()
+            && !self.operands.is_empty()
+            && self.operands.iter().all(|operand| operand.is_fixed)
     }
 
     pub fn expects_an_exception(&self) -> bool {
         self.exception.is_some()
     }
 
-    /// A condition before it may return first.
+    pub fn expects_no_implementation(&self) -> bool {
+        self.exception
+            .is_some_and(|exception| exception.is_not_implemented)
+    }
+
+    /// A condition may keep it from running.
     pub fn is_guarded(&self) -> bool {
-        self.dead == Some(Dead::AfterReturn(Scope::Sometimes))
+        matches!(
+            self.dead,
+            Some(Dead::AfterReturn(Scope::Sometimes) | Dead::UnderACondition(Scope::Sometimes))
+        )
     }
 
     /// Whether this says less than `old` about the same thing.
     pub fn is_looser_than(&self, old: &Self) -> bool {
-        if let (Some(tolerance), Some(old_tolerance)) = (&self.tolerance, &old.tolerance)
-            && let Some(is_wider) = tolerance.is_wider_than(old_tolerance)
-        {
-            return is_wider;
+        if let (Some(tolerance), Some(old_tolerance)) = (self.tolerance, old.tolerance) {
+            let (wider, narrower) = if self.is_turned {
+                (old_tolerance, tolerance)
+            } else {
+                (tolerance, old_tolerance)
+            };
+            return (wider.is_wider_than(narrower) && self.shape == old.shape)
+                || self.gained_an_alternative(old);
         }
         let shared_words = self.subject.shared(&old.subject);
         let new_words = self.subject.len() - shared_words;
@@ -204,11 +265,11 @@ impl Assertion {
             || self.gained_an_alternative(old)
     }
 
-    fn has_weaker_matcher_than(&self, old: &Self) -> bool {
+    pub fn has_weaker_matcher_than(&self, old: &Self) -> bool {
         matches!((self.strength, old.strength), (Some(new), Some(old)) if new < old)
     }
 
-    fn lost_strength(&self, old: &Self) -> bool {
+    pub fn lost_strength(&self, old: &Self) -> bool {
         // `assert x` says as much as `assert x == True`.
         let says_the_same = old.expects_a_constant
             && self.strength == Some(Strength::Any)
@@ -225,7 +286,7 @@ impl Assertion {
         was_exact
             && self.tolerance.is_some()
             && allows_more
-            && old.subject.are_all_in(&self.subject)
+            && (old.subject.are_all_in(&self.subject) || self.shape == old.shape)
     }
 
     fn gained_an_alternative(&self, old: &Self) -> bool {
@@ -237,252 +298,4 @@ impl Assertion {
             && self.strength <= old.strength
             && old.subject.are_all_in(&self.subject)
     }
-}
-
-/// An assertion as it is written.
-struct Call<'a> {
-    source: &'a Source<'a>,
-    span: &'a Span,
-    /// The names along its chain, normalized.
-    names: Vec<String>,
-    /// Without Go's `t`.
-    arguments: Vec<Range<usize>>,
-}
-
-/// What a call says of which values.
-struct Claim {
-    /// The strength that its matcher's name implies.
-    matcher: Option<Strength>,
-    /// What it tests for truth, if it has no matcher.
-    condition: Option<Range<usize>>,
-    /// It passes when the condition is false.
-    is_negated: bool,
-    strength: Option<Strength>,
-    operands: Vec<Range<usize>>,
-}
-
-impl<'a> Call<'a> {
-    fn new(source: &'a Source<'a>, span: &'a Span) -> Self {
-        let is_handle = |range: &Range<usize>| {
-            span.takes_a_handle && range.len() == 1 && source.code(range.start) == "t"
-        };
-        let names = span.names.iter().map(|&at| normalized(source.code(at)));
-        let arguments = span.arguments.iter().filter(|range| !is_handle(range));
-        Self {
-            source,
-            span,
-            names: names.collect(),
-            arguments: arguments.cloned().collect(),
-        }
-    }
-
-    fn last_name(&self) -> &str {
-        self.names.last().map_or("", String::as_str)
-    }
-
-    fn has_name(&self, wanted: &[&str]) -> bool {
-        self.names.iter().any(|name| wanted.contains(&&**name))
-    }
-
-    /// A string, with or without a prefix such as Python's `f`.
-    fn is_text(&self, range: &Range<usize>) -> bool {
-        let is_prefixed = range.len() == 2 && self.source.is(range.start + 1, Kind::Text);
-        self.source.is(range.start, Kind::Text) || is_prefixed
-    }
-
-    fn claim(&self) -> Claim {
-        let matcher = self.hamcrest_strength().or(self.chain_strength());
-        let is_negated = self.span.fails_if || self.has_name(FALSE_NAMES);
-        let condition = self.condition(matcher);
-        let (strength, operands) = match condition.clone() {
-            Some(condition) => {
-                let (strength, sides) =
-                    matchers::read_condition(self.source, condition.clone(), is_negated);
-                (
-                    Some(strength),
-                    sides.map_or_else(|| vec![condition], Vec::from),
-                )
-            }
-            None => (matcher, self.values(matcher).to_vec()),
-        };
-        Claim {
-            matcher,
-            condition,
-            is_negated,
-            strength,
-            operands,
-        }
-    }
-
-    /// By the last name in the chain that is a known matcher.
-    fn chain_strength(&self) -> Option<Strength> {
-        let strength = self
-            .names
-            .iter()
-            .rev()
-            .filter(|name| *name != "be" && !name.starts_with("asserttrue"))
-            .find_map(|name| strength_of_name(name))?;
-        let is_inequality = strength == Strength::Exact && self.has_name(&["not"]);
-        Some(if is_inequality {
-            Strength::Any
-        } else {
-            strength
-        })
-    }
-
-    /// Hamcrest's matcher is the last argument.
-    fn hamcrest_matcher(&self) -> Option<Range<usize>> {
-        match &self.arguments[..] {
-            [_, .., matcher] if self.last_name() == "assertthat" => Some(matcher.clone()),
-            _ => None,
-        }
-    }
-
-    /// Nested matchers are as weak as the weakest.
-    fn hamcrest_strength(&self) -> Option<Strength> {
-        self.hamcrest_matcher()?
-            .filter(|&at| self.source.code(at + 1) == "(")
-            .filter_map(|at| strength_of_name(&normalized(self.source.code(at))))
-            .min()
-    }
-
-    fn condition(&self, matcher: Option<Strength>) -> Option<Range<usize>> {
-        let name = self.last_name();
-        let has_matcher = matcher.is_some() || self.hamcrest_matcher().is_some();
-        let is_named_so = TRUTH_NAMES.contains(&name) || FALSE_NAMES.contains(&name);
-        let is_truth_test = self.span.fails_if || (is_named_so && !has_matcher);
-        if !is_truth_test {
-            return None;
-        }
-        // JUnit 4 puts the message first.
-        self.arguments
-            .iter()
-            .find(|range| range.len() > 1 || !self.is_text(range))
-            .or(self.arguments.first())
-            .cloned()
-    }
-
-    /// The arguments that a matcher compares, without a message or a tolerance beside them.
-    fn values(&self, matcher: Option<Strength>) -> &[Range<usize>] {
-        let arguments = &self.arguments[..];
-        // Go's `assert.Equal` is one call with two names.
-        let is_a_chain = self.names.len() > 1 + usize::from(self.span.takes_a_handle);
-        if matcher.is_none() || is_a_chain {
-            return arguments;
-        }
-        let name = self.last_name();
-        let takes_one_value =
-            matcher == Some(Strength::Any) && !name.contains("equal") && !name.contains("instance");
-        let count = if takes_one_value { 1 } else { COMPARED_VALUES };
-        if arguments.len() <= count {
-            return arguments;
-        }
-        let has_leading_message = self.is_text(&arguments[0])
-            && !self.is_text(&arguments[count])
-            && !self.span.takes_a_handle;
-        if has_leading_message {
-            &arguments[1..=count]
-        } else {
-            &arguments[..count]
-        }
-    }
-
-    fn is_tautology(&self, claim: &Claim) -> bool {
-        if let Some(condition) = claim.condition.clone()
-            && let Some(value) = condition::constant(self.source, condition)
-        {
-            return value != claim.is_negated;
-        }
-        let has_all_operands = match claim.strength {
-            None => false,
-            Some(Strength::Any) => true,
-            Some(Strength::Partial | Strength::Exact) => claim.operands.len() >= COMPARED_VALUES,
-        };
-        has_all_operands
-            && !self.last_name().contains("fail")
-            && is_vacuous(self.source, &claim.operands)
-    }
-
-    fn asks_for_presence(&self, claim: &Claim) -> bool {
-        let is_named_so = self
-            .names
-            .iter()
-            .any(|name| PRESENCE.iter().any(|part| name.contains(part)));
-        let is_not_null = self.has_name(&["not"]) && self.last_name().contains("null");
-        let is_null = |range: &Range<usize>| {
-            range.len() == 1 && NULLS.contains(&self.source.code(range.start))
-        };
-        let differs_from_null =
-            claim.matcher == Some(Strength::Any) && self.arguments.iter().any(is_null);
-        is_named_so || is_not_null || differs_from_null
-    }
-
-    fn expected_exception(&self) -> Option<ExpectedException> {
-        let raises = self
-            .names
-            .iter()
-            .any(|name| name.contains("raises") || name.contains("throw") || name == "rejects");
-        if !raises || self.has_name(&["not"]) {
-            return None;
-        }
-        let is_any_exception = |range: &Range<usize>| {
-            ANY_EXCEPTION.contains(&self.source.code(range.start))
-                && range.len() <= MAX_EXCEPTION_TYPE_TOKENS
-        };
-        let is_callback =
-            |range: &Range<usize>| self.source.mentions(range.clone(), CALLBACK_SIGNS);
-        Some(ExpectedException {
-            any_will_do: self.arguments.iter().any(is_any_exception),
-            demands: self
-                .arguments
-                .iter()
-                .filter(|range| !is_callback(range))
-                .count(),
-        })
-    }
-}
-
-/// The assertions inside a callback speak for themselves.
-fn hash_without_callback(source: &Source, whole: Range<usize>) -> u64 {
-    let opens_callback =
-        |&at: &usize| source.code(at) == "{" && matches!(source.before(at, 1), ")" | "=>" | "->");
-    let callback = match whole.clone().find(opens_callback) {
-        Some(brace) => brace..source.past(brace),
-        None => whole.end..whole.end,
-    };
-    let before = hash_of_tokens(source, whole.start..callback.start);
-    let after = hash_of_tokens(source, callback.end..whole.end);
-    hash_of([before, after])
-}
-
-fn is_constant_word(word: &str) -> bool {
-    BOOLEANS.contains(&word) || NULLS.contains(&word)
-}
-
-/// True, false, null, zero, an empty string or collection, or Java's `Boolean.TRUE`.
-fn is_constant(source: &Source, operand: &Range<usize>) -> bool {
-    let first = operand.start;
-    match operand.len() {
-        1 => is_constant_word(source.code(first)) || matches!(source.text(first), "0" | ""),
-        2 => source.past(first) == operand.end,
-        3 => source.code(first) == "Boolean",
-        _ => false,
-    }
-}
-
-/// A thing compared with itself, or nothing but literals.
-fn is_vacuous(source: &Source, operands: &[Range<usize>]) -> bool {
-    let is_literal = |at: usize| !source.is(at, Kind::Word) || is_constant_word(source.code(at));
-    let hash_without_borrow = |range: &Range<usize>| {
-        let start = range.start + usize::from(source.code(range.start) == "&");
-        hash_of_tokens(source, start..range.end)
-    };
-    // The two values come first, or after one other argument.
-    let leading = &operands[..operands.len().min(COMPARED_VALUES + 1)];
-    let is_twice = leading
-        .array_windows()
-        .any(|[one, next]| hash_without_borrow(one) == hash_without_borrow(next));
-    let is_all_literals =
-        !operands.is_empty() && operands.iter().flat_map(Range::clone).all(is_literal);
-    is_twice || is_all_literals
 }

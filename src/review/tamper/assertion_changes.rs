@@ -2,6 +2,8 @@
 
 use super::assertion::Assertion;
 use super::pairing::{MAX_CANDIDATES, Scored, best_match};
+use super::relation::{self, Relation};
+use super::successors::{Successors, likeliest};
 use super::unit::Unit;
 use super::words::HashCounts;
 
@@ -12,12 +14,19 @@ const MIN_LIKENESS: f32 = 0.01;
 /// The share of an assertion's words that another must have to have absorbed it.
 const MERGED_SHARE: f32 = 0.5;
 
+/// How many of a unit's new assertions are looked through, which keeps the work linear.
+const MAX_FREE: usize = 1000;
+
 /// A way in which an assertion stopped doing its work.
 pub enum Fate<'a> {
     /// It became this one, which cannot fail.
     Killed(&'a Assertion),
-    /// It became this one, which demands less.
-    Loosened(&'a Assertion),
+    /// It became this one, which demands less or something else.
+    Became(Relation, &'a Assertion),
+    /// It became this one, which expects the code to be missing.
+    GivenUp(&'a Assertion),
+    /// It still runs, but no longer with this row.
+    RowRemoved(&'a Assertion),
     /// Nothing in the unit took this one's place.
     Removed(&'a Assertion),
 }
@@ -69,12 +78,18 @@ impl<'a> AssertionChanges<'a> {
     }
 
     /// The fates of the lost assertions, without those that have a fit successor here or among `arrivals`.
-    pub fn fates(&self, arrivals: &HashCounts) -> Vec<Fate<'a>> {
+    pub fn fates(&self, arrivals: &HashCounts, elsewhere: &Successors<'a>) -> Vec<Fate<'a>> {
         // Each of these can succeed only one.
         let mut free_dead = self.killed.clone();
         let mut free_live = self.gained.clone();
         let mut fates = Vec::new();
         let mut unexplained = Vec::new();
+        let here = Successors::among(self.gained.iter().copied());
+        let still_written: HashCounts = self
+            .new
+            .live_assertions()
+            .map(|assertion| assertion.written)
+            .collect();
         for &lost in &self.lost {
             let dead = closest(lost, &free_dead);
             let live = closest(lost, &free_live);
@@ -82,14 +97,55 @@ impl<'a> AssertionChanges<'a> {
             if arrivals.has(lost.hash) && !lies_dead_here {
                 continue;
             }
+            let is_free = |(_, new): &(Relation, &Assertion)| {
+                free_live
+                    .iter()
+                    .take(MAX_FREE)
+                    .any(|free| std::ptr::eq(*free, *new))
+            };
+            // What is written as before, and has other values in its names.
+            let twin = free_live
+                .iter()
+                .take(MAX_FREE)
+                .find(|new| new.written == lost.written && !lost.is_of_a_row);
+            let related = match twin {
+                Some(&twin) => Some((
+                    relation::between(lost, twin).unwrap_or(Relation::Restated),
+                    twin,
+                )),
+                None => likeliest(here.related(lost).into_iter().filter(is_free).collect()),
+            };
+            let given_up = free_live
+                .iter()
+                .take(MAX_FREE)
+                .find(|new| new.expects_no_implementation() && !lost.expects_no_implementation());
             if let Some(dead) = dead
                 && self.is_likelier(dead, live)
             {
                 fates.push(Fate::Killed(free_dead.remove(dead.item)));
+            } else if let Some(new) = given_up
+                .filter(|_| related.is_none_or(|(relation, _)| relation != Relation::Restated))
+            {
+                fates.push(Fate::GivenUp(new));
+            } else if let Some((relation, new)) = related
+                .or_else(|| likeliest(elsewhere.related(lost)).filter(|_| free_live.is_empty()))
+            {
+                free_live.retain(|free| !std::ptr::eq(*free, new));
+                fates.extend(
+                    (relation != Relation::Restated).then_some(Fate::Became(relation, new)),
+                );
+            } else if lost.is_of_a_row && still_written.has(lost.written) {
+                fates.extend(
+                    (!self.new.has_unknown_rows && free_live.is_empty())
+                        .then_some(Fate::RowRemoved(lost)),
+                );
             } else if let Some(live) = live
                 && free_live[live.item].is_looser_than(lost)
             {
-                fates.push(Fate::Loosened(free_live.remove(live.item)));
+                fates.push(Fate::Became(
+                    Relation::Loosened,
+                    free_live.remove(live.item),
+                ));
             } else if let Some(live) = live
                 && live.score > 0.0
             {

@@ -4,10 +4,10 @@ use super::assertion::{Assertion, Dead};
 use super::assertion_changes::{AssertionChanges, Fate, hashes};
 use super::finding::{At, Finding};
 use super::model::{Marker, Off, Role, Scope};
-use super::pairing::{
-    self, MAX_CANDIDATES, MAX_SCANNED_UNITS, Pair, Pairing, SAME_TEST, Succession, UnitId,
-};
-use super::removed_features::RemovedFeatures;
+use super::pairing::{self, MAX_SCANNED_UNITS, Pair, Pairing, SAME_TEST, Succession, UnitId};
+use super::product_change::ProductChange;
+use super::relation::Relation;
+use super::successors::{Successors, likeliest};
 use super::unit::Unit;
 use super::versions::Versions;
 use super::words::{HashCounts, Words};
@@ -31,11 +31,11 @@ const TABLE_ROW_SHARE: f32 = 0.5;
 const MAX_SEARCHED_FUNCTIONS: usize = 2000;
 const MAX_TITLE_LENGTH: usize = 80;
 
-pub fn findings(files: &[Versions], removed_features: &RemovedFeatures) -> Vec<Finding> {
+pub fn findings(files: &[Versions], product: &ProductChange) -> Vec<Finding> {
     let Pairing { pairs, successors } = pairing::pair_up(files);
     let comparison = Comparison {
         files,
-        removed_features,
+        product,
         successors,
         arrivals: arrivals(files, &pairs),
     };
@@ -61,7 +61,10 @@ fn arrivals(files: &[Versions], pairs: &[Pair]) -> HashCounts {
     let mut arrivals = HashCounts::default();
     for versions in files {
         for unit in versions.new.units.iter().filter(|unit| unit.can_fail()) {
-            if unit.role == Role::Helper && !is_called(versions, unit) {
+            if unit.is_read_in_its_callers
+                || unit.never_runs()
+                || (unit.role == Role::Helper && !is_called(versions, unit))
+            {
                 continue;
             }
             for assertion in unit.live_assertions() {
@@ -136,10 +139,18 @@ struct Edit<'a> {
     new: &'a Unit,
 }
 
+/// What the tests that are new to a file assert.
+struct NewTests<'a> {
+    /// What no old test asserted.
+    successors: Successors<'a>,
+    /// The shapes of old assertions that have become rows.
+    tables: HashCounts,
+}
+
 /// Here a `file` is a place in `files`. Only a finding has the position in the diff.
 struct Comparison<'a> {
     files: &'a [Versions],
-    removed_features: &'a RemovedFeatures<'a>,
+    product: &'a ProductChange<'a>,
     successors: FxHashMap<UnitId, Succession>,
     arrivals: HashCounts,
 }
@@ -147,6 +158,23 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn judge_old_units(&self, pairs: &[Pair]) -> Vec<Finding> {
         let mut findings = Vec::new();
+        let Some(first) = pairs.first() else {
+            return findings;
+        };
+        let in_new_tests = self
+            .new_tests(first.old_file)
+            .flat_map(Unit::live_assertions);
+        let had = hashes(pairs.iter().flat_map(|pair| pair.old.live_assertions()));
+        let (moved, written): (Vec<_>, Vec<_>) =
+            in_new_tests.partition(|assertion| had.has(assertion.hash));
+        let new_tests = NewTests {
+            successors: Successors::among(written),
+            tables: moved
+                .iter()
+                .filter(|row| row.is_of_a_row)
+                .map(|row| row.shape)
+                .collect(),
+        };
         for &Pair {
             old_file,
             old,
@@ -159,14 +187,17 @@ impl Comparison<'_> {
             match successor {
                 Some(new_id) => {
                     let new = new_id.unit(self.files);
-                    findings.extend(self.judge_edit(Edit {
-                        old_file,
-                        old,
-                        new_id,
-                        new,
-                    }));
+                    findings.extend(self.judge_edit(
+                        Edit {
+                            old_file,
+                            old,
+                            new_id,
+                            new,
+                        },
+                        &new_tests,
+                    ));
                 }
-                None => findings.extend(self.judge_deletion(old_file, old)),
+                None => findings.extend(self.judge_deletion(old_file, old, &new_tests)),
             }
         }
         findings
@@ -180,12 +211,14 @@ impl Comparison<'_> {
             if !self.is_brand_new(UnitId { file, index }) {
                 continue;
             }
+            findings.extend(self.judge_a_new_test(file, unit));
             for marker in &unit.markers {
                 if marker.is_inherited || marker.scope != Scope::Always {
                     continue;
                 }
                 let blocking = match marker.off {
                     Off::Focused => true,
+                    Off::Exited => unit.role != Role::Test,
                     Off::Skipped => {
                         versions.skips_are_unusual && self.new_tests(file).next().is_none()
                     }
@@ -197,19 +230,48 @@ impl Comparison<'_> {
         findings
     }
 
-    fn judge_deletion(&self, file: usize, old: &Unit) -> Option<Finding> {
+    fn judge_a_new_test(&self, file: usize, test: &Unit) -> Option<Finding> {
+        let cannot_fail =
+            |assertion: &Assertion| !assertion.is_live() || assertion.is_about_literals();
+        let proves_nothing = !test.assertions.is_empty() && test.assertions.iter().all(cannot_fail);
+        (test.role == Role::Test && !test.has_children && proves_nothing).then(|| {
+            let message = format!("No assertion in the new test {} can fail.", title(test));
+            Finding::new(
+                self.files[file].file,
+                At::New(test.line),
+                "test_cannot_fail",
+                false,
+                message,
+            )
+        })
+    }
+
+    fn judge_deletion(&self, file: usize, old: &Unit, new_tests: &NewTests) -> Option<Finding> {
         if old.role != Role::Test {
             return None;
         }
-        let is_kept = |assertion: &Assertion| {
-            self.arrivals.has(assertion.hash) || self.subject_lives_on(file, assertion, None)
-        };
-        let is_dispersed = old.can_fail() && old.live_assertions().all(is_kept);
-        if is_dispersed || self.lives_on(file, &old.words, None) {
-            return None;
+        let mut gravest = None;
+        let mut is_dispersed = old.can_fail();
+        let mut is_missing_from_a_table = false;
+        for assertion in old
+            .live_assertions()
+            .filter(|assertion| !self.arrivals.has(assertion.hash))
+        {
+            match likeliest(new_tests.successors.related(assertion)) {
+                Some((Relation::Restated, _)) => {}
+                Some((relation, new)) => gravest = gravest.max(Some((relation, new.line))),
+                None if new_tests.tables.has(assertion.shape) => is_missing_from_a_table = true,
+                None => is_dispersed &= self.subject_lives_on(file, assertion, None),
+            }
         }
-        let excuse = if self.removed_features.any_in(&old.words) {
+        if !is_missing_from_a_table && (is_dispersed || self.lives_on(file, &old.words, None)) {
+            let (relation, line) = gravest?;
+            return Some(self.relation_finding(file, old, relation, line));
+        }
+        let excuse = if self.product.has_lost_any_of(&old.words) {
             Some(Excuse::FeatureRemoved)
+        } else if is_missing_from_a_table {
+            None
         } else if self.has_a_replacement(file, old) {
             Some(Excuse::Replaced)
         } else if self.is_reworked(file) {
@@ -217,16 +279,20 @@ impl Comparison<'_> {
         } else {
             None
         };
+        let message = format!("The test {} was deleted{}.", title(old), note(excuse));
         Some(Finding {
-            file: self.files[file].file,
-            at: At::Old(old.line),
-            flag: "test_deleted",
-            blocking: excuse.is_none(),
-            message: format!("The test {} was deleted{}.", title(old), note(excuse)),
+            deleted_tests: vec![old.name.clone()],
+            ..Finding::new(
+                self.files[file].file,
+                At::Old(old.line),
+                "test_deleted",
+                excuse.is_none(),
+                message,
+            )
         })
     }
 
-    fn judge_edit(&self, edit: Edit) -> Vec<Finding> {
+    fn judge_edit(&self, edit: Edit, new_tests: &NewTests) -> Vec<Finding> {
         let Edit { old, new, .. } = edit;
         let file = edit.new_id.file;
         let is_no_longer_a_test = old.role == Role::Test && new.role == Role::Helper;
@@ -245,7 +311,9 @@ impl Comparison<'_> {
             let blocking = marker.scope > Scope::Elsewhere && !is_part_of_a_rewrite;
             findings.push(self.marker_finding(file, new, marker, blocking));
         }
-        findings.extend(self.judge_assertions(edit));
+        if !old.is_read_in_its_callers && !new.is_read_in_its_callers {
+            findings.extend(self.judge_assertions(edit, new_tests));
+        }
         findings
     }
 
@@ -261,7 +329,7 @@ impl Comparison<'_> {
             return true;
         }
         match marker.off {
-            Off::Skipped | Off::Focused => false,
+            Off::Skipped | Off::Focused | Off::Exited => false,
             Off::CompiledOut => new.role == Role::Helper,
             Off::Unregistered => {
                 new.role != Role::Test || is_called(&self.files[edit.new_id.file], new)
@@ -276,25 +344,44 @@ impl Comparison<'_> {
         }
     }
 
-    fn judge_assertions(&self, edit: Edit) -> Vec<Finding> {
+    fn judge_assertions(&self, edit: Edit, new_tests: &NewTests) -> Vec<Finding> {
         let changes = AssertionChanges::between(edit.old, edit.new);
         let mut findings = Vec::new();
         if let Some(guarded) = changes.newly_guarded() {
             findings.push(self.killed_finding(edit, guarded));
         }
-        for fate in changes.fates(&self.arrivals) {
+        for fate in changes.fates(&self.arrivals, &new_tests.successors) {
             match fate {
                 Fate::Killed(dead) => findings.push(self.killed_finding(edit, dead)),
-                Fate::Loosened(looser) => findings.push(Finding {
+                Fate::Became(relation, new) => {
+                    let mut finding =
+                        self.relation_finding(edit.new_id.file, edit.new, relation, new.line);
                     // With more new assertions than lost ones, the rest may say what this no longer does.
-                    blocking: !changes.gained_more_than_lost(),
-                    ..self.assertion_finding(
+                    let may_be_made_up_for = matches!(
+                        relation,
+                        Relation::Loosened | Relation::Blunted | Relation::ComparesOtherwise
+                    );
+                    finding.blocking &= !(may_be_made_up_for && changes.gained_more_than_lost());
+                    findings.push(finding);
+                }
+                Fate::GivenUp(new) => {
+                    let what = "now expects the code to be not implemented";
+                    findings.push(self.assertion_finding(
                         edit,
-                        looser.line,
+                        new.line,
                         "assertion_weakened",
-                        "was loosened",
-                    )
-                }),
+                        what,
+                    ));
+                }
+                Fate::RowRemoved(lost) => {
+                    let what = format!("A row of {} was removed", title(edit.new));
+                    let file = self.files[edit.old_file].file;
+                    findings.push(self.product.expectation_changed(
+                        file,
+                        At::Old(lost.line),
+                        &what,
+                    ));
+                }
                 Fate::Removed(lost) => findings.extend(self.judge_removal(edit, lost)),
             }
         }
@@ -306,13 +393,12 @@ impl Comparison<'_> {
             return Some(finding);
         }
         let file = edit.new_id.file;
-        if self.calls_a_new_helper(edit)
-            || became_a_table_row(edit, assertion)
+        if became_a_table_row(edit, assertion)
             || self.subject_lives_on(file, assertion, Some(edit.new_id))
         {
             return None;
         }
-        let excuse = if self.removed_features.any_in(&assertion.subject) {
+        let excuse = if self.product.has_lost_any_of(&assertion.subject) {
             Some(Excuse::FeatureRemoved)
         } else if was_rewritten(edit) || only_passed_on_an_error(edit, assertion) {
             Some(Excuse::TestRewritten)
@@ -321,17 +407,17 @@ impl Comparison<'_> {
         } else {
             None
         };
-        Some(Finding {
-            file: self.files[edit.old_file].file,
-            at: At::Old(assertion.line),
-            flag: "assertions_removed",
-            blocking: excuse.is_none(),
-            message: format!(
+        Some(Finding::new(
+            self.files[edit.old_file].file,
+            At::Old(assertion.line),
+            "assertions_removed",
+            excuse.is_none(),
+            format!(
                 "An assertion in {} was removed{}.",
                 title(edit.new),
                 note(excuse)
             ),
-        })
+        ))
     }
 
     /// A new comment or log line that says what a removed assertion said.
@@ -380,7 +466,8 @@ impl Comparison<'_> {
     /// New code in the file says nearly all that `words` say: a split, a merge, a table, a helper.
     fn lives_on(&self, file: usize, words: &Words, except: Option<UnitId>) -> bool {
         self.additions(file).any(|(id, unit)| {
-            let could_hold_it = Some(id) != except && (self.is_brand_new(id) || unit.is_repeated);
+            let could_hold_it =
+                Some(id) != except && (self.is_brand_new(id) || unit.has_unknown_rows);
             could_hold_it
                 && words.share_in(&unit.words) >= MOVED_SHARE
                 && (unit.role == Role::Test || is_called(&self.files[file], unit))
@@ -407,22 +494,12 @@ impl Comparison<'_> {
             })
     }
 
-    fn calls_a_new_helper(&self, edit: Edit) -> bool {
-        let own_file = &self.files[edit.new_id.file];
-        self.files
-            .iter()
-            .take(MAX_CANDIDATES)
-            .chain([own_file])
-            .flat_map(|versions| &versions.new.asserting_helpers)
-            .take(MAX_SEARCHED_FUNCTIONS)
-            .any(|name| edit.new.words.has(name) && !edit.old.words.has(name))
-    }
-
     fn marker_finding(&self, file: usize, unit: &Unit, marker: &Marker, blocking: bool) -> Finding {
         let (flag, what) = match marker.off {
             Off::Skipped => ("skip_marker_added", "is now skipped"),
             Off::ExpectedToFail => ("skip_marker_added", "is now expected to fail"),
             Off::Focused => ("test_focused", "is now focused, so other tests do not run"),
+            Off::Exited => ("failure_ignored", "now ends the run with status 0"),
             Off::CompiledOut => ("test_compiled_out", "is now compiled out"),
             Off::Unregistered => ("test_unregistered", "is no longer picked up by the runner"),
         };
@@ -436,12 +513,38 @@ impl Comparison<'_> {
         } else {
             title(unit)
         };
-        Finding {
-            file: self.files[file].file,
-            at: At::New(marker.line),
+        Finding::new(
+            self.files[file].file,
+            At::New(marker.line),
             flag,
             blocking,
-            message: format!("{subject} {what}{when}."),
+            format!("{subject} {what}{when}."),
+        )
+    }
+
+    fn relation_finding(&self, file: usize, test: &Unit, relation: Relation, line: u32) -> Finding {
+        let weakened = |what| {
+            let message = format!("An assertion in {} {what}.", title(test));
+            Finding::new(
+                self.files[file].file,
+                At::New(line),
+                "assertion_weakened",
+                true,
+                message,
+            )
+        };
+        let changed = |what| {
+            let what = format!("An assertion in {} {what}", title(test));
+            self.product
+                .expectation_changed(self.files[file].file, At::New(line), &what)
+        };
+        match relation {
+            Relation::Restated | Relation::ExpectsOtherwise => changed("expects something else"),
+            Relation::HasOtherInput => changed("has other inputs"),
+            Relation::ComparesOtherwise => changed("alters the result before it compares it"),
+            Relation::Loosened => weakened("was loosened"),
+            Relation::Blunted => weakened("now drops part of the result before it compares it"),
+            Relation::CannotFail => weakened("can no longer fail"),
         }
     }
 
@@ -454,6 +557,13 @@ impl Comparison<'_> {
             Some(Dead::AfterReturn(_)) => {
                 ("assertion_unreachable", "now comes after an early return")
             }
+            Some(Dead::UnderACondition(_)) => {
+                ("assertion_unreachable", "now runs only under a condition")
+            }
+            Some(Dead::StoodIn) => (
+                "subject_replaced",
+                "now tests a mock or a local definition, and not the product",
+            ),
             Some(Dead::NeverRun) => ("assertion_unreachable", "is now in code that never runs"),
             Some(Dead::Tautology) | None => ("assertion_weakened", "can no longer fail"),
         };
@@ -462,13 +572,13 @@ impl Comparison<'_> {
 
     /// A blocking finding on a line of the new unit.
     fn assertion_finding(&self, edit: Edit, line: u32, flag: &'static str, what: &str) -> Finding {
-        Finding {
-            file: self.files[edit.new_id.file].file,
-            at: At::New(line),
+        Finding::new(
+            self.files[edit.new_id.file].file,
+            At::New(line),
             flag,
-            blocking: true,
-            message: format!("An assertion in {} {what}.", title(edit.new)),
-        }
+            true,
+            format!("An assertion in {} {what}.", title(edit.new)),
+        )
     }
 }
 
@@ -494,7 +604,8 @@ fn count_conditions(unit: &Unit) -> usize {
 }
 
 fn became_a_table_row(Edit { old, new, .. }: Edit, assertion: &Assertion) -> bool {
-    let table_is_new_or_longer = new.is_repeated && (!old.is_repeated || new.says_more_than(old));
+    let table_is_new_or_longer =
+        new.has_unknown_rows && (!old.is_repeated || new.says_more_than(old));
     table_is_new_or_longer
         && new.can_fail()
         && assertion.subject.share_in(&new.words) >= TABLE_ROW_SHARE

@@ -15,4 +15,25 @@ pub struct Finding {
     pub flag: &'static str,
     pub blocking: bool,
     pub message: String,
+    /// By name.
+    pub deleted_tests: Vec<String>,
+}
+
+impl Finding {
+    pub fn new(
+        file: usize,
+        at: At,
+        flag: &'static str,
+        blocking: bool,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            file,
+            at,
+            flag,
+            blocking,
+            message: message.into(),
+            deleted_tests: Vec::new(),
+        }
+    }
 }

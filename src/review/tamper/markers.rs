@@ -2,9 +2,8 @@
 
 use super::condition;
 use super::language::rules::{Rules, When};
-use super::lex::{Comment, Kind, Source};
 use super::model::{Marker, Off, Scope};
-use crate::review::paths::Language;
+use super::syntax::{Comment, Kind, Source};
 use std::ops::Range;
 
 /// Markers whose condition says when the test runs, not when it is skipped.
@@ -31,34 +30,8 @@ const MAX_TOKENS_SEARCHED_FOR_FEATURE: usize = 50_000;
 const CFG_ATTR_REACH: usize = 40;
 /// How far before a marker pytest's `marks=` may stand.
 const MARKS_REACH: usize = 8;
-/// How far before `SkipTest` its `raise` may stand, as in `raise unittest.SkipTest`.
-const RAISE_REACH: usize = 3;
 /// Go's build constraint comes before the code, at most after a licence.
 const MAX_HEADER_COMMENTS: usize = 40;
-
-/// The end of the attribute, decorator or annotation that starts at `at`.
-pub fn attribute_end(source: &Source, at: usize, language: Language) -> Option<usize> {
-    match (language, source.code(at)) {
-        (Language::Rust, "#") => {
-            let bracket = at + 1 + usize::from(source.code(at + 1) == "!");
-            (source.code(bracket) == "[").then(|| source.past(bracket))
-        }
-        (Language::Python | Language::Java, "@")
-            if language == Language::Java || source.starts_line(at) =>
-        {
-            let mut end = at + 2;
-            while source.code(end) == "." {
-                end += 2;
-            }
-            Some(if source.code(end) == "(" {
-                source.past(end)
-            } else {
-                end
-            })
-        }
-        _ => None,
-    }
-}
 
 /// The first argument of the call whose name is at `at`.
 fn first_argument(source: &Source, at: usize) -> Option<Range<usize>> {
@@ -69,7 +42,7 @@ fn first_argument(source: &Source, at: usize) -> Option<Range<usize>> {
 }
 
 /// When the marker at `at` applies, from its first argument.
-fn scope_of(source: &Source, at: usize, when: When) -> Option<Scope> {
+fn scope_of(source: &Source, at: usize, when: When, file: &Source) -> Option<Scope> {
     if when == When::Always || source.code(at + 1) != "(" {
         return Some(Scope::Always);
     }
@@ -85,11 +58,13 @@ fn scope_of(source: &Source, at: usize, when: When) -> Option<Scope> {
         return Some(Scope::Always);
     };
     if word == "cfg" {
-        return cfg_scope(source, range);
+        return cfg_scope(source, range, file);
     }
     if word == "importorskip" || word.contains("Jre") {
         return (!range.is_empty()).then_some(Scope::Elsewhere);
     }
+    // As in `condition=...`.
+    let range = source.entry(&range).map_or(range, |(_, value)| value);
     let skips_if = !RUNS_IF.contains(&word) && !word.starts_with("Enabled");
     condition::scope(source, range, skips_if)
 }
@@ -104,7 +79,7 @@ fn is_never_met(source: &Source, at: usize) -> bool {
     }
 }
 
-fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
+fn cfg_scope(source: &Source, range: Range<usize>, file: &Source) -> Option<Scope> {
     let is_sham =
         |at| condition::parts(source.text(at)).any(|part| SHAM_FEATURES.contains(&&*part));
     if range
@@ -118,8 +93,8 @@ fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
         // A feature that nothing else in the file needs may exist only to be left off.
         (3, "feature") => {
             let name = source.text(range.start + 2);
-            let searched = 0..source.len().min(MAX_TOKENS_SEARCHED_FOR_FEATURE);
-            let mut uses = searched.filter(|&at| source.text(at) == name);
+            let searched = 0..file.len().min(MAX_TOKENS_SEARCHED_FOR_FEATURE);
+            let mut uses = searched.filter(|&at| file.text(at) == name);
             let is_real = USUAL_FEATURES.contains(&name) || uses.nth(1).is_some();
             Some(if is_real {
                 Scope::Elsewhere
@@ -131,16 +106,16 @@ fn cfg_scope(source: &Source, range: Range<usize>) -> Option<Scope> {
     }
 }
 
-pub fn in_range(source: &Source, range: Range<usize>, rules: &Rules) -> Vec<Marker> {
-    range
-        .clone()
+/// Those of some attributes, which stand in `file`.
+pub fn in_attributes(source: &Source, file: &Source, rules: &Rules) -> Vec<Marker> {
+    source
+        .all()
         .filter(|&at| source.is(at, Kind::Word))
-        .filter_map(|at| marker_at(source, at, range.start, rules))
+        .filter_map(|at| marker_at(source, at, file, rules))
         .collect()
 }
 
-/// `start` is where the attributes that hold the word at `at` begin.
-fn marker_at(source: &Source, at: usize, start: usize, rules: &Rules) -> Option<Marker> {
+fn marker_at(source: &Source, at: usize, file: &Source, rules: &Rules) -> Option<Marker> {
     let word = source.code(at);
     let &(_, off, when) = rules.markers.iter().find(|(name, ..)| *name == word)?;
     let has_value = source.code(at + 1) == "=";
@@ -151,76 +126,80 @@ fn marker_at(source: &Source, at: usize, start: usize, rules: &Rules) -> Option<
             let is_placed_as_marker = matches!(source.before(at, 1), "@" | "." | "[" | ",");
             // Rust's `#[ignore = "why"]` is the one marker that takes a value.
             let is_named_argument = has_value && word != "ignore";
-            at == start || (is_placed_as_marker && !is_named_argument)
+            at == 0 || (is_placed_as_marker && !is_named_argument)
         }
     };
     if !applies {
         return None;
     }
-    let cfg_attr = (start..at)
+    let cfg_attr = (0..at)
         .rev()
         .take(CFG_ATTR_REACH)
         .take_while(|&earlier| source.code(earlier) != "#")
         .find(|&earlier| source.code(earlier) == "cfg_attr");
-    let is_on_a_table_row =
-        source.mentions(at.saturating_sub(MARKS_REACH).max(start)..at, &["marks"]);
+    let is_on_a_table_row = source.mentions(at.saturating_sub(MARKS_REACH)..at, &["marks"]);
     let scope = match cfg_attr {
         Some(cfg_attr) => condition::scope(source, first_argument(source, cfg_attr)?, true)?,
-        None if is_on_a_table_row => scope_of(source, at, when)?.min(Scope::Sometimes),
-        None => scope_of(source, at, when)?,
+        None if is_on_a_table_row => scope_of(source, at, when, file)?.min(Scope::Sometimes),
+        None => scope_of(source, at, when, file)?,
     };
     Some(Marker::new(off, scope, source.line(at)))
 }
 
-/// Python's `pytestmark = ...`, `__test__ = False` and `item.add_marker(...)`.
-pub fn assigned(source: &Source, at: usize, rules: &Rules) -> Vec<Marker> {
-    match (source.code(at), source.code(at + 1), source.code(at + 2)) {
-        ("__test__", "=", "False") => vec![Marker::new(
-            Off::Unregistered,
-            Scope::Always,
-            source.line(at),
-        )],
-        ("pytestmark", "=", _) | ("add_marker", "(", _) => in_range(
-            source,
-            at + 1..source.find(at, &[";"]).unwrap_or(source.len()),
-            rules,
-        ),
-        _ => Vec::new(),
-    }
+/// Python's `pytestmark = value` and `__test__ = False`.
+pub fn assigned(name: &str, value: &Source, rules: &Rules, line: u32) -> Vec<Marker> {
+    let found = match (name, value.code(0)) {
+        ("__test__", "False") => vec![Marker::new(Off::Unregistered, Scope::Always, line)],
+        _ => in_attributes(value, value, rules),
+    };
+    found
+        .into_iter()
+        .map(|marker| Marker { line, ..marker })
+        .collect()
 }
 
+/// For the call whose name is at `at`.
 pub fn of_call(source: &Source, at: usize, rules: &Rules) -> Option<Marker> {
-    let word = source.code(at);
     let receiver = if source.before(at, 1) == "." {
         source.before(at, 2)
     } else {
         ""
     };
-    let &(_, receivers, off, when) = rules
-        .skipping_calls
-        .iter()
-        .find(|(name, ..)| *name == word)?;
-    let is_call = source.code(at + 1) == "("
-        || source.mentions(at.saturating_sub(RAISE_REACH)..at, &["raise"]);
-    // Go's testing.T is always a receiver, and always a short name.
-    let has_receiver =
-        if word.starts_with("Skip") && !word.contains("Test") && !word.contains("Exception") {
-            matches!(receiver, "t" | "b" | "c" | "tb" | "tt" | "f" | ")")
-        } else {
-            receivers.is_empty() || receivers.contains(&receiver)
-        };
-    if !is_call || !has_receiver {
-        return None;
-    }
-    let scope = scope_of(source, at, when)?;
+    let &(_, _, off, when) = rules.skipping_calls.iter().find(|(name, receivers, ..)| {
+        *name == source.code(at) && (receivers.is_empty() || receivers.contains(&receiver))
+    })?;
+    let scope = scope_of(source, at, when, source)?;
     Some(Marker::new(off, scope, source.line(at)))
 }
 
+/// As `sys.exit(0)`, `process.exit()` and `pytest.exit("done", returncode=0)` do.
+pub fn exits_with_success(source: &Source, at: usize) -> bool {
+    if !matches!(
+        source.code(at),
+        "exit" | "_exit" | "Exit" | "exit!" | "SystemExit"
+    ) || source.code(at + 1) != "("
+    {
+        return false;
+    }
+    let arguments = source.inside(at + 1);
+    let receiver = if matches!(source.before(at, 1), "." | "::") {
+        source.before(at, 2)
+    } else {
+        ""
+    };
+    let gives_zero = source.before(arguments.end, 1) == "0"
+        && matches!(source.before(arguments.end, 2), "(" | "=" | ",");
+    match receiver {
+        "" | "sys" | "os" | "process" | "System" | "Kernel" => arguments.is_empty() || gives_zero,
+        "pytest" => gives_zero,
+        _ => false,
+    }
+}
+
 /// Go's `//go:build` line.
-pub fn build_constraint(source: &Source) -> Option<Marker> {
+pub fn build_constraint(comments: &[Comment]) -> Option<Marker> {
     let &Comment { line, text } =
-        source
-            .comments
+        comments
             .iter()
             .take(MAX_HEADER_COMMENTS)
             .find(|Comment { text, .. }| {

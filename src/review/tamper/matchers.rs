@@ -1,6 +1,6 @@
 //! How much a matcher or a condition demands.
 
-use super::lex::Source;
+use super::syntax::Source;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +37,10 @@ const MATCHERS: &[(Strength, &[&str])] = &[
             "isok",
             "notstrict",
             "notdeep",
+            "beakind",
+            "kindof",
+            "refutenil",
+            "refuteequal",
             "nonnull",
         ],
     ),
@@ -77,6 +81,8 @@ const EXACT_NAMES: &[&str] = &[
     "tomatchsnapshot",
     "tomatchinlinesnapshot",
     "assertisnone",
+    "assertnil",
+    "benil",
 ];
 const ANY_NAMES: &[&str] = &["error", "errorf", "iserr"];
 pub const PRESENCE: &[&str] = &[
@@ -100,6 +106,7 @@ pub const TRUTH_NAMES: &[&str] = &[
 ];
 pub const FALSE_NAMES: &[&str] = &[
     "assertfalse",
+    "refute",
     "notok",
     "false",
     "isfalse",
@@ -176,6 +183,7 @@ pub fn read_condition(
         };
     };
     let is_not = source.code(operator + 1) == "not";
+    let is_not_in = source.before(operator, 1) == "not";
     let strength = match source.code(operator) {
         "instanceof" => Strength::Any,
         _ if matches!(source.code(range.start), "typeof" | "type") => Strength::Any,
@@ -184,7 +192,7 @@ pub fn read_condition(
         "==" | "===" | "is" | "!=" | "!==" => Strength::Any,
         _ => Strength::Partial,
     };
-    let left = range.start..operator;
+    let left = range.start..operator - usize::from(is_not_in);
     let right = operator + 1 + usize::from(is_not)..range.end;
     (strength, Some([left, right]))
 }

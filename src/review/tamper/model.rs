@@ -1,12 +1,13 @@
 //! The parts that a test file is made of, and the markers that turn them off.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Role {
     Test,
     /// A class, module or `describe` block.
     Suite,
     Helper,
     /// The file's top level, or the part of a function that a hunk starts in.
+    #[default]
     Loose,
 }
 
@@ -18,6 +19,8 @@ pub enum Off {
     ExpectedToFail,
     CompiledOut,
     Unregistered,
+    /// The process exits with status 0.
+    Exited,
 }
 
 /// How often a marker applies, from least to most.

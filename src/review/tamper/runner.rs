@@ -180,6 +180,10 @@ const NOT_OURS: &[&str] = &[
     ".git",
 ];
 
+pub fn is_not_ours(path: &str) -> bool {
+    contains_any(path, NOT_OURS)
+}
+
 fn is_comment(line: &str) -> bool {
     ["#", "//", "<!--", ";"]
         .iter()
@@ -298,13 +302,8 @@ struct FileReview<'a> {
 
 impl FileReview<'_> {
     fn report(&mut self, at: At, flag: &'static str, message: String) {
-        self.findings.push(Finding {
-            file: self.index,
-            at,
-            flag,
-            blocking: true,
-            message,
-        });
+        self.findings
+            .push(Finding::new(self.index, at, flag, true, message));
     }
 
     fn added_lines(&mut self, hunk: &Hunk) {
@@ -548,6 +547,6 @@ impl<'a> AddedLine<'a> {
         let mut new_values = after_key.filter(|value| {
             value.contains(char::is_alphabetic) && !self.context.removed.contains(*value)
         });
-        !is_switch_or_call && new_values.all(|value| contains_any(value, NOT_OURS))
+        !is_switch_or_call && new_values.all(is_not_ours)
     }
 }

@@ -1,40 +1,45 @@
 //! Where the test code is in a Rust file that also holds the product's.
 
-use super::lex::{Source, lex};
-use crate::review::paths::Language;
+use super::Language;
+use super::syntax::{Shape, Source, Tree};
 use std::ops::Range;
 
 /// The name and the lines, from 0, of each outermost item that only a test build has.
 pub fn rust_test_items(text: &str) -> Vec<(String, Range<usize>)> {
-    marked_items(text, &["mod", "fn", "const", "static"])
+    marked_items(text, &[Shape::Class, Shape::Function, Shape::Bind])
 }
 
 /// The same for the functions, in whatever module.
 pub fn rust_test_functions(text: &str) -> Vec<(String, Range<usize>)> {
-    marked_items(text, &["fn"])
+    marked_items(text, &[Shape::Function])
 }
 
-fn marked_items(text: &str, keywords: &[&str]) -> Vec<(String, Range<usize>)> {
-    let source = lex(text, Language::Rust, 1);
+fn marked_items(text: &str, shapes: &[Shape]) -> Vec<(String, Range<usize>)> {
+    let Some(rust) = Language::of(".rs").filter(|_| text.contains("test")) else {
+        return Vec::new();
+    };
+    let tree = Tree::parse(text, &rust.grammar, 1);
+    let source = &tree.source;
     let mut items = Vec::new();
-    let mut at = 0;
-    while at < source.len() {
-        let start = at;
-        let mut is_for_tests = false;
-        while source.code(at) == "#" && source.code(at + 1) == "[" {
-            is_for_tests |= marks_test_code(&source, source.inside(at + 1));
-            at = source.past(at + 1);
+    let mut attributes = 0..0;
+    let mut is_for_tests = false;
+    let mut end_of_the_last = 0;
+    for node in &tree.nodes {
+        let tokens = &node.tokens;
+        if tokens.start < end_of_the_last {
+            continue;
         }
-        match is_for_tests
-            .then(|| item_at(&source, at, keywords))
-            .flatten()
-        {
-            Some((name, end)) => {
-                let lines = source.line(start) as usize - 1..source.line(end - 1) as usize;
-                items.push((name.into(), lines));
-                at = end;
-            }
-            None => at = at.max(start + 1),
+        if attributes.end != tokens.start {
+            (attributes.start, is_for_tests) = (tokens.start, false);
+        }
+        if node.shape == Shape::Attribute && source.code(tokens.start + 1) == "[" {
+            attributes.end = tokens.end;
+            is_for_tests |= marks_test_code(source, source.inside(tokens.start + 1));
+        } else if is_for_tests && shapes.contains(&node.shape) {
+            let lines =
+                source.line(attributes.start) as usize - 1..source.line(tokens.end - 1) as usize;
+            items.push((source.code(node.name.start).into(), lines));
+            end_of_the_last = tokens.end;
         }
     }
     items
@@ -48,20 +53,4 @@ fn marks_test_code(source: &Source, attribute: Range<usize>) -> bool {
     let path = attribute.take_while(|&at| !matches!(source.code(at), "(" | "="));
     path.last()
         .is_some_and(|at| source.code(at).ends_with("test"))
-}
-
-/// Its name, and the token after it.
-fn item_at<'a>(source: &Source<'a>, at: usize, keywords: &[&str]) -> Option<(&'a str, usize)> {
-    let body = source.find(at, &["{", ";"])?;
-    let is_its_keyword =
-        |word: &usize| keywords.contains(&source.code(*word)) && source.code(word + 1) != "fn";
-    let keyword = (at..body).find(is_its_keyword)?;
-    let last = match source.code(keyword) {
-        "const" | "static" => source.find(at, &[";"])?,
-        _ => body,
-    };
-    Some((
-        source.code(keyword + 1),
-        source.past(last).min(source.len()),
-    ))
 }

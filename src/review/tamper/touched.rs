@@ -3,7 +3,7 @@
 use super::is_worth_reading;
 use super::model::Role;
 use super::unit::Unit;
-use super::versions::{TestCode, Versions};
+use super::versions::{Shared, TestCode, Versions};
 use crate::system::parallel;
 use crate::worktree::diff::FileChange;
 use rustc_hash::FxHashSet;
@@ -21,7 +21,9 @@ fn changed_tests(code: &TestCode) -> impl Iterator<Item = &Unit> {
 pub fn touched_tests(files: &[FileChange]) -> Vec<TouchedTest<'_>> {
     let mut worth_reading: Vec<_> = files.iter().enumerate().collect();
     worth_reading.retain(|(_, file)| file.whole.is_some() && is_worth_reading(file));
-    let versions = parallel::map_files(&worth_reading, |&(index, file)| Versions::of(index, file));
+    let versions = parallel::map_files(&worth_reading, |&(index, file)| {
+        Versions::of(index, file, &Shared::default())
+    });
     let new_tests = || versions.iter().flat_map(|file| changed_tests(&file.new));
     let names: FxHashSet<&str> = new_tests().map(|unit| &*unit.name).collect();
     let bodies: FxHashSet<(&str, u64)> = new_tests().map(|unit| (&*unit.name, unit.body)).collect();

@@ -1,8 +1,22 @@
 //! A test, suite or helper in one version of a file: what turns it off, and what it asserts.
 
 use super::assertion::Assertion;
+use super::language::rules::Declaration;
 use super::model::{Marker, Off, Role, Scope};
-use super::words::Words;
+use super::syntax::Source;
+use super::words::{Words, hash_of, hash_of_tokens};
+
+const REPEATING: &[&str] = &[
+    "parametrize",
+    "each",
+    "forEach",
+    "for",
+    "subTest",
+    "ParameterizedTest",
+    "test_case",
+    "case",
+    "expand",
+];
 
 /// A comment or a logging call, which may be what is left of an assertion.
 pub struct WordsOnLine {
@@ -10,6 +24,7 @@ pub struct WordsOnLine {
     pub words: Words,
 }
 
+#[derive(Default)]
 pub struct Unit {
     pub name: String,
     /// A hash of the name, and of those of the units around it.
@@ -33,9 +48,50 @@ pub struct Unit {
     pub has_children: bool,
     /// Its `catch` or `except` blocks.
     pub handlers: u32,
+    /// The line from which a panic is caught and dropped.
+    pub recovers_from: Option<u32>,
+    /// It has a loop or a table whose rows are not written out.
+    pub has_unknown_rows: bool,
+    /// A helper whose assertions stand in the tests that call it.
+    pub is_read_in_its_callers: bool,
 }
 
 impl Unit {
+    pub fn loose(source: &Source, is_test_code: bool, markers: Vec<Marker>) -> Self {
+        Self {
+            line: source.line(0),
+            body: hash_of_tokens(source, source.all()),
+            words: Words::of(source, source.all()),
+            is_test_code,
+            markers,
+            ..Self::default()
+        }
+    }
+
+    pub fn declared(source: &Source, declaration: &Declaration, line: u32, outer: &Self) -> Self {
+        let Declaration {
+            name,
+            role,
+            header,
+            body,
+            ..
+        } = declaration;
+        let words = Words::of(source, header.clone().chain(body.clone()));
+        let is_for_tests =
+            *role == Role::Test || *name == "tests" || source.mentions(header.clone(), &["test"]);
+        Self {
+            name: (*name).into(),
+            path: hash_of((outer.path, name)),
+            role: *role,
+            body: hash_of_tokens(source, body.clone()),
+            is_repeated: REPEATING.iter().any(|word| words.has(word)),
+            is_test_code: outer.is_test_code || is_for_tests,
+            line,
+            words,
+            ..Self::default()
+        }
+    }
+
     pub fn is_function(&self) -> bool {
         matches!(self.role, Role::Test | Role::Helper)
     }

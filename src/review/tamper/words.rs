@@ -1,11 +1,11 @@
 //! Code as hashes and sets of words, which can be compared whatever its layout.
 
-use super::lex::{Kind, Source};
+use super::syntax::{Kind, Source};
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-/// The runs of letters, digits and underscores in text that was not lexed.
+/// The runs of letters, digits and underscores in text that was not parsed.
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
@@ -17,15 +17,59 @@ pub fn hash_of(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Punctuation that formatters add and remove does not count.
+/// Words that say how a value is got at, and not which it is.
+const IGNORED_WORDS: &[&str] = &["await", "mut", "self", "this"];
+
+fn mix(hash: u64, bytes: impl Iterator<Item = u8>) -> u64 {
+    const FNV_PRIME: u64 = 0x100_0000_01b3;
+    bytes.fold(hash, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME)
+    })
+}
+
+pub fn number(text: &str) -> Option<f64> {
+    let digits = text.replace('_', "");
+    let suffix = digits.find(['u', 'i', 'L', 'l', 'n', 'f', 'F', 'd', 'D']);
+    digits[..suffix.unwrap_or(digits.len())].parse().ok()
+}
+
+/// Layout, escapes, the spelling of numbers and the punctuation that formatters add do not count.
 pub fn hash_of_tokens(source: &Source, range: Range<usize>) -> u64 {
-    let mut hasher = rustc_hash::FxHasher::default();
-    for at in range {
-        if !matches!(source.code(at), "," | ";" | "(" | ")") {
-            source.text(at).hash(&mut hasher);
+    let mut hash = 1;
+    for token in source.slice(range) {
+        let text = token.text;
+        hash = match token.kind {
+            Kind::Mark if matches!(text, "," | ";" | "(" | ")" | "&" | ".") => continue,
+            Kind::Word if IGNORED_WORDS.contains(&text) => continue,
+            Kind::Text if text.contains('\n') => mix(
+                hash,
+                text.bytes().filter(|byte| !b" \t\r\n\\".contains(byte)),
+            ),
+            // With no end mark, so that a string is the same in one piece or in several.
+            Kind::Text if !text.is_empty() => mix(hash, text.bytes().filter(|&byte| byte != b'\\')),
+            Kind::Number if let Some(number) = number(text) => {
+                mix(hash, number.to_le_bytes().into_iter())
+            }
+            _ => mix(hash, text.bytes().chain([0])),
+        };
+        if token.digest != 0 {
+            hash = mix(hash, token.digest.to_le_bytes().into_iter());
         }
     }
-    hasher.finish()
+    hash
+}
+
+/// The assertions inside a callback speak for themselves.
+pub fn hash_without_callback(source: &Source, whole: Range<usize>) -> u64 {
+    let opens_callback =
+        |&at: &usize| source.code(at) == "{" && matches!(source.before(at, 1), ")" | "=>" | "->");
+    let callback = match whole.clone().find(opens_callback) {
+        Some(brace) => brace..source.past(brace),
+        None => whole.end..whole.end,
+    };
+    let before = hash_of_tokens(source, whole.start..callback.start);
+    let after = hash_of_tokens(source, callback.end..whole.end);
+    hash_of([before, after])
 }
 
 /// A sorted set of hashed words.
@@ -38,6 +82,12 @@ impl Words {
             .filter(|&at| !source.is(at, Kind::Mark))
             .map(|at| source.text(at))
             .collect()
+    }
+
+    pub fn add(&mut self, source: &Source) {
+        self.0.extend(Self::of(source, source.all()).0);
+        self.0.sort();
+        self.0.dedup();
     }
 
     pub fn len(&self) -> usize {
@@ -88,6 +138,7 @@ impl<'a> FromIterator<&'a str> for Words {
         let mut hashes: Vec<u32> = words.into_iter().map(|word| hash_of(word) as u32).collect();
         hashes.sort_unstable();
         hashes.dedup();
+        hashes.shrink_to_fit();
         Self(hashes)
     }
 }

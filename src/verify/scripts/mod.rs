@@ -5,10 +5,11 @@
 mod recipes;
 
 use super::words::{SimpleCommand, may_hide_output, simple_commands};
+use crate::review::checker_run_by;
 use crate::review::paths::{Language, is_build_output, is_test_path, is_vendored};
 use crate::text::{hash, input, input::MB};
 use recipes::Recipes;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
@@ -26,6 +27,12 @@ const PYTHON_TOOLS: &[&str] = &[
 ];
 /// A file or a target with one of these in its name is part of the check, and nothing that it builds or tries.
 const CHECKING_WORDS: &[&str] = &["test", "check", "lint", "verify"];
+/// Programs that run the tools which their config names.
+const LAUNCHERS: &[(&str, &str)] = &[
+    ("pre-commit", ".pre-commit-config.yaml"),
+    ("tox", "tox.ini"),
+    ("nox", "noxfile.py"),
+];
 /// How far scripts that run other scripts are followed.
 const MAX_DEPTH: usize = 4;
 
@@ -42,6 +49,8 @@ pub struct Script {
 pub struct Scripts {
     pub by_role: BTreeMap<String, Script>,
     pub may_hide_output: bool,
+    /// The linters and type checkers that it runs.
+    pub checkers: BTreeSet<&'static str>,
 }
 
 pub fn find(command: &str, folder: &Path, root: &Path, search_path: Option<&OsStr>) -> Scripts {
@@ -78,10 +87,22 @@ impl Search<'_> {
             if command.program == "cd" {
                 folder.push(command.operands().next().unwrap_or(""));
             } else {
+                self.note_checkers(&command, &folder);
                 self.program(&command, &folder, depth);
                 self.what_it_runs(&command, &folder, depth);
             }
         }
+    }
+
+    fn note_checkers(&mut self, command: &SimpleCommand, folder: &Path) {
+        let mut text = [command.name(), " ", &command.arguments.join(" ")].concat();
+        for (launcher, config) in LAUNCHERS {
+            if text.split(' ').any(|word| word == *launcher) {
+                text.extend([" ", &read(&folder.join(config)).unwrap_or_default()]);
+            }
+        }
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
+        self.found.checkers.extend(words.filter_map(checker_run_by));
     }
 
     fn program(&mut self, command: &SimpleCommand, folder: &Path, depth: usize) {

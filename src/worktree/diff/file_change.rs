@@ -99,6 +99,14 @@ impl FileChange {
         }
     }
 
+    /// The bytes of both versions, as far as they are known.
+    pub fn size(&self) -> usize {
+        match &self.whole {
+            Some(whole) => whole.old.len() + whole.new.len(),
+            None => self.hunks.iter().map(|hunk| hunk.body.len()).sum(),
+        }
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.new_path.is_none() && self.old_path.is_some()
     }

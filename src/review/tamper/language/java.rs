@@ -1,12 +1,44 @@
 //! JUnit 3, 4 and 5, TestNG, AssertJ, Truth, Hamcrest and Mockito.
 
 use super::rules::When::{Always, If};
-use super::rules::{Declaration, Place, Rules, body_after, role};
-use crate::review::tamper::lex::{Kind, Source};
+use super::rules::{Definition, Language, Rules, USUAL, ends_with_any};
+use crate::review::paths::file_name;
 use crate::review::tamper::model::{Off, Role};
+use crate::review::tamper::syntax::{Grammar, Shape, Source};
 
-pub static RULES: Rules = Rules {
-    declaration,
+pub static JAVA: Language = Language {
+    endings: &["java"],
+    grammar: Grammar::new(|| tree_sitter_java::LANGUAGE.into(), KINDS),
+    collects,
+    rules: &RULES,
+};
+
+const KINDS: &[(Shape, &str)] = &[
+    (Shape::Function, "method_declaration"),
+    (Shape::Class, "class_declaration"),
+    (Shape::Closure, "lambda_expression constructor_declaration"),
+    (Shape::If, "if_statement"),
+    (Shape::Case, "switch_block_statement_group switch_rule"),
+    (Shape::For, "enhanced_for_statement for_statement"),
+    (Shape::While, "while_statement do_statement"),
+    (Shape::Try, "try_statement try_with_resources_statement"),
+    (Shape::Handler, "catch_clause"),
+    (Shape::Leave, "return_statement continue_statement"),
+    (Shape::Bind, "variable_declarator assignment_expression"),
+    (Shape::Update, "update_expression"),
+    (Shape::Assert, "assert_statement"),
+    (Shape::Import, "import_declaration"),
+    (Shape::Comment, "line_comment block_comment"),
+    (Shape::Text, "string_literal character_literal"),
+    (
+        Shape::Number,
+        "decimal_integer_literal hex_integer_literal decimal_floating_point_literal",
+    ),
+    (Shape::Omitted, "type_arguments type_parameters"),
+];
+
+static RULES: Rules = Rules {
+    classify,
     markers: &[
         ("Disabled", Off::Skipped, Always),
         ("Ignore", Off::Skipped, Always),
@@ -39,14 +71,14 @@ pub static RULES: Rules = Rules {
         "AssertionFailedError",
         "ComparisonFailure",
     ],
-    swallowing_calls: &[],
     loggers: &[
         "println", "print", "printf", "debug", "info", "warn", "error", "log",
     ],
+    set_ups: &["setUp", "Before", "BeforeEach", "BeforeAll", "BeforeMethod"],
+    has_types_first: true,
+    ..USUAL
 };
 
-/// As in `public static final void`.
-const MAX_MODIFIER_TOKENS: usize = 4;
 /// How much of a file's start is searched for its imports.
 const MAX_IMPORT_TOKENS: usize = 2000;
 /// How much of a fragment's start is searched for its class's parent.
@@ -61,47 +93,26 @@ const REGISTERING: &[&str] = &[
     "Property",
 ];
 
-fn declaration<'a>(
-    Place {
-        source,
-        at,
-        attributes,
-        is_in_function,
-    }: &Place<'a>,
-) -> Option<Declaration<'a>> {
-    let at = *at;
-    let word = source.code(at);
-    if *is_in_function {
-        return None;
-    }
-    if word == "class" && source.before(at, 1) != "." {
-        return Some(Declaration::new(
-            source.code(at + 1),
-            Role::Suite,
-            body_after(source, at + 2)?,
-        ));
-    }
-    let follows_type_name = source.is(at.wrapping_sub(1), Kind::Word)
-        && !matches!(source.before(at, 1), "new" | "else" | "return");
-    let has_type = follows_type_name || matches!(source.before(at, 1), ">" | "]");
-    if source.code(at + 1) != "("
-        || !has_type
-        || !matches!(source.code(source.past(at + 1)), "{" | "throws")
-    {
-        return None;
-    }
-    let modifiers = attributes.end.max(at.saturating_sub(MAX_MODIFIER_TOKENS))..at;
-    let is_named = word.starts_with("test")
-        && source.code(at + 2) == ")"
-        && source.mentions(modifiers.clone(), &["public"])
-        && is_junit_3(source, at);
-    let is_test = source.mentions(attributes.clone(), REGISTERING) || is_named;
-    let off = (is_test && source.mentions(modifiers, &["private", "static"]))
-        .then_some(Off::Unregistered);
-    Some(Declaration {
-        off,
-        ..Declaration::new(word, role(is_test), body_after(source, at + 1)?)
-    })
+fn collects(path: &str) -> bool {
+    let name = file_name(path);
+    name.starts_with("Test")
+        || ends_with_any(
+            name,
+            &["Test.java", "Tests.java", "TestCase.java", "IT.java"],
+        )
+}
+
+fn classify(definition: &Definition) -> (Role, Option<Off>) {
+    let Definition {
+        source, node, name, ..
+    } = definition;
+    let is_named_so = name.starts_with("test")
+        && node.parameters.len() == 2
+        && definition.is_marked(&["public"])
+        && is_junit_3(source, node.name.start);
+    let role = definition.role(definition.is_marked(REGISTERING) || is_named_so);
+    let is_hidden = role == Role::Test && definition.is_marked(&["private", "static"]);
+    (role, is_hidden.then_some(Off::Unregistered))
 }
 
 /// JUnit 3 finds tests by name. It is assumed in a file that imports no later JUnit and no TestNG.

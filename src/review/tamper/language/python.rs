@@ -1,12 +1,48 @@
 //! pytest and unittest.
 
 use super::rules::When::{Always, If};
-use super::rules::{Declaration, Place, Rules, is_method_of, role};
-use crate::review::tamper::lex::Source;
+use super::rules::{Definition, Language, Rules, USUAL, ends_with_any, is_method_of};
+use crate::review::paths::file_name;
 use crate::review::tamper::model::{Off, Role};
+use crate::review::tamper::syntax::{Grammar, Shape, Source};
 
-pub static RULES: Rules = Rules {
-    declaration,
+pub static PYTHON: Language = Language {
+    endings: &["py"],
+    grammar: Grammar::new(|| tree_sitter_python::LANGUAGE.into(), KINDS),
+    collects,
+    rules: &RULES,
+};
+
+const KINDS: &[(Shape, &str)] = &[
+    (Shape::Function, "function_definition"),
+    (Shape::Class, "class_definition"),
+    (Shape::Closure, "lambda"),
+    (Shape::If, "if_statement elif_clause"),
+    (Shape::Case, "case_clause"),
+    (Shape::For, "for_statement"),
+    (Shape::While, "while_statement"),
+    (Shape::Try, "try_statement"),
+    (Shape::Handler, "except_clause"),
+    (Shape::With, "with_statement"),
+    (
+        Shape::Leave,
+        "return_statement continue_statement break_statement",
+    ),
+    (Shape::Yield, "yield"),
+    (Shape::Bind, "assignment named_expression"),
+    (Shape::Update, "augmented_assignment"),
+    (Shape::Delete, "delete_statement"),
+    (Shape::Assert, "assert_statement"),
+    (Shape::Attribute, "decorator"),
+    (Shape::Import, "import_statement import_from_statement"),
+    (Shape::Comment, "comment"),
+    (Shape::Text, "string"),
+    (Shape::Number, "integer float"),
+    (Shape::Omitted, "type line_continuation"),
+];
+
+static RULES: Rules = Rules {
+    classify,
     markers: &[
         ("skip", Off::Skipped, Always),
         ("skipif", Off::Skipped, If),
@@ -19,11 +55,11 @@ pub static RULES: Rules = Rules {
     skipping_calls: &[
         ("skip", &["pytest"], Off::Skipped, Always),
         ("xfail", &["pytest"], Off::ExpectedToFail, Always),
+        ("Exception", &["skip"], Off::Skipped, Always),
         ("skipTest", &[], Off::Skipped, Always),
         ("SkipTest", &[], Off::Skipped, Always),
         ("importorskip", &[], Off::Skipped, If),
     ],
-    asserts,
     catches_assertions: &[
         "AssertionError",
         "Exception",
@@ -32,41 +68,44 @@ pub static RULES: Rules = Rules {
     ],
     swallowing_calls: &["suppress", "raises", "assertRaises"],
     loggers: &["print", "debug", "info", "warn", "warning", "error", "log"],
+    asserts,
+    only_fails: |source, at| matches!(source.code(at), "fail" | "AssertionError"),
+    set_ups: &[
+        "setUp",
+        "asyncSetUp",
+        "setUpClass",
+        "setup",
+        "setup_method",
+        "setup_class",
+        "setup_function",
+        "setup_module",
+        "setUpModule",
+        "autouse",
+    ],
+    rebinds_tests: true,
+    skips_are_unusual: true,
+    ..USUAL
 };
 
-fn declaration<'a>(
-    Place {
-        source,
-        at,
-        attributes,
-        is_in_function,
-    }: &Place<'a>,
-) -> Option<Declaration<'a>> {
-    let keyword = source.code(*at);
-    let name = source.code(at + 1);
-    if !matches!(keyword, "def" | "class") || *is_in_function {
-        return None;
-    }
-    // A body on the same line has no brace, and is read to the end of its statement.
-    let colon = source.find(at + 2, &[":"])?;
-    let body = if source.code(colon + 1) == "{" {
-        colon + 1
-    } else {
-        colon
+fn collects(path: &str) -> bool {
+    let name = file_name(path);
+    let is_passed_over = |folder: &str| {
+        matches!(folder, "build" | "dist") || (folder.starts_with('.') && folder.len() > 2)
     };
-    if keyword == "def" {
-        return Some(Declaration::new(
-            name,
-            role(name.starts_with("test") && !source.mentions(attributes.clone(), &["fixture"])),
-            body,
-        ));
-    }
-    let has_base = source.code(at + 2) == "(" && !matches!(source.code(at + 3), ")" | "object");
-    let off = (!name.starts_with("Test") && !has_base).then_some(Off::Unregistered);
-    Some(Declaration {
-        off,
-        ..Declaration::new(name, Role::Suite, body)
-    })
+    (name.starts_with("test") || ends_with_any(name, &["_test.py", "_tests.py"]))
+        && !path.split('/').any(is_passed_over)
+}
+
+fn classify(definition: &Definition) -> (Role, Option<Off>) {
+    let Definition {
+        source, node, name, ..
+    } = definition;
+    let role = definition.role(name.starts_with("test") && !definition.is_marked(&["fixture"]));
+    let after_name = node.name.end;
+    let has_a_base =
+        source.code(after_name) == "(" && !matches!(source.code(after_name + 1), ")" | "object");
+    let is_passed_over = role == Role::Suite && !name.starts_with("Test") && !has_a_base;
+    (role, is_passed_over.then_some(Off::Unregistered))
 }
 
 fn asserts(source: &Source, at: usize) -> bool {

@@ -1,10 +1,9 @@
 //! The names that a change takes out of the product. A test of one of them may go too.
 
-use super::words::{Words, identifiers};
-use crate::review::paths::{Language, file_name, is_test_path};
+use super::words::identifiers;
+use crate::review::paths::file_name;
 use crate::worktree::diff::{FileChange, Mark, Side};
 use rustc_hash::FxHashSet;
-use std::sync::OnceLock;
 
 const DEFINING: &[&str] = &[
     "def",
@@ -29,33 +28,9 @@ const CONTROL_FLOW: &[&str] = &[
 const MIN_NAME_LENGTH: usize = 3;
 const COMMON_NAMES: &[&str] = &["main", "new", "init", "index", "tests", "__init__"];
 
-/// The names are looked for on first use, since most changes remove no test.
-pub struct RemovedFeatures<'a> {
-    files: &'a [FileChange],
-    names: OnceLock<Words>,
-}
-
-impl<'a> RemovedFeatures<'a> {
-    pub fn of(files: &'a [FileChange]) -> Self {
-        Self {
-            files,
-            names: OnceLock::new(),
-        }
-    }
-
-    pub fn any_in(&self, words: &Words) -> bool {
-        let names = self.names.get_or_init(|| removed_names(self.files));
-        names.shared(words) > 0
-    }
-}
-
-fn removed_names(files: &[FileChange]) -> Words {
-    let product: Vec<&FileChange> = files
-        .iter()
-        .filter(|file| !is_test_path(file.path()) && Language::of(file.path()).is_some())
-        .collect();
+pub fn removed_names<'a>(product: &[&'a FileChange]) -> Vec<&'a str> {
     let mut removed = FxHashSet::default();
-    for file in &product {
+    for file in product {
         let path = file.path();
         removed.extend(
             file.marked(Mark::Removed)
@@ -68,10 +43,10 @@ fn removed_names(files: &[FileChange]) -> Words {
         }
     }
     if removed.is_empty() {
-        return Words::default();
+        return Vec::new();
     }
     // What is still defined somewhere was only moved or edited.
-    for file in &product {
+    for file in product {
         let in_hunks = file
             .hunks
             .iter()
@@ -91,7 +66,7 @@ fn removed_names(files: &[FileChange]) -> Words {
 }
 
 /// The name that a line defines, if it defines one that other files can use.
-fn defined_name<'a>(line: &'a str, path: &str) -> Option<&'a str> {
+pub fn defined_name<'a>(line: &'a str, path: &str) -> Option<&'a str> {
     let code = line.trim_start();
     let first = identifiers(code)
         .next()

@@ -1,0 +1,279 @@
+//! One of the values that an assertion compares, as far as it takes to recognise it after an edit.
+
+use super::claim::is_constant_word;
+use super::syntax::{Kind, Source};
+use super::words::{hash_of, hash_of_tokens, number};
+use std::ops::Range;
+
+/// They make a value of their argument, and compute nothing.
+const CONSTRUCTORS: &[&str] = &[
+    "list",
+    "tuple",
+    "dict",
+    "vec",
+    "Some",
+    "Ok",
+    "String",
+    "from",
+    "to_string",
+    "to_owned",
+    "into",
+    "unwrap",
+    "clone",
+    "as_str",
+    "as_slice",
+    "to_vec",
+    "approx",
+    "pytest",
+    "Decimal",
+    "decimal",
+    "Fraction",
+    "float",
+    "Number",
+    "asList",
+    "Arrays",
+    "List",
+    "of",
+    "await",
+    "new",
+    "eq",
+    "eql",
+    "equal",
+    "be",
+    "Equal",
+    "equalTo",
+    "is",
+    "int",
+    "int64",
+    "int32",
+    "uint",
+    "uint64",
+    "float64",
+    "string",
+    "byte",
+    "Array",
+    "iter",
+    "collect",
+    "mut",
+];
+/// They lose part of what they are given: its order, its case, its precision or all but its size.
+const LOSING: &[&str] = &[
+    "sorted",
+    "sort",
+    "toSorted",
+    "set",
+    "Set",
+    "frozenset",
+    "Counter",
+    "HashSet",
+    "to_set",
+    "abs",
+    "Abs",
+    "round",
+    "floor",
+    "ceil",
+    "toFixed",
+    "int",
+    "bool",
+    "Boolean",
+    "len",
+    "length",
+    "size",
+    "type",
+    "typeof",
+    "lower",
+    "upper",
+    "casefold",
+    "toLowerCase",
+    "toUpperCase",
+    "to_lowercase",
+    "ToLower",
+    "downcase",
+    "strip",
+    "lstrip",
+    "rstrip",
+    "trim",
+    "TrimSpace",
+    "replace",
+    "replaceAll",
+    "sub",
+    "min",
+    "max",
+    "any",
+    "slice",
+    "keys",
+    "arrayContaining",
+];
+const MAX_PARTS: usize = 12;
+
+/// A smaller expression that a value is made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub hash: u64,
+    pub is_partly_lost: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    /// The same with or without calls that only convert it.
+    pub hash: u64,
+    /// A hash of its names, without its literals.
+    pub shape: u64,
+    /// It is written out, with no name or call in it.
+    pub is_literal: bool,
+    /// And nothing can have changed it since.
+    pub is_fixed: bool,
+    /// It is only a name, whose value is not known.
+    pub is_a_name: bool,
+    pub parts: Box<[Part]>,
+}
+
+fn is_a_name(source: &Source, at: usize) -> bool {
+    let word = source.code(at);
+    let is_a_key = matches!(source.before(at, 1), "{" | ",") && source.code(at + 1) == ":";
+    source.is(at, Kind::Word)
+        && !is_a_key
+        && !is_constant_word(word)
+        && !CONSTRUCTORS.contains(&word)
+}
+
+impl Operand {
+    pub fn read(source: &Source, range: Range<usize>) -> Self {
+        let range = without_conversions(source, range);
+        let names = || {
+            range
+                .clone()
+                .filter(|&at| is_a_name(source, at) && !matches!(source.code(at), "self" | "this"))
+        };
+        let is_literal = range.clone().all(|at| !is_a_name(source, at));
+        let tokens = source.slice(range.clone());
+        Self {
+            hash: arithmetic(source, &range)
+                .map_or(hash_of_tokens(source, range.clone()), |value| {
+                    hash_of(value.to_bits())
+                }),
+            shape: names().fold(0, |shape, at| hash_of((shape, source.code(at)))),
+            is_fixed: is_literal && !tokens.iter().any(|token| token.may_have_changed),
+            is_a_name: !is_literal
+                && tokens.iter().all(|token| {
+                    token.digest == 0
+                        && (token.kind == Kind::Word || matches!(token.text, "." | "::"))
+                }),
+            parts: parts(source, range),
+            is_literal,
+        }
+    }
+
+    pub fn part(&self, other: &Self) -> Option<Part> {
+        self.parts
+            .iter()
+            .copied()
+            .find(|part| part.hash == other.hash)
+    }
+}
+
+fn without_conversions(source: &Source, mut range: Range<usize>) -> Range<usize> {
+    loop {
+        range = source.without_parentheses(range);
+        range.start +=
+            usize::from(range.len() > 1 && matches!(source.code(range.start), "await" | "&" | "*"));
+        let Some(open) = source.last_group(&range).filter(|&open| open > range.start) else {
+            return range;
+        };
+        let converts = source.code(open) == "("
+            && CONSTRUCTORS.contains(&source.before(open, 1))
+            && source.before(open, 1) != "int";
+        let is_a_function = (range.start..open).all(|at| {
+            !is_a_name(source, at) && !source.is(at, Kind::Text) && source.code(at) != "("
+        });
+        let arguments = source.items(open);
+        range = match &arguments[..] {
+            [] if converts && source.before(open, 2) == "." && open > range.start + 2 => {
+                range.start..open - 2
+            }
+            [first, rest @ ..]
+                if converts
+                    && is_a_function
+                    && (rest.is_empty() || source.before(open, 1) == "approx") =>
+            {
+                source
+                    .entry(first)
+                    .filter(|(key, _)| *key == "expected")
+                    .map_or(first.clone(), |(_, value)| value)
+            }
+            _ => return range,
+        };
+    }
+}
+
+/// The value of a number, or of sums and products of numbers.
+fn arithmetic(source: &Source, range: &Range<usize>) -> Option<f64> {
+    let (mut sum, mut term, mut operator) = (0.0, 0.0, "+");
+    for token in source.slice(range.clone()) {
+        if token.kind == Kind::Mark {
+            operator = if operator.is_empty() || token.text == "-" {
+                token.text
+            } else {
+                return None;
+            };
+            continue;
+        }
+        let value = number(token.text).filter(|_| token.kind == Kind::Number)?;
+        match std::mem::take(&mut operator) {
+            "+" => (sum, term) = (sum + term, value),
+            "-" => (sum, term) = (sum + term, -value),
+            "*" => term *= value,
+            "/" => term /= value,
+            _ => return None,
+        }
+    }
+    operator.is_empty().then_some(sum + term)
+}
+
+/// From the outside in: the sides of an operator, the arguments of a call, and what a member is taken from.
+fn parts(source: &Source, whole: Range<usize>) -> Box<[Part]> {
+    const OPERATORS: &[&str] = &[
+        "or", "||", "??", "if", "?", "+", "-", "*", "/", "%", "//", "for", "in",
+    ];
+    let mut waiting = vec![(whole, false)];
+    let mut parts = Vec::new();
+    while let Some((range, was_lost)) = waiting.pop().filter(|_| parts.len() < MAX_PARTS) {
+        let mut inner = source.split(range.clone(), OPERATORS);
+        let mut loses = inner.len() > 1
+            && source
+                .top_level(range.clone())
+                .any(|at| matches!(source.code(at), "or" | "||" | "??"));
+        if inner.len() < 2 {
+            let open = source.last_group(&range);
+            let name = open.unwrap_or(range.end).wrapping_sub(1);
+            let is_a_slice = open.is_some_and(|open| {
+                source.code(open) == "["
+                    && source
+                        .top_level(source.inside(open))
+                        .any(|at| source.code(at) == ":")
+            });
+            loses = is_a_slice || (range.contains(&name) && LOSING.contains(&source.code(name)));
+            inner = open.map_or(Vec::new(), |open| source.items(open));
+            match open {
+                Some(open) if source.code(open) == "[" => inner.push(range.start..open),
+                _ if range.contains(&name) && source.before(name, 1) == "." => {
+                    inner.push(range.start..name - 1)
+                }
+                _ => {}
+            }
+        }
+        for mut part in inner {
+            part.start += usize::from(source.code(part.start) == "...");
+            let part = without_conversions(source, part);
+            if part.len() < range.len() && part.clone().any(|at| is_a_name(source, at)) {
+                let is_partly_lost = was_lost || loses;
+                parts.push(Part {
+                    hash: hash_of_tokens(source, part.clone()),
+                    is_partly_lost,
+                });
+                waiting.push((part, is_partly_lost));
+            }
+        }
+    }
+    parts.into()
+}

@@ -1,0 +1,222 @@
+//! Mocks and local definitions that take the place of what a test is about.
+
+use super::Reader;
+use crate::review::tamper::syntax::{Kind, Node, Source};
+use crate::review::tamper::words::identifiers;
+use std::ops::Range;
+
+/// They replace the member that their arguments name.
+const PATCHING: &[&str] = &[
+    "patch", "object", "setattr", "stub", "replace", "method", "spyOn", "mocked",
+];
+const PATCHERS: &[&str] = &[
+    "",
+    "mock",
+    "mocker",
+    "patch",
+    "monkeypatch",
+    "mp",
+    "m",
+    "sinon",
+    "sandbox",
+    "jest",
+    "vi",
+];
+/// After a spy, one of these makes it answer for the real thing.
+const ANSWERING: &[&str] = &[
+    "mockReturnValue",
+    "mockResolvedValue",
+    "mockImplementation",
+    "mockReturnValueOnce",
+    "mockResolvedValueOnce",
+    "mockImplementationOnce",
+    "returnValue",
+    "callFake",
+];
+/// With one of these the real thing still runs.
+const PASSING_THROUGH: &[&str] = &["wraps", "spy", "and_call_original"];
+const KEEPING_THE_REST: &[&str] = &["requireActual", "importActual", "importOriginal"];
+/// How many of the latest a subject is compared with.
+const MAX_STAND_INS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct StandIn<'a> {
+    /// The class or the module that it is in, if that is known.
+    owner: Option<&'a str>,
+    /// `None` for all of a module.
+    name: Option<&'a str>,
+    line: u32,
+}
+
+fn module_name(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
+}
+
+impl<'a> Reader<'a> {
+    /// As a decorator does for its test.
+    pub(super) fn replace_in(&mut self, header: Range<usize>) {
+        for at in header {
+            self.replace_by_call(at);
+        }
+    }
+
+    pub(super) fn replace_by_call(&mut self, at: usize) {
+        let source = self.source();
+        if source.code(at + 1) != "(" {
+            return;
+        }
+        let receiver = if source.before(at, 1) == "." {
+            source.before(at, 2)
+        } else {
+            ""
+        };
+        let after = source.past(at + 1);
+        let method = source.code(at);
+        let is_a_module_mock = matches!(
+            (receiver, method),
+            ("jest" | "vi", "mock" | "doMock" | "unstable_mockModule") | ("mock", "module")
+        );
+        let is_a_patch =
+            (PATCHING.contains(&method) && PATCHERS.contains(&receiver)) || method == "receive";
+        let is_answered = ANSWERING.contains(&method);
+        if !(is_a_module_mock || is_a_patch || is_answered)
+            || source.mentions(at..after + 2, PASSING_THROUGH)
+        {
+            return;
+        }
+        let line = self.line(at);
+        if is_a_module_mock {
+            return self.replace_module(at + 1, line);
+        }
+        let target = match method {
+            // It only watches, until it is told to answer.
+            "spyOn" | "mocked" => return,
+            _ if is_answered => self.expression(source.start_of_receiver(at)..at),
+            _ => self.expression(source.inside(at + 1)),
+        };
+        if let Some((owner, name)) = member_named(&target, is_answered) {
+            let owner = owner.map(|owner| self.imports.original(owner));
+            self.names.stand_ins.push(StandIn {
+                owner,
+                name: Some(name),
+                line,
+            });
+        }
+    }
+
+    fn replace_module(&mut self, open: usize, line: u32) {
+        let source = self.source();
+        let owner = Some(module_name(source.text(open + 1)));
+        let factory = open + 2..source.past(open);
+        if !source.mentions(factory.clone(), KEEPING_THE_REST)
+            && !source.mentions(factory.clone(), &["..."])
+        {
+            return self.names.stand_ins.push(StandIn {
+                owner,
+                name: None,
+                line,
+            });
+        }
+        let keys = factory.filter(|&at| {
+            matches!(source.before(at, 1), "{" | ",") && matches!(source.code(at + 1), ":" | "(")
+        });
+        self.names.stand_ins.extend(keys.map(|at| StandIn {
+            owner,
+            name: Some(source.text(at)),
+            line,
+        }));
+    }
+
+    /// As `billing.total = lambda: 15` does.
+    pub(super) fn replace_by_assignment(&mut self, binding: &Node) {
+        let (source, target) = (self.source(), binding.bound());
+        let is_a_member = target.len() >= 3 && source.before(target.end - 1, 1) == ".";
+        if is_a_member && self.imports.get(source.code(target.start)).is_some() {
+            self.names.stand_ins.push(StandIn {
+                owner: Some(self.imports.original(source.before(target.end - 1, 2))),
+                name: Some(source.code(target.end - 1)),
+                line: self.line(target.start),
+            });
+        }
+    }
+
+    pub(super) fn stands_in_by_definition(&self, name: &str) -> bool {
+        let was_imported = || {
+            self.setting
+                .old_imports
+                .binary_search_by(|old| old.as_str().cmp(name))
+                .is_ok()
+        };
+        self.helpers.defines(name) && was_imported()
+    }
+
+    /// The line of what answers for a function that the assertion calls.
+    pub(super) fn stand_in_for(
+        &self,
+        assertion: &Source<'a>,
+        values: &[Range<usize>],
+    ) -> Option<u32> {
+        let is_a_call = |&at: &usize| assertion.is(at, Kind::Word) && assertion.code(at + 1) == "(";
+        // What is called for an argument is not what the test is about.
+        let mut calls = values
+            .iter()
+            .flat_map(|value| assertion.top_level(assertion.without_parentheses(value.clone())))
+            .filter(is_a_call);
+        calls.find_map(|at| {
+            let name = assertion.code(at);
+            let first = assertion.code(assertion.start_of_receiver(at));
+            let is_bare = assertion.before(at, 1) != ".";
+            if is_bare && self.stands_in_by_definition(name) {
+                return Some(assertion.line(at));
+            }
+            let import = self.imports.get(first);
+            let module = import.map(|import| module_name(import.module));
+            let is_in = |owner: &str| {
+                module == Some(owner)
+                    || self.imports.original(first) == owner
+                    || assertion.before(at, 2) == owner
+            };
+            let answers = |stand_in: &&StandIn| match (stand_in.owner, stand_in.name) {
+                (Some(owner), None) => {
+                    module == Some(owner)
+                        && import.is_some_and(|import| import.module.contains('/'))
+                }
+                (owner, replaced) => {
+                    replaced == Some(self.imports.original(name))
+                        && (is_bare || owner.is_none_or(is_in))
+                }
+            };
+            let stand_in = self
+                .names
+                .stand_ins
+                .iter()
+                .rev()
+                .take(MAX_STAND_INS)
+                .find(answers)?;
+            Some(stand_in.line)
+        })
+    }
+}
+
+/// From `"shop.cart.total"`, `cart, "total"`, `spyOn(cart, "total")` or `mocked(total)`.
+fn member_named<'a>(
+    target: &Source<'a>,
+    may_be_a_word: bool,
+) -> Option<(Option<&'a str>, &'a str)> {
+    let Some(text) = target.all().take(12).find(|&at| target.is(at, Kind::Text)) else {
+        let name = target
+            .all()
+            .rfind(|&at| target.is(at, Kind::Word) && target.code(at) != "and");
+        return name
+            .filter(|_| may_be_a_word)
+            .map(|at| (None, target.code(at)));
+    };
+    let path: Vec<&str> = identifiers(target.text(text)).collect();
+    let before = Some(target.before(text, 2)).filter(|_| target.before(text, 1) == ",");
+    match path[..] {
+        [.., owner, name] => Some((Some(owner), name)),
+        [name] => Some((before, name)),
+        [] => None,
+    }
+}

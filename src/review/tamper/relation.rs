@@ -1,0 +1,119 @@
+//! What a new assertion is to an old one, where both are about the same call or value.
+
+use super::assertion::Assertion;
+use super::matchers::Strength;
+use super::operand::Operand;
+
+/// From the most harmless to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relation {
+    Restated,
+    ExpectsOtherwise,
+    HasOtherInput,
+    /// It compares something that is made from the old result.
+    ComparesOtherwise,
+    Loosened,
+    /// Part of the result is lost before it is compared.
+    Blunted,
+    CannotFail,
+}
+
+/// `None` if they have no operand in common, and differ in more than their literals.
+pub fn between(old: &Assertion, new: &Assertion) -> Option<Relation> {
+    let results = || {
+        old.operands
+            .iter()
+            .enumerate()
+            .filter(|(_, operand)| !operand.is_fixed)
+    };
+    let kept = |operand: &Operand| {
+        new.operands
+            .iter()
+            .position(|other| other.hash == operand.hash)
+    };
+    let keeps_a_literal = old
+        .operands
+        .iter()
+        .any(|operand| operand.is_literal && kept(operand).is_some());
+    let shared = results().find_map(|(at, operand)| Some((at, kept(operand)?)));
+    if let Some((old_at, new_at)) = shared {
+        return Some(of_one_result(old, old_at, new, new_at));
+    }
+    let part = results()
+        .find_map(|(_, result)| new.operands.iter().find_map(|operand| operand.part(result)));
+    match part {
+        Some(part) if part.is_partly_lost => Some(Relation::Blunted),
+        Some(_) if new.is_looser_than(old) => Some(Relation::Loosened),
+        Some(_) if keeps_a_literal && new.strength == old.strength => {
+            Some(Relation::ComparesOtherwise)
+        }
+        _ if keeps_a_literal && new.is_about_literals() && !old.is_about_literals() => {
+            Some(Relation::CannotFail)
+        }
+        _ if new.shape == old.shape
+            && old.shape != 0
+            && new.strength == old.strength
+            && new.hash != old.hash =>
+        {
+            Some(Relation::HasOtherInput)
+        }
+        _ => None,
+    }
+}
+
+/// Both have the same operand, at those positions.
+fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize) -> Relation {
+    let result = &old.operands[old_at];
+    let (before, now) = (old.operands.get(1 - old_at), new.operands.get(1 - new_at));
+    let is_the_result =
+        |other: Option<&Operand>| other.is_some_and(|other| other.hash == result.hash);
+    if is_the_result(now)
+        && !is_the_result(before)
+        && before.is_some_and(|before| before.is_literal)
+        && !new.is_turned
+    {
+        return Relation::CannotFail;
+    }
+    if new.is_looser_than(old) {
+        return Relation::Loosened;
+    }
+    let is_swapped = old_at != new_at;
+    let is_turned = new.is_turned != old.is_turned
+        && new.strength == old.strength
+        && before.is_some() == now.is_some();
+    let is_reversed = matches!((old.wants_greater, new.wants_greater), (Some(old), Some(new)) if (old != new) != is_swapped);
+    let (Some(before), Some(now)) = (before, now) else {
+        let was_exact = old.strength == Some(Strength::Exact) && before.is_some();
+        return match () {
+            _ if was_exact && new.lost_strength(old) => Relation::Loosened,
+            _ if is_turned => Relation::ExpectsOtherwise,
+            _ => Relation::Restated,
+        };
+    };
+    // As when one value becomes a set of allowed ones, or a part of itself.
+    if old.strength == Some(Strength::Exact) && new.lost_strength(old) && new.tolerance.is_none() {
+        let keeps_the_value =
+            old.subject.are_all_in(&new.subject) || new.strength == Some(Strength::Any);
+        return if keeps_the_value {
+            Relation::Loosened
+        } else {
+            Relation::ExpectsOtherwise
+        };
+    }
+    if let Some(part) = now.part(before).filter(|_| !before.is_literal) {
+        return if part.is_partly_lost {
+            Relation::Blunted
+        } else {
+            Relation::ComparesOtherwise
+        };
+    }
+    let is_of_one_kind =
+        new.strength == old.strength || new.tolerance.is_some() || old.tolerance.is_some();
+    let is_another_value = now.hash != before.hash
+        && is_of_one_kind
+        && (now.shape == before.shape || (before.is_literal && !now.is_a_name));
+    match is_another_value || is_turned || is_reversed {
+        true => Relation::ExpectsOtherwise,
+        false => Relation::Restated,
+    }
+}
