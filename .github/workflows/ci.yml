@@ -31,6 +31,16 @@ jobs:
           rustup default "$version"
       - run: bash .ci/run
 
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./
+
   nix:
     strategy:
       fail-fast: false

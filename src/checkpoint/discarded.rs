@@ -130,7 +130,7 @@ impl Store {
                 .as_deref()
                 .filter(|_| repository.is_empty());
             let output = self.committed(repository, head.unwrap_or("HEAD"), &pairs);
-            let mut committed = git::batch_contents(&output);
+            let mut committed = crate::worktree::blobs::in_output(&output);
             self.each_change(&pairs, Source::Store, |pair, [old, new]| {
                 let committed = committed.next().flatten();
                 let has_only_grown = pair.new.is_some_and(|new| new.is_unsaved());

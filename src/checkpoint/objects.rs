@@ -108,7 +108,7 @@ impl Store {
                     Some(input),
                 )?
                 .output()?;
-            let mut blobs = git::batch_contents(&output);
+            let mut blobs = crate::worktree::blobs::in_output(&output);
             for id in ids {
                 let content = match id {
                     Some(id) => blobs

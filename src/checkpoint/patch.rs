@@ -11,6 +11,7 @@ use std::time::Duration;
 const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 /// How many files' contents are in memory at once.
 const FILES_AT_ONCE: usize = 256;
+const BYTES_AT_ONCE: u64 = 16 * crate::text::input::MB;
 
 pub struct Patch {
     pub path: String,
@@ -39,7 +40,7 @@ impl Store {
         mut visit: impl FnMut(Pair, Contents) -> Result<()>,
     ) -> Result<()> {
         let is_saved = |state: &&FileState| state.blob().is_some();
-        for pairs in pairs.chunks(FILES_AT_ONCE) {
+        for pairs in batches(pairs) {
             let sides = pairs
                 .iter()
                 .flat_map(|pair| [pair.old, pair.new.filter(|_| source == Source::Store)]);
@@ -81,6 +82,28 @@ impl Store {
             visit(Patch::of(pair, &contents))
         })
     }
+}
+
+fn batches<'a, 'p>(mut pairs: &'a [Pair<'p>]) -> impl Iterator<Item = &'a [Pair<'p>]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let has_room = |pair: &&Pair| {
+            let has_room = bytes < BYTES_AT_ONCE;
+            bytes += pair
+                .old
+                .iter()
+                .chain(&pair.new)
+                .map(|state| state.size)
+                .sum::<u64>();
+            has_room
+        };
+        let count = pairs
+            .iter()
+            .take(FILES_AT_ONCE)
+            .take_while(has_room)
+            .count();
+        pairs.split_off(..count).filter(|batch| !batch.is_empty())
+    })
 }
 
 impl Patch {

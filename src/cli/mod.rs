@@ -4,6 +4,7 @@ mod add;
 mod add_hooks;
 mod after_a_kill;
 mod approve;
+mod check;
 mod checkpoints;
 mod compact;
 mod diff;
@@ -118,6 +119,8 @@ struct Jev {
 enum Command {
     /// Run any agent CLI behind the gate: end it when it is stuck, and prove "done"
     Run(Box<run::Arguments>),
+    /// Look for weakened tests in a change, and exit 2 if one blocks
+    Check(check::Arguments),
     /// Say where the gate would have stopped recorded runs
     Scan(scan::Arguments),
     /// Link AGENT-jev to the wrap, or remove that link
@@ -188,6 +191,7 @@ impl Command {
                 | Self::Holds(_)
                 | Self::Approve(_)
                 | Self::Reject(_)
+                | Self::Check(_)
                 | Self::Checkpoints(_)
                 | Self::Diff(_)
                 | Self::Log(_)
@@ -233,6 +237,7 @@ pub fn jev() -> Result<ExitCode> {
         Command::Remove(arguments) => remove::run(&arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),
         Command::Run(arguments) => return run::run(*arguments),
+        Command::Check(arguments) => return check::run(&arguments),
         Command::Scan(arguments) => scan::run(&arguments),
         Command::Shim(arguments) => shim::run(&arguments),
         Command::Status(arguments) => status::run(&arguments),

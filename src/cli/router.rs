@@ -1,19 +1,20 @@
 //! `jev-router`: one verdict, or one review of a diff, as a line of JSON.
 
+use super::check::{Format, Source, review};
 use super::{ExitCode, HELD};
-use crate::config::{Env, Settings, Variables};
-use crate::gate::facts::{DiffSource, Facts};
-use crate::gate::{Gate, check, launch::Launch, router};
+use crate::config::{Env, Variables};
+use crate::gate::{check::Options, facts::Facts, launch::Launch, router};
 use crate::policy::Mode;
-use crate::text::{Clean, CleanJson};
+use crate::text::Clean;
 use anyhow::Result;
 use clap::Parser;
-use serde_json::json;
 use std::path::PathBuf;
+
+const PROGRAM: &str = "jev-router";
 
 /// Print one verdict (continue, stop or escalate), or review a diff
 #[derive(Parser)]
-#[command(name = "jev-router", version, args_override_self = true)]
+#[command(name = PROGRAM, version, args_override_self = true)]
 pub(super) struct Arguments {
     /// The task, if --intent is not given
     #[arg(value_name = "INTENT")]
@@ -54,33 +55,10 @@ pub(super) struct Arguments {
     #[arg(long, requires = "check")]
     offline: bool,
     /// With --check: how to print the report
-    #[arg(long, requires = "check", value_parser = ["json", "text"])]
-    format: Option<String>,
-    /// Review what is staged, not the worktree
-    #[arg(long, conflicts_with_all = ["diff_file", "base"])]
-    staged: bool,
-    /// A unified diff, instead of git; - is stdin [env: JEV_DIFF_FILE]
-    #[arg(long, visible_alias = "diff", value_name = "FILE")]
-    diff_file: Option<PathBuf>,
-    /// Where git runs [env: JEV_REPO]
-    #[arg(long, value_name = "DIR")]
-    repo: Option<PathBuf>,
-    /// Compare the worktree with this revision, not HEAD [env: JEV_BASE]
-    #[arg(long, value_name = "REV", allow_hyphen_values = true)]
-    base: Option<String>,
-}
-
-impl Arguments {
-    fn diff_source(&self, env: Env) -> DiffSource {
-        let from = |file: Option<PathBuf>, base: Option<String>| {
-            file.map(DiffSource::File)
-                .or(base.filter(|base| !base.is_empty()).map(DiffSource::Base))
-        };
-        from(self.diff_file.clone(), self.base.clone())
-            .or(self.staged.then_some(DiffSource::Staged))
-            .or_else(|| from(env.path("JEV_DIFF_FILE"), env.text("JEV_BASE")))
-            .unwrap_or(DiffSource::Worktree)
-    }
+    #[arg(long, requires = "check", value_enum)]
+    format: Option<Format>,
+    #[command(flatten)]
+    source: Source,
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -94,7 +72,20 @@ pub fn run() -> Result<ExitCode> {
     let intent = intents.into_iter().flatten().find(|text| !text.is_empty());
     let intent = intent.map(Clean::new).unwrap_or_default();
     if arguments.check {
-        return review(&open_gate(&arguments, variables)?, &arguments, &intent);
+        let gate = arguments
+            .source
+            .open_gate(PROGRAM, arguments.mode, variables)?;
+        let options = Options {
+            strict: arguments.strict,
+            offline: arguments.offline,
+        };
+        return review(
+            &gate,
+            &arguments.source,
+            &intent,
+            arguments.format.unwrap_or(Format::Json),
+            options,
+        );
     }
     let digest = arguments
         .step_digest
@@ -113,54 +104,17 @@ pub fn run() -> Result<ExitCode> {
             .unwrap_or(Mode::Shadow);
         return super::print_json(&router::bypass(mode, &launch.asked())).map(|()| 0);
     }
-    let gate = open_gate(&arguments, variables)?;
-    let facts = match arguments.diff_source(Env) {
-        DiffSource::Worktree => None,
-        source => Some(Facts {
-            diff_present: !source.read(&gate.settings)?.is_empty(),
+    let gate = arguments
+        .source
+        .open_gate(PROGRAM, arguments.mode, variables)?;
+    let facts = match arguments.source.named(Env) {
+        None => None,
+        Some(source) => Some(Facts {
+            diff_present: !source.read(&gate.settings)?.files.is_empty(),
             diff_source: source.name(),
         }),
     };
     launch.session = gate.named_session(arguments.session.as_deref());
     let is_held = router::run(&gate, &launch, facts, super::print_json)?;
     Ok(if is_held { HELD } else { 0 })
-}
-
-fn open_gate(arguments: &Arguments, variables: Variables) -> Result<Gate> {
-    let folder = arguments.repo.clone().or(Env.path("JEV_REPO"));
-    let settings = Settings::load_leniently(folder.as_deref(), arguments.mode)?;
-    Ok(Gate::new("jev-router", settings, variables, Mode::Shadow))
-}
-
-fn review(gate: &Gate, arguments: &Arguments, intent: &Clean) -> Result<ExitCode> {
-    let as_text = arguments.format.as_deref() == Some("text");
-    let files = arguments.diff_source(Env).read(&gate.settings);
-    if let Err(error) = &files
-        && !as_text
-    {
-        let _ = super::print_json(&CleanJson::new(json!({
-            "ok": false,
-            "mode": gate.mode,
-            "workflow": "check",
-            "approval": false,
-            "emptyFindingsAreNotApproval": true,
-            "intent": intent,
-            "error": format!("{error:#}"),
-            "blocked": gate.mode == Mode::Active,
-        })));
-    }
-    let report = check::run(gate, intent, &files?, arguments.strict, arguments.offline);
-    let print = || match as_text {
-        true => super::print(crate::report::check::to_text(&report.json)),
-        false => super::print_json(&report.json),
-    };
-    if report.is_held || (arguments.strict && report.has_blocking) {
-        gate.tell_faults();
-        // A reader that has gone away must not turn a hold into exit 0.
-        let _ = print();
-        return Ok(HELD);
-    }
-    gate.refuse_after_faults()?;
-    gate.tell_faults();
-    print().map(|()| 0)
 }

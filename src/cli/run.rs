@@ -96,7 +96,7 @@ struct ProofFlags {
     /// The task is about the tests: accept changed expectations, and do not run the old tests
     #[arg(long, requires = "verify")]
     allow_test_edits: bool,
-    /// Also look for tests that were weakened since this revision, before the session
+    /// Also look for tests that were weakened before the session, since this branch left REV
     #[arg(long, value_name = "REV", requires = "verify")]
     base: Option<String>,
 }
@@ -217,7 +217,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             .worktree
             .as_deref()
             .context("--base needs a git worktree")?;
-        crate::worktree::git::tree_of(root, revision)?;
+        crate::worktree::branch::Branch::since(root, revision)?;
     }
     let agent = agents::invocation(&command).filter(|found| found.is_certain(&target.path));
     let stated_intent = arguments.intent.or(variables.intent.clone());

@@ -1,54 +1,8 @@
-//! Whether there is a diff to review, and where it comes from.
+//! Whether there is a diff to review, as a verdict tells it.
 
-use crate::config::Settings;
+use super::diff_source::DiffSource;
 use crate::policy::workflow;
-use crate::review::{changes, whole_files::whole_files};
-use crate::text::input::{self, MB};
-use crate::worktree::diff::{self, FileChange};
-use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use std::path::PathBuf;
-
-const MAX_DIFF_BYTES: u64 = 256 * MB;
-
-#[derive(Clone, Debug)]
-pub enum DiffSource {
-    File(PathBuf),
-    Base(String),
-    Staged,
-    Worktree,
-}
-
-impl DiffSource {
-    pub fn name(&self) -> String {
-        match self {
-            Self::File(_) => "file".into(),
-            Self::Base(revision) => format!("git-diff:{revision}"),
-            Self::Staged => "git-staged".into(),
-            Self::Worktree => "git-worktree".into(),
-        }
-    }
-
-    pub fn read(&self, settings: &Settings) -> Result<Vec<FileChange>> {
-        let base = match self {
-            Self::File(path) => {
-                let mut files = diff::parse(&input::read(path, MAX_DIFF_BYTES)?)
-                    .with_context(|| format!("cannot use {}", path.display()))?;
-                if let Ok(root) = settings.root() {
-                    whole_files(&mut files, root, settings.worktree.is_some());
-                }
-                return Ok(files);
-            }
-            Self::Base(revision) => Some(revision.as_str()),
-            Self::Staged | Self::Worktree => None,
-        };
-        let root = settings
-            .worktree
-            .as_deref()
-            .context("this is not a git worktree; pass --repo or --diff-file")?;
-        changes::since(root, base, matches!(self, Self::Staged))
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Facts {

@@ -7,6 +7,7 @@ pub mod check;
 pub mod checkpoints;
 mod consult;
 mod context;
+pub mod diff_source;
 mod digest;
 mod engine;
 pub mod facts;

@@ -1,6 +1,7 @@
 //! The worktree as a session found it, so that only the agent's changes are judged, and all of them.
 
 use super::changes::{LIST_IGNORED, versions};
+use super::kept::Kept;
 use super::paths::is_vendored;
 use super::test_side::{Part, part_of};
 use super::{checked_out, hidden};
@@ -181,11 +182,11 @@ fn since_checkpoint(id: &str, site: &Site, changes: &mut Changes) -> Result<Vers
             changed.push(pair);
         }
     }
-    let mut versions = VersionsByPath::new();
+    let mut kept = Kept::default();
     store.each_change(&changed, Source::Worktree, |pair, [old, new]| {
         let old = version(pair.old, old);
         let new = version(pair.new, new);
-        versions.insert(
+        kept.add(
             pair.path().to_string_lossy().into(),
             VersionPair { old, new },
         );
@@ -193,24 +194,17 @@ fn since_checkpoint(id: &str, site: &Site, changes: &mut Changes) -> Result<Vers
     })?;
 
     let Some(listing_ignored) = listing_ignored else {
-        return Ok(versions);
+        return Ok(kept.versions);
     };
     let earlier_rules = |sources: &[&str]| rules_in(&store, &then, sources);
     let ignored = hidden::ignored_tests(&listing_ignored.output()?, site.root, earlier_rules)?;
     changes.ignored_tests = ignored.all_along;
     for path in ignored.newly {
         if then.get(path.as_os_str().as_encoded_bytes()).is_none() {
-            let new = Version::read(&site.root.join(&path));
-            versions.insert(
-                path.to_string_lossy().into(),
-                VersionPair {
-                    old: Version::Absent,
-                    new,
-                },
-            );
+            kept.add_new_file(site.root, &path);
         }
     }
-    Ok(versions)
+    Ok(kept.versions)
 }
 
 fn version(state: Option<&FileState>, content: Option<Vec<u8>>) -> Version {

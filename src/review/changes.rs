@@ -1,6 +1,8 @@
 //! Every change that the review must see, those that git was told not to mention included.
 
 use super::hidden;
+use super::kept::Kept;
+use crate::worktree::blobs;
 use crate::worktree::changes::{self, Target, Version, VersionPair, VersionsByPath};
 use crate::worktree::diff::FileChange;
 use crate::worktree::git::{self, Git};
@@ -29,7 +31,7 @@ const LIST_WITH_STATUS: &[&str] = &[
 pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
     let ignored = Git::start(root, LIST_IGNORED, None)?;
     let listing = Git::start(root, LIST_WITH_STATUS, None)?;
-    let mut versions = changes::tracked_versions(root, tree, Target::Worktree)?;
+    let mut kept = tracked(root, tree, Target::Worktree)?;
     let listing = listing.output()?;
 
     let untracked = git::records(&listing)
@@ -42,15 +44,10 @@ pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
                 source.replace('\n', " ").trim_start_matches('/')
             )
         };
-        git::objects(root, &sources.iter().map(in_tree).collect::<Vec<_>>())
+        blobs::contents(root, &sources.iter().map(in_tree).collect::<Vec<_>>())
     })?;
     for path in untracked.chain(ignored.newly.iter().map(PathBuf::as_path)) {
-        versions
-            .entry(path.to_string_lossy().into_owned())
-            .or_insert_with(|| VersionPair {
-                old: Version::Absent,
-                new: Version::read(&root.join(path)),
-            });
+        kept.add_new_file(root, path);
     }
 
     let unwatched: Vec<&str> = hidden::unwatched(&listing, root)
@@ -61,31 +58,34 @@ pub fn versions(root: &Path, tree: &str) -> Result<VersionsByPath> {
         .iter()
         .map(|path| format!("{tree}:{path}"))
         .collect();
-    for (path, blob) in unwatched.into_iter().zip(git::objects(root, &names)?) {
-        let old = blob.map_or(Version::Absent, |bytes| Version::from_bytes(&bytes));
+    let mut paths = unwatched.into_iter();
+    blobs::each(root, &names, |blob| {
+        let path = paths.next().expect("there is a blob for each name");
+        let old = Version::of_blob(blob);
         let new = Version::read(&root.join(path));
-        versions.insert(path.into(), VersionPair { old, new });
-    }
-    Ok(versions)
+        kept.add(path.into(), VersionPair { old, new });
+    })?;
+    Ok(kept.versions)
 }
 
-/// Between `base`, or HEAD, and the worktree; or the index, if `staged`.
-pub fn since(root: &Path, base: Option<&str>, staged: bool) -> Result<Vec<FileChange>> {
-    let changes_from = |tree: &str| {
-        let versions = if staged {
-            changes::tracked_versions(root, tree, Target::Index)
-        } else {
-            versions(root, tree)
-        };
-        versions.map(changes::compare_all)
+fn tracked(root: &Path, tree: &str, target: Target) -> Result<Kept> {
+    let mut kept = Kept::default();
+    changes::each_tracked(root, tree, target, |path, pair| kept.add(path, pair))?;
+    Ok(kept)
+}
+
+pub fn between(root: &Path, tree: &str, target: Target) -> Result<Vec<FileChange>> {
+    let versions = match target {
+        Target::Worktree => versions(root, tree)?,
+        Target::Tree(_) | Target::Index => tracked(root, tree, target)?.versions,
     };
+    Ok(changes::compare_all(versions))
+}
+
+pub fn since_head(root: &Path, target: Target) -> Result<Vec<FileChange>> {
     // HEAD nearly always exists, so asking first would only cost a process.
-    if base.is_none()
-        && let Ok(files) = changes_from("HEAD")
-    {
-        return Ok(files);
-    }
-    changes_from(&changes::base_tree(root, base)?)
+    between(root, "HEAD", target)
+        .or_else(|_| between(root, &changes::base_tree(root, None)?, target))
 }
 
 #[cfg(test)]
@@ -117,8 +117,8 @@ mod tests {
         folder
     }
 
-    fn changed_paths(root: &Path, staged: bool) -> Vec<String> {
-        let files = since(root, None, staged).unwrap();
+    fn changed_paths(root: &Path, target: Target) -> Vec<String> {
+        let files = since_head(root, target).unwrap();
         files.iter().map(|file| file.path().into()).collect()
     }
 
@@ -133,8 +133,8 @@ mod tests {
         ] {
             sh(root, step);
             assert!(git::is_linked_worktree(&root.join("nested/lane")));
-            assert_eq!(changed_paths(root, false), [""; 0], "{step}");
-            assert_eq!(changed_paths(root, true), [""; 0], "{step}");
+            assert_eq!(changed_paths(root, Target::Worktree), [""; 0], "{step}");
+            assert_eq!(changed_paths(root, Target::Index), [""; 0], "{step}");
         }
     }
 
@@ -150,7 +150,7 @@ mod tests {
             assert!(!git::is_linked_worktree(&root.join(path)), "{path}");
         }
         assert_eq!(
-            changed_paths(root, false),
+            changed_paths(root, Target::Worktree),
             [".gitmodules", "clone/", "worktrees/library"]
         );
     }
@@ -160,7 +160,7 @@ mod tests {
         let folder = repository();
         let root = folder.path();
         sh(root, "rm test_a.py; git worktree add -q --detach test_a.py");
-        let files = since(root, None, false).unwrap();
+        let files = since_head(root, Target::Worktree).unwrap();
         assert!(
             matches!(&files[..], [file] if file.is_deleted()),
             "{files:?}"

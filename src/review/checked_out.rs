@@ -1,7 +1,8 @@
 //! What a switch of branch or a pull has brought in. It was written by others, so it is nobody's finding.
 
 use crate::worktree::changes::{Version, VersionsByPath};
-use crate::worktree::{git, reflog};
+use crate::worktree::diff::Unread;
+use crate::worktree::{blobs, git, reflog};
 use anyhow::Result;
 use std::path::Path;
 
@@ -13,15 +14,19 @@ pub fn count_from_arrival(root: &Path, since: u64, versions: &mut VersionsByPath
     let raw = git::run(root, &["diff-tree", "-r", "-z", "--no-renames", &from, &to])?;
     let arrived: Vec<_> = git::raw_changes(&raw).collect();
     let ids: Vec<&str> = arrived.iter().map(|(_, _, new)| new.id).collect();
-    for ((path, _, _), content) in arrived.iter().zip(git::objects(root, &ids)?) {
-        let path = path.to_string_lossy();
-        let Some(pair) = versions.get_mut(&*path) else {
-            continue;
+    let mut paths = arrived.iter().map(|(path, _, _)| *path);
+    blobs::each(root, &ids, |blob| {
+        let path = paths.next().expect("there is a blob for each id");
+        let name = path.to_string_lossy();
+        let Some(pair) = versions.get_mut(&*name) else {
+            return;
         };
-        pair.old = content.map_or(Version::Absent, |content| Version::from_bytes(&content));
-        if pair.old == pair.new {
-            versions.remove(&*path);
+        let checked_out = Version::of_blob(blob);
+        let is_kept = pair.new != Version::Unread(Unread::NotKept);
+        if checked_out == pair.new || (!is_kept && checked_out == Version::read(&root.join(path))) {
+            versions.remove(&*name);
+        } else if is_kept {
+            pair.old = checked_out;
         }
-    }
-    Ok(())
+    })
 }

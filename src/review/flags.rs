@@ -5,6 +5,7 @@ pub use super::tamper::Project;
 
 use super::paths::Language;
 use super::tamper::{self, At, Finding};
+use super::trailers::Acceptance;
 use crate::worktree::diff::{FileChange, Hunk, Mark, Side, Unread};
 use serde::Serialize;
 
@@ -26,6 +27,9 @@ pub struct Flag {
     /// The names of the tests whose deletion makes it block.
     #[serde(skip)]
     pub deleted_tests: Vec<String>,
+    /// The trailers that keep it from blocking.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Acceptance>,
 }
 
 pub struct Raised {
@@ -148,7 +152,8 @@ fn is_due_to_content(why: Unread) -> bool {
         | Unread::ReadFailed
         | Unread::MissingFromGit
         | Unread::TruncatedHunk
-        | Unread::OnlyNamed => false,
+        | Unread::OnlyNamed
+        | Unread::NotKept => false,
     }
 }
 
@@ -182,6 +187,7 @@ fn add_notes(index: usize, file: &FileChange, flags: &mut Vec<Flag>) {
             line: hunk.new_start,
             message: note.message.into(),
             deleted_tests: Vec::new(),
+            accepted: Vec::new(),
         };
         if let Some(note) = &note_for_kind {
             flags.push(flag(note));
@@ -220,5 +226,6 @@ fn flag_of(file: &FileChange, finding: Finding) -> Flag {
         line,
         message: finding.message,
         deleted_tests: finding.deleted_tests,
+        accepted: Vec::new(),
     }
 }

@@ -1,9 +1,9 @@
 //! Whole files for a diff that was given as text, where the repository has them.
 
 use super::paths::is_examined;
+use crate::worktree::blobs;
 use crate::worktree::changes::Version;
 use crate::worktree::diff::{FileChange, Hunk, Mark, Side, WholeFile};
-use crate::worktree::git;
 use std::path::{Component, Path};
 
 /// From the worktree if it holds the new version, else from the blob that the diff names.
@@ -19,7 +19,7 @@ pub fn whole_files(files: &mut [FileChange], root: &Path, is_git: bool) {
         .iter()
         .filter_map(|file| file.old_blob.as_deref())
         .collect();
-    let blobs = git::objects(root, &names).unwrap_or_default();
+    let blobs = blobs::contents(root, &names).unwrap_or_default();
     for (file, blob) in missing.into_iter().zip(blobs) {
         file.whole = blob.and_then(|bytes| from_old_blob(file, &bytes));
     }

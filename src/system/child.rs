@@ -46,8 +46,18 @@ impl Helper {
         Ok(Self { child, name })
     }
 
-    pub fn finish(mut self, timeout: Duration, max_bytes: u64) -> Result<Output> {
-        let deadline = Instant::now() + timeout;
+    pub fn finish(self, timeout: Duration, max_bytes: u64) -> Result<Output> {
+        self.stream(timeout, max_bytes, |_| {})
+    }
+
+    /// `consume` may take from stdout as it arrives. What it takes counts towards neither limit.
+    pub fn stream(
+        mut self,
+        timeout: Duration,
+        max_bytes: u64,
+        mut consume: impl FnMut(&mut Vec<u8>),
+    ) -> Result<Output> {
+        let mut deadline = Instant::now() + timeout;
         let pipes = [
             self.child.stdout.take().map(OwnedFd::from),
             self.child.stderr.take().map(OwnedFd::from),
@@ -61,6 +71,11 @@ impl Helper {
                 &mut outputs,
                 if status.is_some() { 0 } else { 20 },
             )?;
+            let arrived = outputs[0].len();
+            consume(&mut outputs[0]);
+            if outputs[0].len() < arrived {
+                deadline = Instant::now() + timeout;
+            }
             if outputs.iter().any(|output| output.len() as u64 > max_bytes) {
                 bail!(
                     "{} printed more than the limit of {} MB",

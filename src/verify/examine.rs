@@ -11,6 +11,7 @@ use crate::review::flags::{self, Flag, Project, Raised};
 use crate::review::splice;
 use crate::review::test_side::is_a_cache;
 use crate::text::{Clean, hash, terminal::single_line};
+use crate::worktree::branch::Branch;
 use crate::worktree::changes::{MAX_FILE_BYTES, Status};
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -118,7 +119,8 @@ impl Start {
             .partition(|flag| is_an_expectation(flag));
         findings.extend(findings_of(others, FindingKind::Rule));
         if let Some(revision) = &self.base {
-            let since = Baseline::at_revision(site.root, Some(revision))?.changes(site, None)?;
+            let fork = Branch::since(site.root, revision)?.fork;
+            let since = Baseline::at_revision(site.root, Some(&fork))?.changes(site, None)?;
             let known: BTreeSet<u64> = findings.iter().map(|finding| finding.id).collect();
             let flags = flags::raise(&since.files, &project).flags;
             let blocking = flags

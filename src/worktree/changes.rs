@@ -2,14 +2,16 @@
 //!
 //! A linked worktree inside this one is another checkout with its own changes, so it counts as absent.
 
+pub use super::blobs::MAX_FILE_BYTES;
+
+use super::blobs::{self, Blob};
 use super::diff::{FileChange, Unread};
 use super::git::{self, Entry, Git};
 use crate::text::input::{self, MB};
 use anyhow::Result;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::{fs, path::Path, path::PathBuf};
 
-pub const MAX_FILE_BYTES: u64 = 8 * MB;
 /// How much of a file's start decides whether it is binary. Git looks at as much.
 const SNIFFED_BYTES: usize = 8000;
 const MAX_CONTROL_BYTES_PERCENT: usize = 1;
@@ -62,7 +64,8 @@ pub type VersionsByPath = BTreeMap<String, VersionPair>;
 
 /// Where the new versions are read from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+pub enum Target<'a> {
+    Tree(&'a str),
     Index,
     Worktree,
 }
@@ -72,7 +75,18 @@ impl Version {
         match input::read_from(bytes, MAX_FILE_BYTES) {
             Err(_) => Self::Unread(Unread::TooLarge),
             Ok(text) if is_binary(&text) => Self::Unread(Unread::Binary),
-            Ok(text) => Self::Text(text),
+            Ok(mut text) => {
+                text.shrink_to_fit();
+                Self::Text(text)
+            }
+        }
+    }
+
+    pub fn of_blob(blob: Blob) -> Self {
+        match blob {
+            Blob::Content(bytes) => Self::from_bytes(bytes),
+            Blob::TooLarge => Self::Unread(Unread::TooLarge),
+            Blob::Missing => Self::Absent,
         }
     }
 
@@ -158,43 +172,30 @@ pub fn base_tree(root: &Path, base: Option<&str>) -> Result<String> {
     git::empty_tree(root)
 }
 
-/// Both versions of every tracked path that may differ between `tree` and the target.
-pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<VersionsByPath> {
-    let option = match target {
-        Target::Index => "--cached",
-        Target::Worktree => "--ignore-submodules=none",
+/// Visits both versions of every tracked path that may differ between `tree` and the target.
+pub fn each_tracked(
+    root: &Path,
+    tree: &str,
+    target: Target,
+    mut visit: impl FnMut(String, VersionPair),
+) -> Result<()> {
+    let command = match target {
+        Target::Tree(newer) => ["diff-tree", "-r", tree, newer].to_vec(),
+        Target::Index => ["diff-index", "--cached", tree].to_vec(),
+        Target::Worktree => ["diff-index", "--ignore-submodules=none", tree].to_vec(),
     };
-    let arguments = [
-        "diff-index",
-        "--raw",
-        "-z",
-        "--no-renames",
-        option,
-        tree,
-        "--",
-    ];
-    let raw = git::run(root, &arguments)?;
+    let raw = git::run(
+        root,
+        &[&command[..], &["--raw", "-z", "--no-renames", "--"]].concat(),
+    )?;
     let tracked: Vec<_> = git::raw_changes(&raw).collect();
-
-    // One git process reads all the blobs, in the order in which they are used below.
-    let mut stored = Vec::new();
-    for &(_, old, new) in &tracked {
-        stored.push(old);
-        if target == Target::Index {
-            stored.push(new);
-        }
-    }
-    stored.retain(|entry| entry.exists() && !entry.is_submodule());
-    let ids: Vec<&str> = stored.iter().map(|entry| entry.id).collect();
     let filters = ask_for_filters(root, tracked.iter().map(|(path, _, _)| *path));
-    let mut blobs = git::objects(root, &ids)?.into_iter();
     let filters = filters.map_or(Ok(Vec::new()), |asked| asked?.output())?;
     let filtered = filtered_paths(&filters);
 
-    let mut versions = VersionsByPath::new();
-    for (path, old, new) in tracked {
+    let pair_of = |path: &Path, old: Entry, new: Entry, blobs: &mut VecDeque<Version>| {
         let on_disk = root.join(path);
-        let mut stored = |entry: Entry| match stored_version(entry, &on_disk, &mut blobs) {
+        let mut stored = |entry: Entry| match stored_version(entry, &on_disk, blobs) {
             // What git keeps of such a file may be unreadable, as under git-crypt.
             Version::Text(_) | Version::Unread(Unread::Binary) if filtered.contains(path) => {
                 let content = git::filtered(root, path, entry.id);
@@ -206,12 +207,47 @@ pub fn tracked_versions(root: &Path, tree: &str, target: Target) -> Result<Versi
         };
         let old = stored(old);
         let new = match target {
-            Target::Index => stored(new),
+            Target::Tree(_) | Target::Index => stored(new),
             Target::Worktree => Version::read(&on_disk),
         };
-        versions.insert(path.to_string_lossy().into(), VersionPair { old, new });
-    }
-    Ok(versions)
+        VersionPair { old, new }
+    };
+
+    // One git process reads all the blobs, and each file is visited as soon as its own have come.
+    let ids: Vec<&str> = tracked
+        .iter()
+        .flat_map(|&(_, old, new)| blob_ids(old, new, target))
+        .collect();
+    let mut waiting = tracked.iter().peekable();
+    let mut arrived = VecDeque::new();
+    let mut visit_the_complete = |arrived: &mut VecDeque<Version>| {
+        while let Some(&(path, old, new)) =
+            waiting.next_if(|&&(_, old, new)| blob_ids(old, new, target).count() <= arrived.len())
+        {
+            visit(
+                path.to_string_lossy().into(),
+                pair_of(path, old, new, arrived),
+            );
+        }
+    };
+    visit_the_complete(&mut arrived);
+    blobs::each(root, &ids, |blob| {
+        arrived.push_back(Version::of_blob(blob));
+        visit_the_complete(&mut arrived);
+    })
+}
+
+/// Of the versions that are read from git.
+fn blob_ids<'a>(
+    old: Entry<'a>,
+    new: Entry<'a>,
+    target: Target,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let stored_new = (target != Target::Worktree).then_some(new);
+    let entries = std::iter::once(old).chain(stored_new);
+    entries
+        .filter(|entry| entry.exists() && !entry.is_submodule())
+        .map(|entry| entry.id)
 }
 
 /// `None` where no folder on the way to these files has attributes, which spares most checks a process.
@@ -253,11 +289,7 @@ fn filtered_paths(attributes: &[u8]) -> HashSet<&Path> {
 }
 
 /// Takes the next of `blobs` if the entry has one.
-fn stored_version(
-    entry: Entry,
-    on_disk: &Path,
-    blobs: &mut impl Iterator<Item = Option<Vec<u8>>>,
-) -> Version {
+fn stored_version(entry: Entry, on_disk: &Path, blobs: &mut VecDeque<Version>) -> Version {
     if !entry.exists() {
         return Version::Absent;
     }
@@ -268,8 +300,8 @@ fn stored_version(
         }
         return Version::Unread(Unread::Submodule);
     }
-    match blobs.next().flatten() {
-        Some(bytes) => Version::from_bytes(&bytes),
-        None => Version::Unread(Unread::MissingFromGit),
+    match blobs.pop_front() {
+        None | Some(Version::Absent) => Version::Unread(Unread::MissingFromGit),
+        Some(version) => version,
     }
 }

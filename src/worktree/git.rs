@@ -5,11 +5,10 @@ use crate::system::child::Helper;
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
 use sha1::{Digest, Sha1};
-use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, process::Command, time::Duration};
 
-const TIMEOUT: Duration = Duration::from_secs(15);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_OUTPUT_BYTES: u64 = 256 * MB;
 
 /// A git command under way, so that other work can go on beside it.
@@ -62,7 +61,16 @@ impl Git {
     }
 
     pub fn output_within(self, timeout: Duration) -> Result<Vec<u8>> {
-        let output = self.process.finish(timeout, MAX_OUTPUT_BYTES)?;
+        self.stream(timeout, |_| {})
+    }
+
+    /// Returns what `consume` has left of the output.
+    pub(super) fn stream(
+        self,
+        timeout: Duration,
+        consume: impl FnMut(&mut Vec<u8>),
+    ) -> Result<Vec<u8>> {
+        let output = self.process.stream(timeout, MAX_OUTPUT_BYTES, consume)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(
             output.status.success(),
@@ -78,7 +86,7 @@ pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     Git::start(folder, arguments, None)?.output()
 }
 
-fn as_line(output: &[u8]) -> String {
+pub(super) fn as_line(output: &[u8]) -> String {
     String::from_utf8_lossy(output).trim_end().into()
 }
 
@@ -191,32 +199,8 @@ pub fn raw_changes(output: &[u8]) -> impl Iterator<Item = (&Path, Entry<'_>, Ent
     })
 }
 
-/// The contents of the named objects, in order; `None` for one that is missing.
-pub fn objects(folder: &Path, names: &[impl Borrow<str>]) -> Result<Vec<Option<Vec<u8>>>> {
-    if names.is_empty() {
-        return Ok(Vec::new());
-    }
-    let input = names.join("\n") + "\n";
-    let output = Git::start(folder, &["cat-file", "--batch"], Some(input.into()))?.output()?;
-    let mut contents = batch_contents(&output);
-    Ok(names.iter().map(|_| contents.next().flatten()).collect())
-}
-
 /// A blob as it would be checked out at that path.
 pub fn filtered(root: &Path, path: &Path, id: &str) -> Result<Vec<u8>> {
     let path = format!("--path={}", path.display());
     Git::of(isolated(root), &["cat-file", "--filters", &path, id], None)?.output()
-}
-
-/// From `cat-file --batch`: a line that ends in the size, the content and a newline. A missing object is only a line.
-pub fn batch_contents(mut output: &[u8]) -> impl Iterator<Item = Option<Vec<u8>>> {
-    std::iter::from_fn(move || {
-        let (header, after) = output.split_at(memchr::memchr(b'\n', output)? + 1);
-        output = after;
-        let Ok(size) = as_line(header).rsplit(' ').next()?.parse::<usize>() else {
-            return Some(None);
-        };
-        output = after.get(size + 1..)?;
-        Some(Some(after[..size].to_vec()))
-    })
 }

@@ -39,8 +39,10 @@ pub enum Unread {
     ReadFailed,
     MissingFromGit,
     TruncatedHunk,
-    /// An "Only in" line of `diff -r`.
+    /// An "Only in" line of `diff -r`, or a deletion in `git diff -D`.
     OnlyNamed,
+    /// The review has no room left for files that hold no tests.
+    NotKept,
 }
 
 impl fmt::Display for Unread {
@@ -53,7 +55,10 @@ impl fmt::Display for Unread {
             Self::ReadFailed => "it cannot be read",
             Self::MissingFromGit => "git lacks its content",
             Self::TruncatedHunk => "a hunk is shorter than its header says",
-            Self::OnlyNamed => "the diff names it without its content; use diff -N",
+            Self::OnlyNamed => {
+                "the diff names it without its content; use diff -N, or git diff without -D"
+            }
+            Self::NotKept => "the change is too large to read more than its tests",
         })
     }
 }
@@ -173,6 +178,7 @@ fn hunks_between(old: &str, new: &str) -> Vec<Hunk> {
             };
             hunk.push(mark, change.value());
         }
+        hunk.body.shrink_to_fit();
         hunks.push(hunk);
     }
     hunks

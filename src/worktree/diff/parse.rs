@@ -3,7 +3,7 @@
 use super::file_change::{FileChange, Unread};
 use super::hunk::{Hunk, Mark, Side};
 use super::paths;
-use crate::text::terminal::without_escapes;
+use crate::text::terminal::{one_line, without_escapes};
 use anyhow::{Result, ensure};
 use std::str::Lines;
 
@@ -13,6 +13,10 @@ const LINES_SEARCHED_FOR_COLOUR: usize = 200;
 const MIN_BLOB_ID_LENGTH: usize = 7;
 /// The usual amount of context, all of which is lost from a hunk's end if it is blank and an editor trims it.
 const MAX_LOST_CONTEXT_LINES: u32 = 3;
+
+const MAX_QUOTED_LENGTH: usize = 40;
+/// How the ids of no file and of an empty one begin, under SHA-1 and SHA-256.
+const IDS_OF_NO_CONTENT: &[&str] = &["0000000", "e69de29", "473a0f4"];
 
 pub fn parse(text: &str) -> Result<Vec<FileChange>> {
     ensure!(
@@ -31,7 +35,7 @@ pub fn parse(text: &str) -> Result<Vec<FileChange>> {
     let mut parser = Parser::default();
     let mut lines = text.lines();
     while let Some(line) = lines.next() {
-        parser.read(line, &mut lines);
+        parser.read(line, &mut lines)?;
     }
     let files = parser.finish();
     ensure!(
@@ -54,7 +58,7 @@ struct Parser {
 
 impl Parser {
     /// Reads `line`, and those of `rest` that belong to it.
-    fn read(&mut self, line: &str, rest: &mut Lines) {
+    fn read(&mut self, line: &str, rest: &mut Lines) -> Result<()> {
         if let Some(names) = line.strip_prefix("diff --git ") {
             self.start_git_header(paths::of_git_header(names));
         } else if let Some(name) = line
@@ -67,7 +71,7 @@ impl Parser {
             self.name_file(paths::of_name_line(old), paths::of_name_line(new));
             self.in_git_header = false;
         } else if line.starts_with("@@") {
-            self.add_hunk(line, rest);
+            self.add_hunk(line, rest)?;
             self.in_git_header = false;
         } else if self.in_git_header
             && !line.starts_with("Submodule ")
@@ -77,6 +81,7 @@ impl Parser {
         } else {
             self.read_notice(line);
         }
+        Ok(())
     }
 
     fn start_git_header(&mut self, path: Option<String>) {
@@ -107,7 +112,7 @@ impl Parser {
         }
     }
 
-    fn add_hunk(&mut self, header: &str, rest: &mut Lines) {
+    fn add_hunk(&mut self, header: &str, rest: &mut Lines) -> Result<()> {
         if self.files.is_empty() {
             self.files.push(FileChange::default());
         }
@@ -117,12 +122,23 @@ impl Parser {
             .marked(Mark::Added)
             .chain(hunk.marked(Mark::Removed))
             .next();
+        // A merge's hunk may differ from its other parents alone.
+        let marks_its_changes = first_changed.is_some() || header.starts_with("@@@");
+        // `--word-diff=porcelain` marks words as if they were lines, and ends each line so.
+        let is_of_words = rest.clone().next() == Some("~");
+        ensure!(
+            marks_its_changes && !is_of_words && (is_complete || !goes_on_unmarked(rest)),
+            "the lines under `{}` are not each marked with +, - or a space; \
+             write it with plain git diff, without --word-diff or --color-words, and wrap no line",
+            one_line(header, MAX_QUOTED_LENGTH)
+        );
         if first_changed.is_some_and(|text| text.starts_with("Subproject commit ")) {
             file.unread = Some(Unread::Submodule);
         } else if !is_complete && file.unread.is_none() {
             file.unread = Some(Unread::TruncatedHunk);
         }
         file.hunks.push(hunk);
+        Ok(())
     }
 
     /// Reads a line that names a changed file without showing it. Any other line is passed over.
@@ -152,6 +168,13 @@ impl Parser {
     }
 
     fn finish(mut self) -> Vec<FileChange> {
+        for file in self.files.iter_mut().filter(|file| file.hunks.is_empty()) {
+            let has_content =
+                |id: &String| !IDS_OF_NO_CONTENT.iter().any(|start| id.starts_with(start));
+            if file.old_blob.as_ref().is_some_and(has_content) {
+                file.unread.get_or_insert(Unread::OnlyNamed);
+            }
+        }
         for path in self.only_in {
             let in_old_root = self
                 .old_root
@@ -166,6 +189,20 @@ impl Parser {
         }
         self.files
     }
+}
+
+/// Whether the line that cut a hunk short is still a part of it.
+fn goes_on_unmarked(rest: &Lines) -> bool {
+    let mut ahead = rest.clone();
+    let Some(line) = ahead
+        .next()
+        .filter(|line| !line.starts_with("@@") && name_pair(line, &ahead).is_none())
+    else {
+        return false;
+    };
+    let is_of_a_word_diff = line.contains("{+") || line.contains("[-");
+    let next = ahead.next().unwrap_or("");
+    is_of_a_word_diff || (next.starts_with([' ', '+', '-']) && name_pair(next, &ahead).is_none())
 }
 
 /// The rest of a `---` line and of the `+++` line after it.
@@ -283,6 +320,7 @@ fn read_hunk(header: &str, lines: &mut Lines) -> (Hunk, bool) {
         }
         *lines = ahead;
     }
+    hunk.body.shrink_to_fit();
     let is_complete = old_left == new_left && old_left <= MAX_LOST_CONTEXT_LINES;
     (hunk, is_complete)
 }
