@@ -25,7 +25,7 @@ runs:
         id=$(find Cargo.toml Cargo.lock build.rs bins src -type f | LC_ALL=C sort | xargs cat | git hash-object --stdin)
         echo "id=$id" >>"$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/jev-check
         key: jev-check-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.id }}
@@ -38,7 +38,7 @@ runs:
         cargo "+$rust" install --locked --path . --bin jev --root "$RUNNER_TEMP/jev-check" --target-dir "$RUNNER_TEMP/jev-build"
     # Saved now, since a job that fails saves no cache at its end.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/jev-check
         key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -12,6 +12,9 @@ let
     # Unfiltered: the build and the tests read much besides Rust, and a flake has only tracked files anyway.
     src = ../.;
     cargoLock.lockFile = ../Cargo.lock;
+    # The pinned nixpkgs has an older Rust than Cargo.toml names. Drop these once it has caught up.
+    cargoBuildFlags = [ "--ignore-rust-version" ];
+    cargoTestFlags = [ "--ignore-rust-version" ];
     nativeBuildInputs = [ pkgs.installShellFiles ];
     # The tests' other tools are in stdenv.
     nativeCheckInputs = [ pkgs.gitMinimal pkgs.perl pkgs.ps pkgs.python3 ];

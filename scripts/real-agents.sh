@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Drives eight real agent CLIs against a scripted model, with an empty HOME, a dummy key and no network but loopback.
-# It needs Linux, root and Node.js 22.19 or later, and installs the clients into FOLDER.
+# It needs Linux, root and Node.js 26 or later, and installs the clients into FOLDER.
 #   scripts/real-agents.sh FOLDER [SCENARIO...]      AGENTS="claude codex" narrows the clients
 set -euo pipefail
 folder=$(realpath -m "${1:?usage: scripts/real-agents.sh FOLDER [SCENARIO...]}")
@@ -16,8 +16,8 @@ install() {
 }
 
 if [[ -z ${JEV_ISOLATED:-} ]]; then
-  if [[ $(printf '%s\n' v22.19.0 "$(node --version)" | sort -V | head -n 1) != v22.19.0 ]]; then
-    echo "pi and Qwen Code need Node.js 22.19 or later on PATH; conda-forge has one as nodejs" >&2
+  if ! node --eval 'process.exit(parseInt(process.versions.node) >= 26 ? 0 : 1)'; then
+    echo "this needs Node.js 26 or later on PATH" >&2
     exit 1
   fi
   install "$folder" @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @github/copilot \

@@ -54,9 +54,9 @@
           rustPlatform.buildRustPackage =
             { pname, version, src, cargoLock, meta, nativeBuildInputs ? [ ], nativeCheckInputs ? [ ]
             , nativeInstallCheckInputs ? [ ], doInstallCheck ? false, versionCheckProgramArg ? "--version"
-            , postInstall ? "", __darwinAllowLocalNetworking ? false }:
+            , cargoBuildFlags ? [ ], cargoTestFlags ? [ ], postInstall ? "", __darwinAllowLocalNetworking ? false }:
             run "${pname}-${version}" {
-              inherit pname version src meta versionCheckProgramArg __darwinAllowLocalNetworking;
+              inherit pname version src meta cargoBuildFlags cargoTestFlags versionCheckProgramArg __darwinAllowLocalNetworking;
               inherit (meta) mainProgram;
               nativeBuildInputs = nativeBuildInputs ++ nativeCheckInputs ++ (if doInstallCheck then nativeInstallCheckInputs else [ ]);
             } ''
@@ -66,10 +66,10 @@
               mkdir $CARGO_HOME
               printf '[source.crates-io]\nreplace-with="v"\n[source.v]\ndirectory="/host/vendor"\n' > $CARGO_HOME/config.toml
               t=$(rustc --print host-tuple)
-              cargo build --release --frozen --target $t -j $NIX_BUILD_CORES
+              cargo build --release --frozen --target $t -j $NIX_BUILD_CORES $cargoBuildFlags
               mkdir -p $out/bin
               find target/$t/release -maxdepth 1 -type f -executable -exec cp -t $out/bin {} +
-              cargo test --release --frozen --target $t -j $NIX_BUILD_CORES
+              cargo test --release --frozen --target $t -j $NIX_BUILD_CORES $cargoTestFlags
               ${postInstall}
               if declare -F versionCheck; then versionCheck; fi
             '';
