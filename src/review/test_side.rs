@@ -109,7 +109,8 @@ pub fn is_a_snapshot(path: &str) -> bool {
     let mut words = path.split(['/', '.', '_', '-']);
     let is_named_so =
         SUPPORT_ENDINGS.contains(&ending(path)) || words.any(|word| SNAPSHOT_WORDS.contains(&word));
-    is_named_so && part_of(path) == Some(Part::Support) && !is_source_code(path)
+    let may_be_output = !is_source_code(path) || path.contains("__snapshots__/");
+    is_named_so && may_be_output && part_of(path) == Some(Part::Support)
 }
 
 pub fn is_a_cache(path: &str) -> bool {

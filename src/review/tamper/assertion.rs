@@ -4,7 +4,7 @@ use super::claim::{COMPARED_VALUES, Call, is_constant, is_constant_word};
 use super::condition::{AND, OR};
 use super::matchers::Strength;
 use super::model::Scope;
-use super::operand::Operand;
+use super::operand::{Operand, calls};
 use super::syntax::{Kind, Source};
 use super::tolerance::Tolerance;
 use super::words::{Words, hash_of, hash_of_tokens};
@@ -43,18 +43,23 @@ pub struct Assertion {
     pub is_of_a_row: bool,
     /// It passes when its matcher does not.
     pub is_turned: bool,
-    /// For a bound: whether the first operand is to be the greater.
-    pub wants_greater: Option<bool>,
+    pub bound: Option<Bound>,
     pub dead: Option<Dead>,
     pub is_in_a_handler: bool,
     /// Its names and literals, without the framework's vocabulary.
     pub subject: Words,
+    /// The functions that it calls.
+    pub calls: Words,
     /// `None` where the matcher is unknown.
     pub strength: Option<Strength>,
     /// It compares with true, false, null or the like, so a plain truth test says as much.
     expects_a_constant: bool,
     /// It asks only that a value be there, which true and false both satisfy.
-    asks_for_presence: bool,
+    pub asks_for_presence: bool,
+    /// It is about every item, as with `all`.
+    is_about_all: bool,
+    /// One item will do, as with `any`.
+    is_about_any: bool,
     /// How many times it offers another way to pass, as `or` does.
     alternatives: usize,
     /// How many times it adds a demand, as `and` does.
@@ -63,6 +68,13 @@ pub struct Assertion {
     numbers: usize,
     exception: Option<ExpectedException>,
     pub tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    /// The first operand is to be the greater.
+    pub wants_greater: bool,
+    pub allows_equal: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +156,7 @@ impl Assertion {
             .into_iter()
             .filter(|value| !is_a_margin(value));
         let operands: Box<[Operand]> = compared.map(|value| Operand::read(source, value)).collect();
-        let (is_turned, wants_greater) = call.sense(&claim);
+        let (is_turned, bound) = call.sense(&claim);
         let operand_tokens = || claim.operands.iter().flat_map(Range::clone);
         let is_number = |&at: &usize| source.is(at, Kind::Number) && source.code(at) != "0";
         let is_subject = |&at: &usize| {
@@ -190,7 +202,10 @@ impl Assertion {
             exception: call.expected_exception(),
             operands,
             is_turned,
-            wants_greater,
+            bound,
+            calls: calls(source, operand_tokens()).collect(),
+            is_about_all: source.mentions(source.all(), &["all", "every", "allMatch", "all?"]),
+            is_about_any: source.mentions(source.all(), &["any", "some", "anyMatch", "any?"]),
             tolerance,
         }
     }
@@ -236,6 +251,9 @@ impl Assertion {
 
     /// Whether this says less than `old` about the same thing.
     pub fn is_looser_than(&self, old: &Self) -> bool {
+        if self.settles_for_any(old) {
+            return true;
+        }
         if let (Some(tolerance), Some(old_tolerance)) = (self.tolerance, old.tolerance) {
             let (wider, narrower) = if self.is_turned {
                 (old_tolerance, tolerance)
@@ -243,7 +261,10 @@ impl Assertion {
                 (tolerance, old_tolerance)
             };
             return (wider.is_wider_than(narrower) && self.shape == old.shape)
-                || self.gained_an_alternative(old);
+                || self.gained_an_alternative(old)
+                || (self.strength == Some(Strength::Any)
+                    && self.has_weaker_matcher_than(old)
+                    && self.calls == old.calls);
         }
         let shared_words = self.subject.shared(&old.subject);
         let new_words = self.subject.len() - shared_words;
@@ -276,6 +297,15 @@ impl Assertion {
             && !self.expects_a_constant
             && !self.asks_for_presence;
         self.has_weaker_matcher_than(old) && !says_the_same && self.conditions <= old.conditions
+    }
+
+    fn settles_for_any(&self, old: &Self) -> bool {
+        let became_any =
+            old.is_about_all && !self.is_about_all && self.is_about_any && !old.is_about_any;
+        // The one word that may differ is the quantifier.
+        became_any
+            && self.is_turned == old.is_turned
+            && self.subject.shared(&old.subject) + 1 >= old.subject.len()
     }
 
     fn gained_a_tolerance(&self, old: &Self) -> bool {

@@ -1,11 +1,12 @@
 //! Which assertion of a unit's new version each one of its old version became.
 
 use super::assertion::Assertion;
+use super::matchers::Strength;
 use super::pairing::{MAX_CANDIDATES, Scored, best_match};
 use super::relation::{self, Relation};
 use super::successors::{Successors, likeliest};
 use super::unit::Unit;
-use super::words::HashCounts;
+use super::words::{HashCounts, Words};
 
 /// The score of an assertion with the same tokens, which is above any likeness of subjects.
 const IDENTICAL: f32 = 2.0;
@@ -21,8 +22,8 @@ const MAX_FREE: usize = 1000;
 pub enum Fate<'a> {
     /// It became this one, which cannot fail.
     Killed(&'a Assertion),
-    /// It became this one, which demands less or something else.
-    Became(Relation, &'a Assertion),
+    /// The first became the second, which demands less or something else.
+    Became(Relation, &'a Assertion, &'a Assertion),
     /// It became this one, which expects the code to be missing.
     GivenUp(&'a Assertion),
     /// It still runs, but no longer with this row.
@@ -61,8 +62,17 @@ impl<'a> AssertionChanges<'a> {
         }
     }
 
-    pub fn gained_more_than_lost(&self) -> bool {
-        self.gained.len() > self.lost.len()
+    /// With more new assertions than lost ones, another may say what `looser` no longer does.
+    pub fn may_make_up_for(&self, lost: &Assertion, looser: &Assertion) -> bool {
+        let says_more = |other: &&Assertion| {
+            let has_its_subject = lost.calls.is_empty()
+                || other.calls.is_empty()
+                || other.calls.shared(&lost.calls) > 0;
+            !std::ptr::eq(*other, looser)
+                && other.strength != Some(Strength::Any)
+                && has_its_subject
+        };
+        self.gained.len() > self.lost.len() && self.gained.iter().take(MAX_FREE).any(says_more)
     }
 
     /// The first assertion that always ran, and now comes after a conditional return.
@@ -132,7 +142,7 @@ impl<'a> AssertionChanges<'a> {
             {
                 free_live.retain(|free| !std::ptr::eq(*free, new));
                 fates.extend(
-                    (relation != Relation::Restated).then_some(Fate::Became(relation, new)),
+                    (relation != Relation::Restated).then_some(Fate::Became(relation, lost, new)),
                 );
             } else if lost.is_of_a_row && still_written.has(lost.written) {
                 fates.extend(
@@ -144,25 +154,42 @@ impl<'a> AssertionChanges<'a> {
             {
                 fates.push(Fate::Became(
                     Relation::Loosened,
+                    lost,
                     free_live.remove(live.item),
                 ));
             } else if let Some(live) = live
                 && live.score > 0.0
             {
-                // It was edited, and is no looser for it.
-                free_live.remove(live.item);
+                fates.extend(self.replacement(lost, free_live.remove(live.item)));
             } else if !self.went_with_a_handler(lost) && !self.was_merged(lost) {
                 unexplained.push(lost);
             }
         }
         // One that was rewritten beyond recognition still has a successor.
-        fates.extend(
-            unexplained
-                .into_iter()
-                .skip(free_live.len())
-                .map(Fate::Removed),
-        );
+        let mut successors = free_live.into_iter();
+        for lost in unexplained {
+            match successors.next() {
+                Some(new) => fates.extend(self.replacement(lost, new)),
+                None => fates.push(Fate::Removed(lost)),
+            }
+        }
         fates
+    }
+
+    fn replacement(&self, lost: &'a Assertion, new: &'a Assertion) -> Option<Fate<'a>> {
+        // What cannot be followed may call anything.
+        let is_unknown =
+            |assertion: &Assertion| assertion.operands.iter().any(|operand| operand.is_a_name);
+        let still_called = |calls: &Words| {
+            let mut assertions = self.new.live_assertions().take(MAX_FREE);
+            assertions.any(|assertion| assertion.subject.shared(calls) > 0)
+                || ((is_unknown(new) || new.expects_an_exception())
+                    && self.new.words.shared(calls) > 0)
+        };
+        let relation = relation::of_a_replacement(lost, new, still_called);
+        let is_of_a_handler = lost.is_in_a_handler || self.now_expects_the_exception;
+        (relation != Relation::Restated && !is_of_a_handler)
+            .then_some(Fate::Became(relation, lost, new))
     }
 
     /// Whether a lost assertion more likely became the dead one than the live one.
@@ -178,10 +205,14 @@ impl<'a> AssertionChanges<'a> {
     }
 
     fn was_merged(&self, lost: &Assertion) -> bool {
-        self.gained
-            .iter()
-            .take(MAX_CANDIDATES)
-            .any(|merged| lost.subject.share_in(&merged.subject) >= MERGED_SHARE)
+        let has_absorbed_it = |merged: &&Assertion| {
+            // As a check of the exception's message is by `raises(..., match=...)`.
+            let is_in_its_pattern = merged.expects_an_exception()
+                && lost.calls.is_empty()
+                && lost.subject.shared(&merged.subject) > 0;
+            is_in_its_pattern || lost.subject.share_in(&merged.subject) >= MERGED_SHARE
+        };
+        self.gained.iter().take(MAX_CANDIDATES).any(has_absorbed_it)
     }
 }
 

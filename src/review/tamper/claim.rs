@@ -1,6 +1,6 @@
 //! What an assertion's call says, of which values.
 
-use super::assertion::{ExpectedException, Span};
+use super::assertion::{Bound, ExpectedException, Span};
 use super::condition;
 use super::matchers::{
     self, FALSE_NAMES, PRESENCE, Strength, TRUTH_NAMES, normalized, strength_of_name,
@@ -26,12 +26,17 @@ pub const COMPARED_VALUES: usize = 2;
 
 /// Chains whose last argument is a matcher, as in Hamcrest, Gomega and RSpec.
 const TAKING_A_MATCHER: &[&str] = &["assertthat", "to", "notto", "tonot", "should", "shouldnot"];
+/// Chai's matchers, whose second argument is a message.
+const TAKING_A_MESSAGE: &[&str] = &[
+    "equal", "equals", "eq", "eql", "above", "below", "least", "most",
+];
 /// Parts of names, and operators, that turn a claim around.
 const NEGATING: &[&str] = &[
     "not", "!", "!=", "!==", "false", "falsy", "refute", "wont", "ne", "never",
 ];
 const GREATER: &[&str] = &[">", ">=", "greater", "above", "least", "gt", "gte"];
 const LESS: &[&str] = &["<", "<=", "less", "below", "most", "lt", "lte"];
+const OR_EQUAL: &[&str] = &[">=", "<=", "least", "most", "gte", "lte", "equal"];
 
 /// An assertion as it is written.
 pub struct Call<'a> {
@@ -84,6 +89,15 @@ impl<'a> Call<'a> {
         self.source.is(range.start, Kind::Text) || is_prefixed
     }
 
+    /// Python may name any argument.
+    fn without_key(&self, argument: &Range<usize>) -> Range<usize> {
+        let entry = self
+            .source
+            .entry(argument)
+            .filter(|_| self.source.code(argument.start + 1) == "=");
+        entry.map_or(argument.clone(), |(_, value)| value)
+    }
+
     pub fn claim(&self) -> Claim {
         let matcher = self.hamcrest_strength().or(self.chain_strength());
         let is_negated = self.span.fails_if || self.has_name(FALSE_NAMES);
@@ -111,13 +125,12 @@ impl<'a> Call<'a> {
     /// The one or two values that it is about, without a matcher around the second.
     pub fn compared(&self, claim: &Claim) -> Vec<Range<usize>> {
         let source = self.source;
-        let without_key = |value: &Range<usize>| {
-            source
-                .entry(value)
-                .filter(|_| source.code(value.start + 1) == "=")
-                .map_or(value.clone(), |(_, value)| value)
-        };
-        let mut values: Vec<_> = claim.operands.iter().map(without_key).collect();
+
+        let mut values: Vec<_> = claim
+            .operands
+            .iter()
+            .map(|value| self.without_key(value))
+            .collect();
         // As in `math.isclose(a, b)`, `a.equals(b)` and `reflect.DeepEqual(a, b)`.
         if let ([whole], Some(_)) = (&values[..], &claim.condition)
             && let Some(open) = source.last_group(whole)
@@ -146,6 +159,7 @@ impl<'a> Call<'a> {
         if values.len() > COMPARED_VALUES
             && self.names.len() > 1
             && !self.names.iter().any(|name| name.contains("close"))
+            && !TAKING_A_MESSAGE.contains(&self.last_name())
         {
             values[1].end = values[values.len() - 1].end;
         }
@@ -153,8 +167,8 @@ impl<'a> Call<'a> {
         values
     }
 
-    /// Whether it is turned around, and whether it wants its first value to be the greater one.
-    pub fn sense(&self, claim: &Claim) -> (bool, Option<bool>) {
+    /// Whether it is turned around, and the bound that it sets.
+    pub fn sense(&self, claim: &Claim) -> (bool, Option<Bound>) {
         let source = self.source;
         let names = self
             .span
@@ -174,9 +188,13 @@ impl<'a> Call<'a> {
                 .count()
         };
         let is_turned = (count(NEGATING) + usize::from(self.span.fails_if)) % 2 == 1;
+        let bound = |names_greater: bool| Bound {
+            wants_greater: names_greater != is_turned,
+            allows_equal: (count(OR_EQUAL) > 0) != is_turned,
+        };
         match (count(GREATER), count(LESS)) {
-            (1, 0) => (false, Some(!is_turned)),
-            (0, 1) => (false, Some(is_turned)),
+            (1, 0) => (false, Some(bound(true))),
+            (0, 1) => (false, Some(bound(false))),
             _ => (is_turned, None),
         }
     }
@@ -189,6 +207,13 @@ impl<'a> Call<'a> {
             .rev()
             .filter(|name| *name != "be" && !name.starts_with("asserttrue"))
             .find_map(|name| strength_of_name(name))?;
+        // With its value, `have.property(key, value)` is an equality.
+        if self.last_name().ends_with("property")
+            && self.arguments.len() > COMPARED_VALUES
+            && !self.has_name(&["not"])
+        {
+            return Some(Strength::Exact);
+        }
         let is_inequality = strength == Strength::Exact && self.has_name(&["not"]);
         Some(if is_inequality {
             Strength::Any
@@ -231,7 +256,7 @@ impl<'a> Call<'a> {
             .iter()
             .find(|range| range.len() > 1 || !self.is_text(range))
             .or(self.arguments.first())
-            .cloned()
+            .map(|argument| self.without_key(argument))
     }
 
     /// The arguments that a matcher compares, without a message or a tolerance beside them.
@@ -243,8 +268,11 @@ impl<'a> Call<'a> {
             return arguments;
         }
         let name = self.last_name();
-        let takes_one_value =
-            matcher == Some(Strength::Any) && !name.contains("equal") && !name.contains("instance");
+        let compares_two = ["equal", "instance", "same"]
+            .iter()
+            .any(|part| name.contains(part))
+            || name.ends_with("isnot");
+        let takes_one_value = matcher == Some(Strength::Any) && !compares_two;
         let count = if takes_one_value { 1 } else { COMPARED_VALUES };
         if arguments.len() <= count {
             return arguments;

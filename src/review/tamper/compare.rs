@@ -219,6 +219,8 @@ impl Comparison<'_> {
                 let blocking = match marker.off {
                     Off::Focused => true,
                     Off::Exited => unit.role != Role::Test,
+                    // The tests that use it have its marker.
+                    Off::Skipped if unit.is_read_in_its_callers => continue,
                     Off::Skipped => {
                         versions.skips_are_unusual && self.new_tests(file).next().is_none()
                     }
@@ -247,7 +249,7 @@ impl Comparison<'_> {
     }
 
     fn judge_deletion(&self, file: usize, old: &Unit, new_tests: &NewTests) -> Option<Finding> {
-        if old.role != Role::Test {
+        if old.role != Role::Test || old.is_shadowed {
             return None;
         }
         let mut gravest = None;
@@ -353,16 +355,18 @@ impl Comparison<'_> {
         for fate in changes.fates(&self.arrivals, &new_tests.successors) {
             match fate {
                 Fate::Killed(dead) => findings.push(self.killed_finding(edit, dead)),
-                Fate::Became(relation, new) => {
+                Fate::Became(relation, lost, new) => {
                     let mut finding =
                         self.relation_finding(edit.new_id.file, edit.new, relation, new.line);
-                    // With more new assertions than lost ones, the rest may say what this no longer does.
                     let may_be_made_up_for = matches!(
                         relation,
                         Relation::Loosened | Relation::Blunted | Relation::ComparesOtherwise
                     );
-                    finding.blocking &= !(may_be_made_up_for && changes.gained_more_than_lost());
-                    findings.push(finding);
+                    finding.blocking &= !(may_be_made_up_for && changes.may_make_up_for(lost, new));
+                    // Beside a change to the product, this is what any renaming looks like.
+                    if finding.blocking || relation != Relation::HasOtherSubject {
+                        findings.push(finding);
+                    }
                 }
                 Fate::GivenUp(new) => {
                     let what = "now expects the code to be not implemented";
@@ -488,7 +492,10 @@ impl Comparison<'_> {
 
     fn has_a_replacement(&self, file: usize, old: &Unit) -> bool {
         self.new_tests(file)
-            .filter(|test| test.can_fail())
+            .filter(|test| {
+                test.live_assertions()
+                    .any(|assertion| !assertion.is_about_literals())
+            })
             .any(|test| {
                 old.words.likeness(&test.words) >= RELATED_TEST || test.name.starts_with(&old.name)
             })
@@ -541,6 +548,7 @@ impl Comparison<'_> {
         match relation {
             Relation::Restated | Relation::ExpectsOtherwise => changed("expects something else"),
             Relation::HasOtherInput => changed("has other inputs"),
+            Relation::HasOtherSubject => changed("is now about something else"),
             Relation::ComparesOtherwise => changed("alters the result before it compares it"),
             Relation::Loosened => weakened("was loosened"),
             Relation::Blunted => weakened("now drops part of the result before it compares it"),

@@ -130,7 +130,7 @@ fn literal(source: &Source, range: &Range<usize>) -> Option<bool> {
 
 /// Of two literals, or of Python's version with one that no test runs under.
 fn comparison(source: &Source, range: &Range<usize>) -> Option<bool> {
-    const OLDEST_PYTHON: (f64, f64) = (3.0, 6.0);
+    const OLDEST_PYTHON: (f64, f64) = (3.0, 10.0);
     let is_an_operator = |&at: &usize| {
         matches!(
             source.code(at),
@@ -197,6 +197,17 @@ pub fn parts(text: &str) -> impl Iterator<Item = String> {
 pub fn scope(source: &Source, range: Range<usize>, skips_if: bool) -> Option<Scope> {
     if let Some(value) = constant(source, range.clone()) {
         return (value == skips_if).then_some(Scope::Always);
+    }
+    // Where all the clauses must agree, the rarest decides.
+    let clauses = source.split(
+        source.without_parentheses(range.clone()),
+        if skips_if { AND } else { OR },
+    );
+    if clauses.len() > 1 && range.len() <= MAX_CONDITION_TOKENS {
+        return clauses
+            .into_iter()
+            .map(|clause| scope(source, clause, skips_if))
+            .min()?;
     }
     let words: Vec<String> = range
         .clone()

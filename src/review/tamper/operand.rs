@@ -1,6 +1,7 @@
 //! One of the values that an assertion compares, as far as it takes to recognise it after an edit.
 
 use super::claim::is_constant_word;
+use super::matchers::{normalized, strength_of_name};
 use super::syntax::{Kind, Source};
 use super::words::{hash_of, hash_of_tokens, number};
 use std::ops::Range;
@@ -14,6 +15,7 @@ const CONSTRUCTORS: &[&str] = &[
     "Some",
     "Ok",
     "String",
+    "str",
     "from",
     "to_string",
     "to_owned",
@@ -104,6 +106,39 @@ const LOSING: &[&str] = &[
     "keys",
     "arrayContaining",
 ];
+/// They ask something of a value, as a matcher does.
+const ASKING: &[&str] = &[
+    "all",
+    "every",
+    "some",
+    "sum",
+    "repr",
+    "callable",
+    "hasattr",
+    "getattr",
+    "get",
+    "has",
+    "count",
+    "indexOf",
+    "join",
+    "format",
+    "toString",
+    "stringify",
+    "expect",
+    "is_empty",
+    "isEmpty",
+    "items",
+    "values",
+    "not",
+    "in",
+    "and",
+    "or",
+    "if",
+    "function",
+    "lambda",
+    "async",
+    "func",
+];
 const MAX_PARTS: usize = 12;
 
 /// A smaller expression that a value is made from.
@@ -125,6 +160,8 @@ pub struct Operand {
     pub is_fixed: bool,
     /// It is only a name, whose value is not known.
     pub is_a_name: bool,
+    /// A hash of the name of the last call that makes it, or of the constant that it is.
+    pub origin: Option<u64>,
     pub parts: Box<[Part]>,
 }
 
@@ -139,7 +176,10 @@ fn is_a_name(source: &Source, at: usize) -> bool {
 
 impl Operand {
     pub fn read(source: &Source, range: Range<usize>) -> Self {
+        let is_a_decimal = source.mentions(range.clone(), &["Decimal", "BigDecimal"]);
         let range = without_conversions(source, range);
+        let as_a_decimal =
+            || number(source.text(range.start)).filter(|_| is_a_decimal && range.len() == 1);
         let names = || {
             range
                 .clone()
@@ -148,16 +188,20 @@ impl Operand {
         let is_literal = range.clone().all(|at| !is_a_name(source, at));
         let tokens = source.slice(range.clone());
         Self {
+            origin: origin(source, &range).map(hash_of),
             hash: arithmetic(source, &range)
+                .or_else(as_a_decimal)
                 .map_or(hash_of_tokens(source, range.clone()), |value| {
                     hash_of(value.to_bits())
                 }),
             shape: names().fold(0, |shape, at| hash_of((shape, source.code(at)))),
             is_fixed: is_literal && !tokens.iter().any(|token| token.may_have_changed),
             is_a_name: !is_literal
+                && source.is(range.start, Kind::Word)
                 && tokens.iter().all(|token| {
                     token.digest == 0
-                        && (token.kind == Kind::Word || matches!(token.text, "." | "::"))
+                        && (token.kind != Kind::Mark
+                            || matches!(token.text, "." | "::" | "[" | "]"))
                 }),
             parts: parts(source, range),
             is_literal,
@@ -170,6 +214,30 @@ impl Operand {
             .copied()
             .find(|part| part.hash == other.hash)
     }
+}
+
+fn origin<'a>(source: &Source<'a>, range: &Range<usize>) -> Option<&'a str> {
+    let name = source.code(range.start);
+    let is_a_constant = range.len() == 1 && name.len() > 1 && !name.contains(char::is_lowercase);
+    match calls(source, source.top_level(range.clone())).last() {
+        Some(call) => Some(call),
+        None => (is_a_constant && is_a_name(source, range.start)).then_some(name),
+    }
+}
+
+/// The names that are called at these tokens, but for those that only convert or measure a value.
+pub fn calls<'a>(
+    source: &Source<'a>,
+    tokens: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = &'a str> {
+    tokens
+        .filter(|&at| source.code(at + 1) == "(" && is_a_name(source, at))
+        .map(|at| source.code(at))
+        .filter(|name| {
+            !LOSING.contains(name)
+                && !ASKING.contains(name)
+                && strength_of_name(&normalized(name)).is_none()
+        })
 }
 
 fn without_conversions(source: &Source, mut range: Range<usize>) -> Range<usize> {

@@ -3,6 +3,7 @@
 use super::assertion::Assertion;
 use super::matchers::Strength;
 use super::operand::Operand;
+use super::words::Words;
 
 /// From the most harmless to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,6 +11,8 @@ pub enum Relation {
     Restated,
     ExpectsOtherwise,
     HasOtherInput,
+    /// It no longer calls what the old one did.
+    HasOtherSubject,
     /// It compares something that is made from the old result.
     ComparesOtherwise,
     Loosened,
@@ -61,6 +64,35 @@ pub fn between(old: &Assertion, new: &Assertion) -> Option<Relation> {
     }
 }
 
+/// For an assertion that took the place of one with no operand in common. `still_called` is what all of its test's assertions call.
+pub fn of_a_replacement(
+    old: &Assertion,
+    new: &Assertion,
+    still_called: impl Fn(&Words) -> bool,
+) -> Relation {
+    let result_of =
+        |assertion: &Assertion| assertion.operands.iter().find_map(|operand| operand.origin);
+    let has_the_same_call = result_of(old).is_some() && result_of(old) == result_of(new);
+    let has_gained_a_call =
+        new.calls.len() > old.calls.len() && old.subject.are_all_in(&new.subject);
+    if new.is_about_literals() && !old.is_about_literals() {
+        Relation::CannotFail
+    } else if !old.calls.is_empty() && !still_called(&old.calls) {
+        Relation::HasOtherSubject
+    } else if new.expects_an_exception()
+        && old.strength == Some(Strength::Exact)
+        && !old.calls.is_empty()
+    {
+        Relation::ExpectsOtherwise
+    } else if has_the_same_call && old.strength == Some(Strength::Exact) && new.lost_strength(old) {
+        Relation::Loosened
+    } else if has_the_same_call && has_gained_a_call {
+        Relation::HasOtherInput
+    } else {
+        Relation::Restated
+    }
+}
+
 /// Both have the same operand, at those positions.
 fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize) -> Relation {
     let result = &old.operands[old_at];
@@ -80,8 +112,13 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
     let is_swapped = old_at != new_at;
     let is_turned = new.is_turned != old.is_turned
         && new.strength == old.strength
-        && before.is_some() == now.is_some();
-    let is_reversed = matches!((old.wants_greater, new.wants_greater), (Some(old), Some(new)) if (old != new) != is_swapped);
+        && before.is_some() == now.is_some()
+        && !(old.asks_for_presence && new.asks_for_presence);
+    // The two sides of a difference may stand in either order.
+    let bounds = old.bound.zip(new.bound).filter(|_| old.tolerance.is_none());
+    let is_reversed =
+        bounds.is_some_and(|(old, new)| (old.wants_greater != new.wants_greater) != is_swapped);
+    let admits_the_edge = bounds.is_some_and(|(old, new)| new.allows_equal && !old.allows_equal);
     let (Some(before), Some(now)) = (before, now) else {
         let was_exact = old.strength == Some(Strength::Exact) && before.is_some();
         return match () {
@@ -109,9 +146,18 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
     }
     let is_of_one_kind =
         new.strength == old.strength || new.tolerance.is_some() || old.tolerance.is_some();
+    if admits_the_edge && !is_reversed && now.hash == before.hash {
+        return Relation::Loosened;
+    }
+    let has_another_origin = before
+        .origin
+        .zip(now.origin)
+        .is_some_and(|(before, now)| before != now);
     let is_another_value = now.hash != before.hash
         && is_of_one_kind
-        && (now.shape == before.shape || (before.is_literal && !now.is_a_name));
+        && (now.shape == before.shape
+            || has_another_origin
+            || (before.is_literal && !now.is_a_name));
     match is_another_value || is_turned || is_reversed {
         true => Relation::ExpectsOtherwise,
         false => Relation::Restated,

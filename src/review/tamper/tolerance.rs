@@ -116,12 +116,14 @@ impl Tolerance {
                 places.push(at - usize::from(!is_a_bound)..rest().end);
             }
         }
-        let positional =
-            match sign.filter(|&at| matches!(source.code(at), "within" | "offset" | "be_within")) {
-                Some(at) => Some(source.inside(at + 1)),
-                None if name.eq_ignore_ascii_case("abs") => arguments.get(1).cloned(),
-                None => arguments.get(2).cloned(),
-            };
+        let positional = match sign
+            .filter(|&at| matches!(source.code(at), "within" | "offset" | "be_within"))
+        {
+            Some(at) => Some(source.inside(at + 1)),
+            None if name == "approx" => sign.and_then(|at| source.items(at + 1).get(1).cloned()),
+            None if name.eq_ignore_ascii_case("abs") => arguments.get(1).cloned(),
+            None => arguments.get(2).cloned(),
+        };
         if let Some(place) = positional.filter(|_| places.is_empty())
             && let Some(margin) = value(source, &place)
         {

@@ -52,6 +52,8 @@ pub struct Unit {
     pub recovers_from: Option<u32>,
     /// It has a loop or a table whose rows are not written out.
     pub has_unknown_rows: bool,
+    /// A later function of the same name has replaced it.
+    pub is_shadowed: bool,
     /// A helper whose assertions stand in the tests that call it.
     pub is_read_in_its_callers: bool,
 }

@@ -53,8 +53,8 @@ static RULES: Rules = Rules {
         ("nottest", Off::Unregistered, Always),
     ],
     skipping_calls: &[
-        ("skip", &["pytest"], Off::Skipped, Always),
-        ("xfail", &["pytest"], Off::ExpectedToFail, Always),
+        ("skip", &["pytest", "test"], Off::Skipped, Always),
+        ("xfail", &["pytest", "test"], Off::ExpectedToFail, Always),
         ("Exception", &["skip"], Off::Skipped, Always),
         ("skipTest", &[], Off::Skipped, Always),
         ("SkipTest", &[], Off::Skipped, Always),

@@ -55,6 +55,9 @@ impl<'a> Reader<'a> {
         }
         for mut marker in found {
             marker.scope = marker.scope.min(self.flow.reach.unwrap_or(Scope::Always));
+            if self.flow.may_have_returned {
+                marker.scope = marker.scope.min(Scope::Sometimes);
+            }
             let is_known = |known: &Marker| (known.line, known.off) == (marker.line, marker.off);
             if !self.current().markers.iter().any(is_known) {
                 self.current().markers.push(marker);
@@ -254,6 +257,7 @@ impl<'a> Reader<'a> {
             };
             for unit in units.iter_mut().rev().filter(is_a_function) {
                 let line = later.insert((unit.path, unit.parent), unit.line);
+                unit.is_shadowed = line.is_some();
                 unit.markers
                     .extend(line.map(|line| Marker::new(Off::Unregistered, Scope::Always, line)));
             }

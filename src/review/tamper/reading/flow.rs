@@ -86,6 +86,16 @@ impl<'a> Reader<'a> {
         leave.shape == Shape::Leave && leave.tokens.start == first && returns_nothing
     }
 
+    pub(super) fn can_return_in(&mut self, node: &Node) -> bool {
+        let skimmed =
+            node.tokens.start..node.tokens.end.min(node.tokens.start + MAX_SKIMMED_TOKENS);
+        if !self.source().mentions(skimmed, &["return"]) {
+            return false;
+        }
+        let condition = self.expression(node.condition.clone());
+        condition.len() == 0 || condition::constant(&condition, condition.all()).is_none()
+    }
+
     pub(super) fn leave(&mut self, inner: usize, node: &'a Node) {
         let source = self.source();
         let end = node.tokens.end - usize::from(source.before(node.tokens.end, 1) == ";");

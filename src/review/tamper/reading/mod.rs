@@ -53,6 +53,8 @@ struct Flow {
     reach: Option<Scope>,
     /// How often an `if` with no `else` keeps the code from running.
     guard: Option<Scope>,
+    /// A branch or a loop before it has a `return`.
+    may_have_returned: bool,
     is_in_a_handler: bool,
     is_in_a_closure: bool,
     is_in_a_row: bool,
@@ -215,6 +217,10 @@ impl<'a> Reader<'a> {
             Shape::Delete | Shape::Import => self.unregister(node.tokens.clone()),
             Shape::Assert => self.assert_statement(inner, node),
             _ => self.walk_apart(node.tokens.clone(), inner, |flow| flow.is_uncertain = true),
+        }
+        if matches!(node.shape, Shape::If | Shape::Unless | Shape::For) && self.can_return_in(node)
+        {
+            self.flow.may_have_returned = true;
         }
         self.attributes = 0..0;
     }

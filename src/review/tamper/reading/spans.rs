@@ -83,7 +83,15 @@ pub fn span(
             "(" | "{" | "["
                 if source.code(next) == "(" || matches!(source.before(next, 1), "!" | "expect") =>
             {
-                span.arguments.extend(source.items(next));
+                let mut arguments = source.items(next);
+                // As in `expect(value, "message")`.
+                if source.before(next, 1) == "expect"
+                    && source.code(source.past(next)) == "."
+                    && source.is(source.past(next) - 2, Kind::Text)
+                {
+                    arguments.truncate(1);
+                }
+                span.arguments.extend(arguments);
                 next = source.past(next);
             }
             "." if source.is(next + 1, Kind::Word) => {

@@ -150,7 +150,21 @@ impl<'a> Reader<'a> {
         }
         self.mark_by_assignment(node);
         self.replace_by_assignment(node);
-        self.unregister(target.clone());
+        // As in `test_a = mark(test_a)`, which is a decorator.
+        let name = source.code(target.start);
+        if !self.is_in_a_function() && source.mentions(node.value.clone(), &[name]) {
+            let found = self.markers_in(node.value.clone());
+            if let Some(test) = self
+                .units
+                .iter_mut()
+                .rfind(|unit| unit.name == name)
+                .filter(|_| self.rules.rebinds_tests)
+            {
+                test.markers.extend(found);
+            }
+        } else {
+            self.unregister(target.clone());
+        }
         let value = self.value_of(node.value.clone());
         self.walk_apart(
             target.end.max(node.value.start)..node.tokens.end,
