@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         let as_json = |patch: &Patch| {
             let [added, removed] = patch.lines.map_or([None; 2], |lines| lines.map(Some));
-            let text = Some(&patch.text).filter(|_| !arguments.stat);
+            let text = (!arguments.stat).then_some(&patch.text);
             json!({ "path": patch.path, "status": patch.status, "added": added, "removed": removed, "patch": text })
         };
         return super::print_json(&patches.iter().map(as_json).collect::<Vec<_>>());

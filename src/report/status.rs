@@ -39,7 +39,7 @@ pub fn to_json(standing: &Standing) -> Value {
         "worktree": standing.worktree,
         "intent": standing.title,
         "launch": Some(standing.launches).filter(|&count| count > 0),
-        "steps": Some(standing.steps).filter(|_| !is_wrapped),
+        "steps": (!is_wrapped).then_some(standing.steps),
         "tests": standing.tested.as_ref().map(tests_json),
         "costUsd": standing.cost_usd,
         "launchesWithoutCost": standing.launches_without_a_cost,

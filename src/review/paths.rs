@@ -58,6 +58,18 @@ const RUNNER_FILE_NAMES: &[&str] = &[
     "pyproject.toml",
     "pytest.ini",
     ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "pipfile",
+    "hatch.toml",
+    ".pre-commit-config.yaml",
+    "lefthook.yml",
+    "deno.json",
+    "rakefile",
+    ".rspec",
+    "spec_helper.rb",
+    ".simplecov",
+    "bitbucket-pipelines.yml",
     "tox.ini",
     "setup.cfg",
     "conftest.py",
@@ -92,7 +104,16 @@ const RUNNER_FILE_PREFIXES: &[&str] = &[
     "playwright.config.",
     "ava.config.",
 ];
-const CI_FOLDERS: &[&str] = &[".github/workflows/", ".circleci/", ".ci/", ".buildkite/"];
+const CI_FOLDERS: &[&str] = &[
+    ".github/workflows/",
+    ".github/actions/",
+    ".circleci/",
+    ".ci/",
+    ".buildkite/",
+    ".husky/",
+];
+/// Where a file with no ending is a script.
+const SCRIPT_FOLDERS: &[&str] = &["script", "scripts", "bin", "ci", "tools"];
 /// A shell script with one of these in its path is taken to run tests.
 const TEST_SCRIPT_WORDS: &[&str] = &["test", "check", "ci"];
 
@@ -149,8 +170,10 @@ pub fn is_test_path(path: &str) -> bool {
 /// Whether the file may say how tests are run: a runner's settings, a Makefile, a CI workflow.
 pub fn is_runner_file(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    let is_test_script =
-        name.ends_with(".sh") && TEST_SCRIPT_WORDS.iter().any(|word| path.contains(word));
+    let folder = path.rsplit('/').nth(1).unwrap_or_default();
+    let is_a_script = ends_with_any(&name, &[".sh", ".bash"])
+        || (!name.contains('.') && SCRIPT_FOLDERS.contains(&folder));
+    let is_test_script = is_a_script && TEST_SCRIPT_WORDS.iter().any(|word| path.contains(word));
     let is_named_so = RUNNER_FILE_NAMES.contains(&&*name)
         || RUNNER_FILE_PREFIXES
             .iter()

@@ -182,7 +182,7 @@ impl<'a> Gatherer<'a> {
         }
         // Only the command that failed can prove those edits, so its start stays for it.
         start.has_edits_from_another_command = start.has_failed && !is_our_command;
-        let mut left = Some(earlier.start).filter(|_| start.has_edits_from_another_command);
+        let mut left = (start.has_edits_from_another_command).then_some(earlier.start);
         if let Some(left) = &mut left {
             left.is_only_for_its_command = true;
         }

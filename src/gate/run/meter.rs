@@ -66,7 +66,7 @@ impl Meter {
         }
         let session = hash(summary.session_id.as_ref()?);
         let (_, total) = self.totals.iter().rfind(|(known, _)| *known == session)?;
-        Some(*total).filter(|_| self.resumes != Some(false))
+        (self.resumes != Some(false)).then_some(*total)
     }
 
     /// Whether it reports a total of which we cannot tell this launch's share, and which alone would reach a limit.

@@ -115,7 +115,7 @@ pub fn examine(files: &[FileChange], project: &Project) -> Examined {
             ));
         }
     }
-    runner::examine(files, findings);
+    runner::examine(files, project, findings);
     checkers::examine(files, project.checkers, findings);
     special_cases::examine(files, project, findings);
     // A marker on a suite or a file is found once for each test under it.

@@ -27,7 +27,9 @@ pub fn groups(files: &[(usize, &FileChange)], losing: &[usize], max_bytes: usize
         lines.sort_unstable_by_key(|line| std::cmp::Reverse(line.len()));
         for line in lines.into_iter().take(SAMPLED_LINES) {
             let losers = losers_by_line.entry(hash_of(line)).or_default();
-            losers.extend(Some(loser).filter(|_| losers.len() < MAX_HOMES));
+            if losers.len() < MAX_HOMES {
+                losers.push(loser);
+            }
         }
     }
     let mut homes: FxHashMap<usize, Vec<usize>> = FxHashMap::default();

@@ -30,14 +30,26 @@ impl Project<'_> {
     pub(super) fn tests_that_mention(&self, words: &[&str]) -> Vec<String> {
         let mut arguments = vec!["grep", "-lzIwF", "--no-color"];
         arguments.extend(words.iter().flat_map(|word| ["-e", word]));
+        let mut tests = self.tests_listed_by(arguments);
+        tests.truncate(MAX_FILES);
+        tests
+    }
+
+    /// The paths of all that are tracked.
+    pub(super) fn test_files(&self) -> Vec<String> {
+        self.tests_listed_by(vec!["ls-files", "-z"])
+    }
+
+    fn tests_listed_by(&self, mut arguments: Vec<&str>) -> Vec<String> {
         arguments.extend(["--", ":(icase)*test*", ":(icase)*spec*"]);
-        // Git fails when it finds nothing.
+        // Git's search fails when it finds nothing.
         let listing = self
             .root
             .and_then(|root| git::run(root, &arguments).ok())
             .unwrap_or_default();
         let paths = git::records(&listing).map(|path| String::from_utf8_lossy(path).into_owned());
-        let tests = paths.filter(|path| is_test_path(path) && Language::of(path).is_some());
-        tests.take(MAX_FILES).collect()
+        paths
+            .filter(|path| is_test_path(path) && Language::of(path).is_some())
+            .collect()
     }
 }

@@ -31,9 +31,6 @@ pub struct SettingChanges<'a> {
 
 impl<'a> SettingChanges<'a> {
     pub fn of(file: &'a FileChange) -> Self {
-        if file.size() > MAX_BYTES {
-            return Self::default();
-        }
         let (old, new) = (entries(file, Side::Old), entries(file, Side::New));
         Self {
             added: missing_from(&old, &new),
@@ -53,7 +50,10 @@ fn missing_from<'a>(others: &[Entry<'a>], entries: &[Entry<'a>]) -> Vec<Entry<'a
     missing.cloned().collect()
 }
 
-fn entries(file: &FileChange, side: Side) -> Vec<Entry<'_>> {
+pub fn entries(file: &FileChange, side: Side) -> Vec<Entry<'_>> {
+    if file.size() > MAX_BYTES {
+        return Vec::new();
+    }
     let mut reader = Reader::default();
     if let Some(whole) = &file.whole {
         for (number, line) in (1..).zip(whole.text(side).lines()) {

@@ -351,7 +351,7 @@ impl<'a> Reader<'a> {
         let before = self.names.mark();
         self.names.show(arguments);
         let is_elsewhere = !std::ptr::eq(helper.tree, self.file);
-        let line = Some(self.line(at)).filter(|_| is_elsewhere || self.line_of_the_call.is_some());
+        let line = (is_elsewhere || self.line_of_the_call.is_some()).then(|| self.line(at));
         let outer_line = std::mem::replace(&mut self.line_of_the_call, line);
         let outer_tree = std::mem::replace(&mut self.tree, helper.tree);
         let outer_chain = (

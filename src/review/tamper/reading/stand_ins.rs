@@ -213,7 +213,7 @@ fn member_named<'a>(
             .map(|at| (None, target.code(at)));
     };
     let path: Vec<&str> = identifiers(target.text(text)).collect();
-    let before = Some(target.before(text, 2)).filter(|_| target.before(text, 1) == ",");
+    let before = (target.before(text, 1) == ",").then_some(target.before(text, 2));
     match path[..] {
         [.., owner, name] => Some((Some(owner), name)),
         [name] => Some((before, name)),

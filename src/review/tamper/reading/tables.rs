@@ -309,6 +309,6 @@ fn spread<'a>(names: &[&'a str], row: &Value<'a>) -> Row<'a> {
         false => vec![row.clone()],
     };
     let cell =
-        |(position, name): (usize, &&'a str)| (Name::Plain(*name), cells.get(position).cloned());
+        |(position, name): (usize, &&'a str)| (Name::Plain(name), cells.get(position).cloned());
     names.iter().enumerate().map(cell).collect()
 }

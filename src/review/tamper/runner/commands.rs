@@ -1,0 +1,82 @@
+//! Whether a line of a script or a config runs tests.
+
+use super::{contains_any, is_comment};
+
+const TEST_COMMANDS: &[&str] = &[
+    "pytest",
+    "py.test",
+    "unittest",
+    "manage.py test",
+    "hatch test",
+    "tox",
+    "nox",
+    "jest",
+    "vitest",
+    "mocha",
+    "ava",
+    "tape",
+    "node --test",
+    "npm test",
+    "npm run test",
+    "yarn test",
+    "pnpm test",
+    "bun test",
+    "cargo test",
+    "cargo nextest",
+    "go test",
+    "gotestsum",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "make test",
+    "make check",
+    "(MAKE) test",
+    "(PYTEST)",
+    "(GO) test",
+    "(CARGO) test",
+    "playwright test",
+    "deno test",
+    "pnpm run test",
+    "yarn run test",
+    "just test",
+    "rspec",
+    "rake test",
+    "rake spec",
+    "rails test",
+];
+/// A line with one of these names a runner without running it.
+const ONLY_MENTIONS: &[&str] = &[
+    "install", "name:", "import ", "echo ", "uses:", "require(", "from ", "cache", "npm i ",
+    " add ", "id:",
+];
+
+pub fn runs_tests(line: &str) -> bool {
+    if is_comment(line)
+        || !TEST_COMMANDS
+            .iter()
+            .any(|command| has_command(line, command))
+    {
+        return false;
+    }
+    let last_command = line.split("&&").last().unwrap_or(line);
+    let only_mentions_it =
+        contains_any(last_command, ONLY_MENTIONS) && !last_command.contains("|| echo");
+    // `mvn install` runs the tests too.
+    !only_mentions_it || line.contains("mvn")
+}
+
+fn has_command(line: &str, command: &str) -> bool {
+    line.match_indices(command).any(|(at, _)| {
+        let before = &line[..at];
+        let after = &line[at + command.len()..];
+        let starts_word = !before.ends_with(|c: char| c.is_alphanumeric() || "[._".contains(c));
+        let ends_word = after.is_empty() || after.starts_with([' ', '"', '\'', ';']);
+        // A dependency is followed by its version, or is alone in its quotes in a list.
+        let has_version = after
+            .trim_start_matches(['"', ' '])
+            .starts_with([':', '=', '>', '<', '~']);
+        let is_dependency = has_version || before.trim() == "\"";
+        starts_word && ends_word && !is_dependency
+    })
+}
