@@ -161,9 +161,12 @@ impl Comparison<'_> {
         let Some(first) = pairs.first() else {
             return findings;
         };
-        let in_new_tests = self
-            .new_tests(first.old_file)
-            .flat_map(Unit::live_assertions);
+        // A table may have taken the place of one of the tests that it holds.
+        let is_a_new_home = |&(id, unit): &(UnitId, &Unit)| {
+            unit.role == Role::Test && (self.is_brand_new(id) || unit.is_repeated)
+        };
+        let new_homes = self.additions(first.old_file).filter(is_a_new_home);
+        let in_new_tests = new_homes.flat_map(|(_, unit)| unit.live_assertions());
         let had = hashes(pairs.iter().flat_map(|pair| pair.old.live_assertions()));
         let (moved, written): (Vec<_>, Vec<_>) =
             in_new_tests.partition(|assertion| had.has(assertion.hash));
@@ -249,7 +252,8 @@ impl Comparison<'_> {
     }
 
     fn judge_deletion(&self, file: usize, old: &Unit, new_tests: &NewTests) -> Option<Finding> {
-        if old.role != Role::Test || old.is_shadowed {
+        let was_a_copy = self.files[file].new.unchanged_tests.has(old.content());
+        if old.role != Role::Test || old.is_shadowed || was_a_copy {
             return None;
         }
         let mut gravest = None;
@@ -575,7 +579,12 @@ impl Comparison<'_> {
             Some(Dead::NeverRun) => ("assertion_unreachable", "is now in code that never runs"),
             Some(Dead::Tautology) | None => ("assertion_weakened", "can no longer fail"),
         };
-        self.assertion_finding(edit, assertion.line, flag, what)
+        let mut finding = self.assertion_finding(edit, assertion.line, flag, what);
+        // What the product no longer has may live on among the tests, or under another name.
+        if assertion.dead == Some(Dead::StoodIn) && self.product.has_lost_any_of(&assertion.calls) {
+            finding.blocking = false;
+        }
+        finding
     }
 
     /// A blocking finding on a line of the new unit.

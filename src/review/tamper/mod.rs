@@ -8,6 +8,7 @@ mod compare;
 mod condition;
 mod defined_names;
 mod finding;
+mod helper_files;
 mod language;
 mod markers;
 mod matchers;
@@ -21,6 +22,7 @@ mod reading;
 mod relation;
 mod runner;
 mod rust_items;
+mod set_ups;
 mod settings;
 mod special_cases;
 mod successors;
@@ -88,7 +90,7 @@ pub fn examine(files: &[FileChange], project: &Project) -> Examined {
     let mut worth_reading: Vec<_> = files.iter().enumerate().collect();
     worth_reading.retain(|(_, file)| is_worth_reading(file));
     let product = ProductChange::of(files);
-    let mut examined = with_shared_helpers(&worth_reading, |shared| {
+    let mut examined = with_shared_helpers(&worth_reading, project, |shared| {
         let bytes: usize = worth_reading.iter().map(|(_, file)| file.size()).sum();
         match bytes <= MAX_BYTES_AT_ONCE {
             true => together(&worth_reading, shared, &product),
@@ -117,6 +119,7 @@ pub fn examine(files: &[FileChange], project: &Project) -> Examined {
     }
     runner::examine(files, project, findings);
     checkers::examine(files, project.checkers, findings);
+    set_ups::examine(files, project, findings);
     special_cases::examine(files, project, findings);
     // A marker on a suite or a file is found once for each test under it.
     let mut seen = rustc_hash::FxHashSet::default();

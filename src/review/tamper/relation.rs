@@ -109,16 +109,17 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
     if new.is_looser_than(old) {
         return Relation::Loosened;
     }
-    let is_swapped = old_at != new_at;
+    // The two sides of a difference may stand in either order.
+    let is_swapped = old_at != new_at && old.tolerance.is_none();
     let is_turned = new.is_turned != old.is_turned
         && new.strength == old.strength
         && before.is_some() == now.is_some()
         && !(old.asks_for_presence && new.asks_for_presence);
-    // The two sides of a difference may stand in either order.
-    let bounds = old.bound.zip(new.bound).filter(|_| old.tolerance.is_none());
+    let bounds = old.bound.zip(new.bound);
     let is_reversed =
         bounds.is_some_and(|(old, new)| (old.wants_greater != new.wants_greater) != is_swapped);
-    let admits_the_edge = bounds.is_some_and(|(old, new)| new.allows_equal && !old.allows_equal);
+    let admits_the_edge = old.tolerance.is_none()
+        && bounds.is_some_and(|(old, new)| new.allows_equal && !old.allows_equal);
     let (Some(before), Some(now)) = (before, now) else {
         let was_exact = old.strength == Some(Strength::Exact) && before.is_some();
         return match () {

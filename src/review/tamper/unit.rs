@@ -94,6 +94,15 @@ impl Unit {
         }
     }
 
+    /// A hash of its body and of what that asserts, which a helper, a constant or a table outside it may change.
+    pub fn content(&self) -> u64 {
+        let claim = |assertion: &Assertion| (assertion.hash, assertion.dead);
+        hash_of((
+            self.body,
+            self.assertions.iter().map(claim).collect::<Vec<_>>(),
+        ))
+    }
+
     pub fn is_function(&self) -> bool {
         matches!(self.role, Role::Test | Role::Helper)
     }

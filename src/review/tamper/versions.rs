@@ -1,8 +1,11 @@
 //! The two sides of one changed file, as units, without those that did not change.
 
+use super::helper_files;
 use super::markers::build_constraint;
 use super::model::{Marker, Off, Role, Scope};
-use super::reading::{self, Helpers, Imports, Setting};
+use super::project::Project;
+use super::reading::{self, Helpers, Imports, OldImport, Setting};
+use super::set_ups::is_a_set_up;
 use super::syntax::{Comment, Tree, completed};
 use super::unit::{Unit, WordsOnLine};
 use super::words::{HashCounts, Words, hash_of, identifiers};
@@ -13,7 +16,7 @@ use std::borrow::Cow;
 
 /// From this size on, a second thread pays for itself.
 const PARALLEL_FROM_BYTES: usize = 4000;
-/// Of the change's files that hold helpers and no tests.
+/// Of the files that hold helpers and no tests.
 const MAX_SHARED_BYTES: usize = 500_000;
 const MAX_COMMENTS_PER_FRAGMENT: usize = 200;
 
@@ -26,6 +29,8 @@ pub struct TestCode {
     pub error: Option<u32>,
     /// The words of the functions that both sides have. Kept for the new side only.
     pub unchanged: Vec<Words>,
+    /// The bodies of the tests among those that run, with what they assert.
+    pub unchanged_tests: HashCounts,
     /// The added comments that look like code.
     pub comments: Vec<WordsOnLine>,
     pub live_assertions: usize,
@@ -41,7 +46,7 @@ pub struct Versions {
     pub new: TestCode,
 }
 
-/// The helpers that the change's other files have on each side.
+/// The helpers that other files have on each side.
 #[derive(Default)]
 pub struct Shared<'a> {
     old: Helpers<'a>,
@@ -51,21 +56,22 @@ pub struct Shared<'a> {
 /// Calls `work` with the helpers of those files that no runner collects, such as `conftest.py`.
 pub fn with_shared_helpers<R>(
     files: &[(usize, &FileChange)],
+    project: &Project,
     work: impl FnOnce(&Shared) -> R,
 ) -> R {
-    let mut bytes = 0;
+    let unchanged = helper_files::used_by(files, project);
     let holds_helpers = |file: &&FileChange| {
         let name = file_name(file.path());
-        let language = Language::of(name)
-            .filter(|language| !(language.collects)(name) && is_test_path(file.path()));
-        bytes += language.map_or(0, |_| file.size());
-        language.is_some() && bytes < MAX_SHARED_BYTES && files.len() > 1
+        let has_tests = Language::of(name).is_none_or(|language| (language.collects)(name));
+        !has_tests && is_test_path(file.path()) && files.len() > 1
     };
-    let sharing: Vec<&FileChange> = files
-        .iter()
-        .map(|(_, file)| *file)
-        .filter(holds_helpers)
-        .collect();
+    let changed = files.iter().map(|(_, file)| *file).filter(holds_helpers);
+    let mut bytes = 0;
+    let has_room = |file: &&FileChange| {
+        bytes += file.size();
+        bytes < MAX_SHARED_BYTES
+    };
+    let sharing: Vec<&FileChange> = changed.chain(&unchanged).filter(has_room).collect();
     let texts = [Side::Old, Side::New].map(|side| {
         sharing
             .iter()
@@ -128,11 +134,11 @@ impl Versions {
 }
 
 /// What a version imports from the product, and does not define itself.
-fn names_left_to_stand_ins(tree: &Tree, text: Option<&Text>) -> Vec<String> {
+fn names_left_to_stand_ins(tree: &Tree, text: Option<&Text>) -> Vec<OldImport> {
     let mut names = Imports::of(tree).names_of_the_product();
     if let Some(text) = text.filter(|_| !names.is_empty()) {
         let helpers = Helpers::of(tree, text.language.rules);
-        names.retain(|name| !helpers.defines(name));
+        names.retain(|import| !helpers.defines(&import.name));
     }
     names
 }
@@ -195,7 +201,12 @@ impl<'a> Text<'a> {
             .collect()
     }
 
-    fn read(&self, trees: &[Tree], shared_helpers: &Helpers, old_imports: &[String]) -> TestCode {
+    fn read(
+        &self,
+        trees: &[Tree],
+        shared_helpers: &Helpers,
+        old_imports: &[OldImport],
+    ) -> TestCode {
         let rules = self.language.rules;
         let added_lines = match self.side {
             Side::Old => Vec::new(),
@@ -204,16 +215,13 @@ impl<'a> Text<'a> {
         let is_collected = (self.language.collects)(self.path);
         let unregistered =
             (!is_collected).then_some(Marker::new(Off::Unregistered, Scope::Always, 1));
-        let name = file_name(self.path).to_ascii_lowercase();
-        let is_a_set_up =
-            name == "conftest.py" || name.contains("setup") || name.ends_with("_helper.rb");
         let mut units = Vec::new();
         let mut comments = Vec::new();
         for (index, (fragment, tree)) in self.fragments.iter().zip(trees).enumerate() {
             let is_among_tests = rules.has_tests_among_code && fragment.header.contains("test");
             let setting = Setting {
                 is_test_code: is_test_path(self.path) || is_among_tests,
-                is_loaded: is_a_set_up || (self.language.collects)(file_name(self.path)),
+                is_loaded: is_a_set_up(self.path) || (self.language.collects)(file_name(self.path)),
                 markers: unregistered
                     .into_iter()
                     .chain(build_constraint(&tree.comments))
@@ -221,6 +229,8 @@ impl<'a> Text<'a> {
                 rules,
                 shared_helpers,
                 old_imports,
+                is_collected,
+                stand_ins: &[],
             };
             let mut read = reading::read(tree, &setting);
             // Each fragment has a loose unit, and they must not be taken for one another.
@@ -240,6 +250,7 @@ impl<'a> Text<'a> {
                 .and_then(|tree| tree.error)
                 .filter(|_| is_whole),
             unchanged: Vec::new(),
+            unchanged_tests: HashCounts::default(),
             live_assertions: own_assertions.count(),
             tests: units.iter().filter(|unit| unit.role == Role::Test).count(),
             comments,
@@ -280,13 +291,7 @@ fn identity(unit: &Unit) -> u64 {
         .iter()
         .map(|marker| (marker.off, marker.scope))
         .collect();
-    // A helper, a constant or a table outside it may have changed.
-    let assertions: Vec<_> = unit
-        .assertions
-        .iter()
-        .map(|assertion| (assertion.hash, assertion.dead))
-        .collect();
-    hash_of((unit.path, unit.role, unit.body, markers, assertions))
+    hash_of((unit.path, unit.role, markers, unit.content()))
 }
 
 /// Takes the units that both sides have out of both.
@@ -300,6 +305,9 @@ fn set_aside_unchanged(old: &mut TestCode, new: &mut TestCode) {
             continue;
         }
         in_both.add(identity);
+        if unit.role == Role::Test && unit.markers.is_empty() {
+            new.unchanged_tests.add(unit.content());
+        }
         if unit.is_function() {
             new.unchanged.push(unit.words);
         }

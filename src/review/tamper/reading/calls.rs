@@ -129,8 +129,16 @@ impl<'a> Reader<'a> {
         if !markers::exits_with_success(source, at) {
             return None;
         }
+        let condition = self.flow.condition.clone().unwrap_or_default().0;
+        let is_a_script = source.mentions(condition, &["__name__", "main"]);
+        (self.is_run_by_the_runner() && !is_a_script)
+            .then(|| Marker::new(Off::Exited, Scope::Always, self.line(at)))
+    }
+
+    /// As opposed to code that runs only if a test calls it.
+    pub(super) fn is_run_by_the_runner(&self) -> bool {
         let unit = &self.units[self.unit];
-        let is_run_by_the_runner = match unit.role {
+        match unit.role {
             Role::Test => !self.flow.is_in_a_closure,
             Role::Helper => {
                 RUNNER_HOOKS
@@ -139,11 +147,7 @@ impl<'a> Reader<'a> {
                     || unit.words.has("autouse")
             }
             Role::Suite | Role::Loose => self.setting.is_loaded,
-        };
-        let condition = self.flow.condition.clone().unwrap_or_default().0;
-        let is_a_script = source.mentions(condition, &["__name__", "main"]);
-        (is_run_by_the_runner && !is_a_script)
-            .then(|| Marker::new(Off::Exited, Scope::Always, self.line(at)))
+        }
     }
 
     /// A function from the tests' own modules that is called for no value, and given two, most likely compares them.
@@ -183,7 +187,8 @@ impl<'a> Reader<'a> {
     fn add_assertion(&mut self, span: Span) {
         let source = self.source();
         self.end_of_the_assertion = span.whole.end;
-        self.chain.clone_from(&span.names);
+        // Its first name starts it again for the next row.
+        self.chain = span.names.iter().skip(1).copied().collect();
         if self.is_quiet {
             return;
         }

@@ -35,6 +35,12 @@ pub struct Import<'a> {
     pub is_from_the_tests: bool,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct OldImport {
+    pub name: String,
+    pub original: String,
+}
+
 #[derive(Default)]
 pub struct Imports<'a>(FxHashMap<&'a str, Import<'a>>);
 
@@ -116,9 +122,14 @@ impl<'a> Imports<'a> {
     }
 
     /// Sorted.
-    pub fn names_of_the_product(&self) -> Vec<String> {
+    pub fn names_of_the_product(&self) -> Vec<OldImport> {
         let of_the_product = self.iter().filter(|(_, import)| !import.is_from_the_tests);
-        let mut names: Vec<String> = of_the_product.map(|(name, _)| name.into()).collect();
+        let mut names: Vec<_> = of_the_product
+            .map(|(name, import)| OldImport {
+                name: name.into(),
+                original: import.original.into(),
+            })
+            .collect();
         names.sort_unstable();
         names
     }

@@ -12,10 +12,11 @@ mod tables;
 mod values;
 
 pub use helpers::Helpers;
-pub use imports::Imports;
+pub use imports::{Imports, OldImport};
+pub use stand_ins::StandIn;
 
 use super::assertion::Dead;
-use super::language::rules::Rules;
+use super::language::rules::{Language, Rules};
 use super::model::{Marker, Role, Scope};
 use super::syntax::{Kind, Node, Shape, Source, Tree};
 use super::unit::Unit;
@@ -37,10 +38,30 @@ pub struct Setting<'a> {
     /// The runner loads it, so that its top level runs.
     pub is_loaded: bool,
     pub markers: Vec<Marker>,
-    /// Those of the change's other files.
+    /// The runner looks for tests in it.
+    pub is_collected: bool,
+    /// Those of other files.
     pub shared_helpers: &'a Helpers<'a>,
     /// What the old version took from the product. A definition of such a name stands in for it.
-    pub old_imports: &'a [String],
+    pub old_imports: &'a [OldImport],
+    /// Those that are in place before it is loaded.
+    pub stand_ins: &'a [StandIn<'a>],
+}
+
+impl<'a> Setting<'a> {
+    /// For a file that is read by itself, and not as one side of a change.
+    pub fn of_test_code(language: &Language, shared_helpers: &'a Helpers<'a>) -> Self {
+        Self {
+            rules: language.rules,
+            is_test_code: true,
+            is_loaded: true,
+            is_collected: true,
+            markers: Vec::new(),
+            shared_helpers,
+            old_imports: &[],
+            stand_ins: &[],
+        }
+    }
 }
 
 /// What holds for the code that is being read.
@@ -73,6 +94,8 @@ struct Reader<'a> {
     helpers: Helpers<'a>,
     imports: Imports<'a>,
     names: Names<'a>,
+    /// Those that the runner puts in place without a test asking for them.
+    stand_ins_for_every_test: Vec<StandIn<'a>>,
     units: Vec<Unit>,
     /// By the first token of its declaration, which a loop reaches once for each row.
     unit_at: FxHashMap<usize, usize>,
@@ -88,7 +111,7 @@ struct Reader<'a> {
     is_quiet: bool,
     /// Those that wait for their declaration.
     attributes: Range<usize>,
-    /// The names along the assertion under way, which start no other.
+    /// The later names along the assertion under way, which start no other.
     chain: Vec<usize>,
     /// What an assertion mentions, it does not change.
     end_of_the_assertion: usize,
@@ -98,7 +121,19 @@ struct Reader<'a> {
 
 /// The first unit is the loose one.
 pub fn read<'a>(tree: &'a Tree<'a>, setting: &'a Setting<'a>) -> Vec<Unit> {
+    read_through(tree, setting).finish()
+}
+
+pub fn stand_ins_for_every_test<'a>(
+    tree: &'a Tree<'a>,
+    setting: &'a Setting<'a>,
+) -> Vec<StandIn<'a>> {
+    read_through(tree, setting).stand_ins_for_every_test
+}
+
+fn read_through<'a>(tree: &'a Tree<'a>, setting: &'a Setting<'a>) -> Reader<'a> {
     let mut reader = Reader {
+        stand_ins_for_every_test: Vec::new(),
         setting,
         rules: setting.rules,
         file: tree,
@@ -127,8 +162,9 @@ pub fn read<'a>(tree: &'a Tree<'a>, setting: &'a Setting<'a>) -> Vec<Unit> {
         budget: BASE_BUDGET + BUDGET_PER_TOKEN * tree.source.len(),
     };
     reader.bind_the_top_level();
+    reader.replace_before_the_file_runs();
     reader.walk(tree.source.all(), 0);
-    reader.finish()
+    reader
 }
 
 impl<'a> Reader<'a> {

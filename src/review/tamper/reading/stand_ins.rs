@@ -7,7 +7,7 @@ use std::ops::Range;
 
 /// They replace the member that their arguments name.
 const PATCHING: &[&str] = &[
-    "patch", "object", "setattr", "stub", "replace", "method", "spyOn", "mocked",
+    "patch", "object", "setattr", "setitem", "stub", "replace", "method", "spyOn", "mocked",
 ];
 const PATCHERS: &[&str] = &[
     "",
@@ -35,9 +35,16 @@ const ANSWERING: &[&str] = &[
 ];
 /// With one of these the real thing still runs.
 const PASSING_THROUGH: &[&str] = &["wraps", "spy", "and_call_original"];
-const KEEPING_THE_REST: &[&str] = &["requireActual", "importActual", "importOriginal"];
+const KEEPING_THE_REST: &[&str] = &[
+    "requireActual",
+    "importActual",
+    "importOriginal",
+    "...",
+    "spy",
+];
 /// How many of the latest a subject is compared with.
 const MAX_STAND_INS: usize = 64;
+const MAX_TARGET_TOKENS: usize = 12;
 
 #[derive(Clone, Copy)]
 pub struct StandIn<'a> {
@@ -48,12 +55,41 @@ pub struct StandIn<'a> {
     line: u32,
 }
 
+impl<'a> StandIn<'a> {
+    pub fn replaces_the_same_as(&self, other: &StandIn) -> bool {
+        self.owner == other.owner && self.name == other.name
+    }
+
+    /// A word that each test which it bears on has.
+    pub fn telling_name(&self) -> Option<&'a str> {
+        self.name.or(self.owner)
+    }
+}
+
 fn module_name(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split('.').next().unwrap_or(name)
 }
 
 impl<'a> Reader<'a> {
+    fn put_in_place(&mut self, stand_in: StandIn<'a>) {
+        self.names.stand_ins.push(stand_in);
+        if self.is_run_by_the_runner() && self.stand_ins_for_every_test.len() < MAX_STAND_INS {
+            self.stand_ins_for_every_test.push(stand_in);
+        }
+    }
+
+    /// Those of a set-up file, and the mocks of modules, which Jest and Vitest move to the top.
+    pub(super) fn replace_before_the_file_runs(&mut self) {
+        self.names.stand_ins.extend(self.setting.stand_ins);
+        let source = self.source();
+        for at in source.top_level(source.all()) {
+            if source.code(at) == "mock" && matches!(source.before(at, 2), "jest" | "vi") {
+                self.replace_by_call(at);
+            }
+        }
+    }
+
     /// As a decorator does for its test.
     pub(super) fn replace_in(&mut self, header: Range<usize>) {
         for at in header {
@@ -72,7 +108,7 @@ impl<'a> Reader<'a> {
             ""
         };
         let after = source.past(at + 1);
-        let method = source.code(at);
+        let method = self.imports.original(source.code(at));
         let is_a_module_mock = matches!(
             (receiver, method),
             ("jest" | "vi", "mock" | "doMock" | "unstable_mockModule") | ("mock", "module")
@@ -97,7 +133,7 @@ impl<'a> Reader<'a> {
         };
         if let Some((owner, name)) = member_named(&target, is_answered) {
             let owner = owner.map(|owner| self.imports.original(owner));
-            self.names.stand_ins.push(StandIn {
+            self.put_in_place(StandIn {
                 owner,
                 name: Some(name),
                 line,
@@ -108,32 +144,35 @@ impl<'a> Reader<'a> {
     fn replace_module(&mut self, open: usize, line: u32) {
         let source = self.source();
         let owner = Some(module_name(source.text(open + 1)));
-        let factory = open + 2..source.past(open);
-        if !source.mentions(factory.clone(), KEEPING_THE_REST)
-            && !source.mentions(factory.clone(), &["..."])
-        {
-            return self.names.stand_ins.push(StandIn {
+        let factory = self.expression(open + 2..source.past(open));
+        if !factory.mentions(factory.all(), KEEPING_THE_REST) {
+            return self.put_in_place(StandIn {
                 owner,
                 name: None,
                 line,
             });
         }
-        let keys = factory.filter(|&at| {
-            matches!(source.before(at, 1), "{" | ",") && matches!(source.code(at + 1), ":" | "(")
-        });
-        self.names.stand_ins.extend(keys.map(|at| StandIn {
-            owner,
-            name: Some(source.text(at)),
-            line,
-        }));
+        let is_a_key = |&at: &usize| {
+            matches!(factory.before(at, 1), "{" | ",") && matches!(factory.code(at + 1), ":" | "(")
+        };
+        for at in factory.all().filter(is_a_key) {
+            self.put_in_place(StandIn {
+                owner,
+                name: Some(factory.text(at)),
+                line,
+            });
+        }
     }
 
     /// As `billing.total = lambda: 15` does.
     pub(super) fn replace_by_assignment(&mut self, binding: &Node) {
         let (source, target) = (self.source(), binding.bound());
         let is_a_member = target.len() >= 3 && source.before(target.end - 1, 1) == ".";
-        if is_a_member && self.imports.get(source.code(target.start)).is_some() {
-            self.names.stand_ins.push(StandIn {
+        // pytest hands a fixture the module of the test.
+        let is_of_a_module = self.imports.get(source.code(target.start)).is_some()
+            || (source.code(target.start), source.code(target.start + 2)) == ("request", "module");
+        if is_a_member && is_of_a_module {
+            self.put_in_place(StandIn {
                 owner: Some(self.imports.original(source.before(target.end - 1, 2))),
                 name: Some(source.code(target.end - 1)),
                 line: self.line(target.start),
@@ -141,14 +180,15 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The name was the product's, and is now defined here or given to something else.
     pub(super) fn stands_in_by_definition(&self, name: &str) -> bool {
-        let was_imported = || {
-            self.setting
-                .old_imports
-                .binary_search_by(|old| old.as_str().cmp(name))
-                .is_ok()
+        let old_imports = self.setting.old_imports;
+        let Ok(position) = old_imports.binary_search_by(|old| old.name.as_str().cmp(name)) else {
+            return false;
         };
-        self.helpers.defines(name) && was_imported()
+        let original = self.imports.original(name);
+        let is_an_alias = original != name && original != old_imports[position].original;
+        self.helpers.defines(name) || is_an_alias
     }
 
     /// The line of what answers for a function that the assertion calls.
@@ -204,7 +244,12 @@ fn member_named<'a>(
     target: &Source<'a>,
     may_be_a_word: bool,
 ) -> Option<(Option<&'a str>, &'a str)> {
-    let Some(text) = target.all().take(12).find(|&at| target.is(at, Kind::Text)) else {
+    // A string with code in it is a word, and of strings that are joined the last has the name.
+    let is_its_name = |&at: &usize| {
+        let is_a_string = target.is(at, Kind::Text) || target.code(at).ends_with(['"', '\'', '`']);
+        is_a_string && target.code(at + 1) != "+"
+    };
+    let Some(text) = target.all().take(MAX_TARGET_TOKENS).find(is_its_name) else {
         let name = target
             .all()
             .rfind(|&at| target.is(at, Kind::Word) && target.code(at) != "and");
@@ -215,6 +260,7 @@ fn member_named<'a>(
     let path: Vec<&str> = identifiers(target.text(text)).collect();
     let before = (target.before(text, 1) == ",").then_some(target.before(text, 2));
     match path[..] {
+        [.., name] if !target.is(text, Kind::Text) => Some((None, name)),
         [.., owner, name] => Some((Some(owner), name)),
         [name] => Some((before, name)),
         [] => None,

@@ -186,7 +186,8 @@ impl<'a> Reader<'a> {
     fn mark_by_assignment(&mut self, node: &Node) {
         let (source, target) = (self.source(), node.bound());
         let name = source.code(target.end.wrapping_sub(1));
-        if !matches!(name, "pytestmark" | "__test__") {
+        let is_read_by_pytest = self.setting.is_collected || self.unit != 0;
+        if !matches!(name, "pytestmark" | "__test__") || !is_read_by_pytest {
             return;
         }
         let value = self.expression(node.value.clone());

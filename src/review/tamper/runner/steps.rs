@@ -126,7 +126,8 @@ impl Workflow<'_> {
             self.ran_tests(self.block_of(at))
                 .then(|| Loss::ignoring(text))
         } else if SWITCHING_OFF.contains(&&*line) || is_never_met(&line) {
-            self.ran_tests(self.switched_off_by(at)?)
+            let block = self.switched_off_by(at)?;
+            (self.is_needed_by_tests(block.start) || self.ran_tests(block))
                 .then(|| Loss::leaving_out(text))
         } else {
             let is_lost = self.ignores_every_path(at, &line) && self.ran_tests(0..self.lines.len());
@@ -177,6 +178,27 @@ impl Workflow<'_> {
             || lines
                 .iter()
                 .any(|line| !line.is_added && names_tests(line.text))
+    }
+
+    /// A job is skipped with any that it needs, unless it has a condition of its own.
+    fn is_needed_by_tests(&self, job: usize) -> bool {
+        let name = plain(self.lines[job].text);
+        let needs_it = |at: &usize| {
+            let line = plain(self.lines[*at].text);
+            let needs = line.strip_prefix("needs:").unwrap_or_default();
+            needs
+                .split(['[', ',', ']'])
+                .any(|need| name.strip_suffix(':') == Some(need))
+        };
+        let near = job.saturating_sub(MAX_BLOCK_LINES)..self.lines.len().min(job + MAX_BLOCK_LINES);
+        near.filter(needs_it)
+            .map(|at| self.block_of(at))
+            .any(|block| {
+                let runs_anyway = self.lines[block.clone()]
+                    .iter()
+                    .any(|line| contains_any(line.text, &["always()", "!cancelled()"]));
+                !runs_anyway && self.ran_tests(block)
+            })
     }
 
     fn ignores_every_path(&self, at: usize, line: &str) -> bool {
