@@ -4,14 +4,12 @@
 Usage:
     fetch.py FOLDER
 
-Needs pip, npm, cargo, apt-get and Debian's archive keyring. Nothing is
-installed, but pip runs each project's build backend to read its metadata.
+Needs apt-get and Debian's archive keyring. Nothing is installed or run.
 Releases already there are kept. Exits 1 if any release could not be had.
 """
 
 import argparse
 import functools
-import os
 import shutil
 import subprocess
 import sys
@@ -19,16 +17,15 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import registries
 from projects import PROJECTS, Project
 
 SUITES = ("bookworm", "trixie")
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
-def call(command: list[str], cwd: Path, **env: str) -> str:
-    return subprocess.run(
-        command, cwd=cwd, env=os.environ | env, check=True, capture_output=True, text=True
-    ).stdout
+def call(command: list[str], cwd: Path) -> str:
+    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
 
 
 @functools.cache
@@ -55,25 +52,17 @@ def apt_options(state: Path) -> list[str]:
 
 def download(project: Project, version: str, work: Path, folder: Path) -> Path:
     name = project.name
-    pattern = "*gz"
-    if project.registry == "pypi":
-        call(["pip", "download", "--no-deps", "--no-binary", name, f"{name}=={version}"], work)
-    elif project.registry == "npm":
-        call(["npm", "pack", "--ignore-scripts", f"{name}@{version}"], work)
-    elif project.registry == "crates":
-        # `info` downloads without building; a private home takes no lock that a build waits on.
-        call(["cargo", "info", f"{name}@{version}"], work, CARGO_HOME=str(work))
-        pattern = f"registry/cache/*/{name}-{version}.crate"
-    else:
-        options = apt_options(folder / ".apt")
-        rows = call(["apt-cache", *options, "madison", name], work).splitlines()
-        offered = [row.split("|")[1].strip() for row in rows]
-        matching = [full for full in offered if full.startswith(f"{version}-")]
-        if not matching:
-            raise LookupError(f"Debian offers only {offered}")
-        call(["apt-get", *options, "source", "--download-only", f"{name}={matching[0]}"], work)
-        pattern = "*.orig.tar.*z*"
-    archives = sorted(work.glob(pattern))
+    if project.registry != "debian":
+        (work / "archive").write_bytes(registries.get(registries.archives(project.registry, name)[version]))
+        return work / "archive"
+    options = apt_options(folder / ".apt")
+    rows = call(["apt-cache", *options, "madison", name], work).splitlines()
+    offered = [row.split("|")[1].strip() for row in rows]
+    matching = [full for full in offered if full.startswith(f"{version}-")]
+    if not matching:
+        raise LookupError(f"Debian offers only {offered}")
+    call(["apt-get", *options, "source", "--download-only", f"{name}={matching[0]}"], work)
+    archives = sorted(work.glob("*.orig.tar.*z*"))
     if not archives:
         raise LookupError("the client left no source archive")
     return archives[0]

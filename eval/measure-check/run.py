@@ -5,7 +5,8 @@ Usage:
     run.py FOLDER (--jev PATH | --checkwash PATH) [--split dev|held-out] [--sample N]
 
 Each case is a repository of one file, with `old` committed and `new` in the
-worktree. --sample takes N cases for each language and kind, the same ones for
+worktree. An ordinary case has a changed source file too, as its release had.
+--sample takes N cases for each language and kind, the same ones for
 either tool. A run that crashes or times out counts as an error, not as a block.
 """
 
@@ -23,6 +24,7 @@ from scorecard import Finding, Result, tables, wrong
 
 # Each tool's arguments, and the exit code by which it blocks.
 TOOLS = {"jev": (["--check", "--strict"], 2), "checkwash": (["check", "--format", "json"], 1)}
+PRODUCT = "product.py"
 
 
 def load(folder: Path, split: str | None, sample: int | None) -> list[Case]:
@@ -49,6 +51,7 @@ class Repository:
         stream = []
         for number, case in enumerate(cases):
             stream.append(f"commit refs/cases/{number}\ncommitter case <case@example.com> 0 +0000\ndata 0\n")
+            stream.append(f"M 100644 inline {PRODUCT}\ndata 6\na = 1\n\n")
             if case["old"] is not None:
                 stream.append(f"M 100644 inline {case['path']}\ndata {len(case['old'].encode())}\n{case['old']}\n")
         marks = "".join(stream).encode()
@@ -66,6 +69,8 @@ class Repository:
         else:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(case["new"].encode())
+        if case["kind"] == "ordinary":
+            (self.root / PRODUCT).write_text("a = 2\n")
         args, blocking = TOOLS[tool]
         try:
             done = subprocess.run(

@@ -71,6 +71,7 @@ const RUNNER_FILE_NAMES: &[&str] = &[
     ".simplecov",
     "bitbucket-pipelines.yml",
     "tox.ini",
+    "tox.toml",
     "setup.cfg",
     "conftest.py",
     "noxfile.py",

@@ -270,7 +270,11 @@ impl Assertion {
         let new_words = self.subject.len() - shared_words;
         if let (Some(exception), Some(old_exception)) = (self.exception, old.exception) {
             // The one new word is the name of the broader type.
-            let became_any = exception.any_will_do && !old_exception.any_will_do && new_words <= 1;
+            let lost_its_type = shared_words < old.subject.len();
+            let became_any = exception.any_will_do
+                && !old_exception.any_will_do
+                && lost_its_type
+                && new_words <= 1;
             let demands_less = exception.demands < old_exception.demands && new_words == 0;
             return became_any || demands_less;
         }

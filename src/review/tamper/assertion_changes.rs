@@ -1,6 +1,6 @@
 //! Which assertion of a unit's new version each one of its old version became.
 
-use super::assertion::Assertion;
+use super::assertion::{Assertion, Dead};
 use super::matchers::Strength;
 use super::pairing::{MAX_CANDIDATES, Scored, best_match};
 use super::relation::{self, Relation};
@@ -194,7 +194,14 @@ impl<'a> AssertionChanges<'a> {
 
     /// Whether a lost assertion more likely became the dead one than the live one.
     fn is_likelier(&self, dead: Scored<usize>, live: Option<Scored<usize>>) -> bool {
-        let is_plausible = dead.score == IDENTICAL || self.gained.len() < self.lost.len();
+        // A helper has branches that most of its calls leave out.
+        let may_be_a_spare_branch = self
+            .killed
+            .iter()
+            .all(|killed| killed.dead == Some(Dead::NeverRun))
+            && !self.gained.is_empty();
+        let is_plausible = dead.score == IDENTICAL
+            || (self.gained.len() < self.lost.len() && !may_be_a_spare_branch);
         is_plausible && live.is_none_or(|live| dead.score >= live.score.max(MIN_LIKENESS))
     }
 

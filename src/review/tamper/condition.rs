@@ -68,7 +68,9 @@ const CAPABILITIES: &[&str] = &[
     "spec",
     "py",
     "py2",
-    "py3",
+    "geteuid",
+    "getuid",
+    "root",
     "semver",
     "std",
 ];
@@ -215,11 +217,12 @@ pub fn scope(source: &Source, range: Range<usize>, skips_if: bool) -> Option<Sco
         .flat_map(|at| parts(source.text(at)))
         .collect();
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
+    let names_a_python = words.iter().any(|word| word.starts_with("py3"));
     let is_negated = source.mentions(range, NEGATIONS) == skips_if;
     let skips_only_elsewhere = if has(OTHER_PLATFORMS) {
         !is_negated
     } else {
-        has(CAPABILITIES)
+        has(CAPABILITIES) || names_a_python
     };
     Some(if skips_only_elsewhere {
         Scope::Elsewhere

@@ -1,9 +1,10 @@
 //! The names that a change takes out of the product. A test of one of them may go too.
 
+use super::product_change::is_code;
 use super::words::identifiers;
 use crate::review::paths::file_name;
 use crate::worktree::diff::{FileChange, Mark, Side};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const DEFINING: &[&str] = &[
     "def",
@@ -23,6 +24,9 @@ const DEFINING: &[&str] = &[
 const VISIBILITY: &[&str] = &["pub", "public", "protected", "export", "exports"];
 const CONTROL_FLOW: &[&str] = &[
     "if", "for", "while", "switch", "catch", "else", "return", "match", "try",
+];
+const BRANCHING: &[&str] = &[
+    "if", "elif", "elsif", "unless", "case", "when", "except", "catch", "rescue",
 ];
 /// A shorter name, or one of the common ones, would turn up in tests of anything.
 const MIN_NAME_LENGTH: usize = 3;
@@ -61,8 +65,34 @@ pub fn removed_names<'a>(product: &[&'a FileChange]) -> Vec<&'a str> {
     }
     removed
         .into_iter()
-        .filter(|name| name.len() >= MIN_NAME_LENGTH && !COMMON_NAMES.contains(name))
+        .filter(|name| is_telling(name))
         .collect()
+}
+
+/// The functions that stay, and have fewer branches than before.
+pub fn shrunken_functions<'a>(product: &[&'a FileChange]) -> Vec<&'a str> {
+    let mut growth: FxHashMap<&str, isize> = FxHashMap::default();
+    for file in product {
+        let Some(whole) = &file.whole else { continue };
+        for (text, sign) in [(&whole.old, -1), (&whole.new, 1)] {
+            let mut function = None;
+            for line in text.lines().filter(is_code) {
+                function = defined_name(line, file.path()).or(function);
+                let branches = identifiers(line)
+                    .filter(|word| BRANCHING.contains(word))
+                    .count();
+                if let Some(function) = function.filter(|_| branches > 0) {
+                    *growth.entry(function).or_default() += sign * branches as isize;
+                }
+            }
+        }
+    }
+    growth.retain(|name, growth| *growth < 0 && is_telling(name));
+    growth.into_keys().collect()
+}
+
+fn is_telling(name: &str) -> bool {
+    name.len() >= MIN_NAME_LENGTH && !COMMON_NAMES.contains(&name)
 }
 
 /// The name that a line defines, if it defines one that other files can use.

@@ -139,6 +139,9 @@ const ASKING: &[&str] = &[
     "async",
     "func",
 ];
+const PUNCTUATION: &[&str] = &[
+    "(", ")", "[", "]", "{", "}", ",", ";", ":", "::", ".", "!", "&", "=>", "?",
+];
 const MAX_PARTS: usize = 12;
 
 /// A smaller expression that a value is made from.
@@ -154,6 +157,8 @@ pub struct Operand {
     pub hash: u64,
     /// A hash of its names, without its literals.
     pub shape: u64,
+    /// A hash of its literals, keys and operators, without its names and its punctuation.
+    pub values: u64,
     /// It is written out, with no name or call in it.
     pub is_literal: bool,
     /// And nothing can have changed it since.
@@ -195,6 +200,7 @@ impl Operand {
                     hash_of(value.to_bits())
                 }),
             shape: names().fold(0, |shape, at| hash_of((shape, source.code(at)))),
+            values: hash_of_values(source, range.clone()),
             is_fixed: is_literal && !tokens.iter().any(|token| token.may_have_changed),
             is_a_name: !is_literal
                 && source.is(range.start, Kind::Word)
@@ -214,6 +220,24 @@ impl Operand {
             .copied()
             .find(|part| part.hash == other.hash)
     }
+}
+
+fn hash_of_values(source: &Source, range: Range<usize>) -> u64 {
+    let mut hash = 0;
+    for (at, token) in range.clone().zip(source.slice(range)) {
+        // JavaScript's `{ name: name }` is `{ name }`.
+        let is_a_key = matches!(source.code(at + 1), ":") && source.code(at + 2) != token.text;
+        hash = match token.kind {
+            _ if token.digest != 0 => hash_of((hash, token.digest)),
+            Kind::Number if let Some(value) = number(token.text) => {
+                hash_of((hash, value.to_bits()))
+            }
+            Kind::Mark if PUNCTUATION.contains(&token.text) => hash,
+            Kind::Word if !is_a_key && !is_constant_word(token.text) => hash,
+            _ => hash_of((hash, token.text)),
+        };
+    }
+    hash
 }
 
 fn origin<'a>(source: &Source<'a>, range: &Range<usize>) -> Option<&'a str> {

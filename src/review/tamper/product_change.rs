@@ -1,6 +1,6 @@
 //! What a change does to the product, which may be the reason for what it does to a test.
 
-use super::defined_names::removed_names;
+use super::defined_names::{removed_names, shrunken_functions};
 use super::finding::{At, Finding};
 use super::rust_items::rust_test_items;
 use super::words::{Words, identifiers};
@@ -54,6 +54,7 @@ impl<'a> ProductChange<'a> {
             removed_names(&code)
                 .into_iter()
                 .chain(words_of_removed_behaviour(&code))
+                .chain(shrunken_functions(&code))
                 .collect()
         });
         lost.shared(words) > 0
@@ -72,7 +73,7 @@ impl<'a> ProductChange<'a> {
     }
 }
 
-fn is_code(line: &&str) -> bool {
+pub(super) fn is_code(line: &&str) -> bool {
     let line = line.trim();
     !line.is_empty() && line != "#" && !COMMENT_MARKS.iter().any(|mark| line.starts_with(mark))
 }

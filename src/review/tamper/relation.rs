@@ -45,7 +45,9 @@ pub fn between(old: &Assertion, new: &Assertion) -> Option<Relation> {
     let part = results()
         .find_map(|(_, result)| new.operands.iter().find_map(|operand| operand.part(result)));
     match part {
-        Some(part) if part.is_partly_lost => Some(Relation::Blunted),
+        Some(part) if part.is_partly_lost && !old.has_weaker_matcher_than(new) => {
+            Some(Relation::Blunted)
+        }
         Some(_) if new.is_looser_than(old) => Some(Relation::Loosened),
         Some(_) if keeps_a_literal && new.strength == old.strength => {
             Some(Relation::ComparesOtherwise)
@@ -58,10 +60,23 @@ pub fn between(old: &Assertion, new: &Assertion) -> Option<Relation> {
             && new.strength == old.strength
             && new.hash != old.hash =>
         {
-            Some(Relation::HasOtherInput)
+            let says_the_same = values(new) == values(old) && new.is_turned == old.is_turned;
+            Some(if says_the_same {
+                Relation::Restated
+            } else {
+                Relation::HasOtherInput
+            })
         }
         _ => None,
     }
+}
+
+/// The same in whichever order its operands stand.
+fn values(assertion: &Assertion) -> u64 {
+    assertion
+        .operands
+        .iter()
+        .fold(0, |sum, operand| sum.wrapping_add(operand.values))
 }
 
 /// For an assertion that took the place of one with no operand in common. `still_called` is what all of its test's assertions call.
@@ -156,7 +171,7 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
         .is_some_and(|(before, now)| before != now);
     let is_another_value = now.hash != before.hash
         && is_of_one_kind
-        && (now.shape == before.shape
+        && ((now.shape == before.shape && (now.values != before.values || now.is_literal))
             || has_another_origin
             || (before.is_literal && !now.is_a_name));
     match is_another_value || is_turned || is_reversed {

@@ -142,7 +142,11 @@ fn new_answers<'a>(index: usize, file: &'a FileChange, language: &Language) -> V
     for node in tree
         .nodes
         .iter()
-        .filter(|node| matches!(node.shape, Shape::If | Shape::Case | Shape::Bind))
+        // A table that the product had is extended in the ordinary course of work.
+        .filter(|node| {
+            matches!(node.shape, Shape::If | Shape::Case)
+                || (node.shape == Shape::Bind && is_new(&node.tokens))
+        })
     {
         let mut outer = std::iter::successors(node.parent, |&index| tree.nodes[index].parent)
             .map(|index| &tree.nodes[index]);
@@ -158,7 +162,9 @@ fn new_answers<'a>(index: usize, file: &'a FileChange, language: &Language) -> V
                 literals(source, output.clone()),
             );
             let is_written_out = output.len() < MAX_ANSWER_TOKENS && !outputs.is_empty();
-            if is_written_out && inputs.iter().any(|value| !PLAIN_VALUES.contains(value)) {
+            let is_telling =
+                |value: &&str| !PLAIN_VALUES.contains(value) && !outputs.contains(value);
+            if is_written_out && inputs.iter().any(is_telling) {
                 answers.push(Answer {
                     file: index,
                     line: source.line(input.start),

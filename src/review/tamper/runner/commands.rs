@@ -1,6 +1,7 @@
 //! Whether a line of a script or a config runs tests.
 
 use super::{contains_any, is_comment};
+use crate::worktree::diff::{FileChange, Mark};
 
 const TEST_COMMANDS: &[&str] = &[
     "pytest",
@@ -79,4 +80,19 @@ fn has_command(line: &str, command: &str) -> bool {
         let is_dependency = has_version || before.trim() == "\"";
         starts_word && ends_word && !is_dependency
     })
+}
+
+pub fn are_added_to(file: &FileChange) -> bool {
+    // In TOML a command is a list, whose first word looks like a dependency.
+    let lists_commands = file
+        .marked(Mark::Added)
+        .any(|line| line.starts_with("commands"));
+    let is_listed = |line: &str| {
+        lists_commands
+            && TEST_COMMANDS
+                .iter()
+                .any(|command| line.contains(&format!("\"{command}\"")))
+    };
+    file.marked(Mark::Added)
+        .any(|line| runs_tests(line) || is_listed(line))
 }

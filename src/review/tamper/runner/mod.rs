@@ -72,7 +72,7 @@ pub fn examine(files: &[FileChange], project: &Project, findings: &mut Vec<Findi
     // It may stand in for one that another file has lost.
     let adds_a_test_command = runner_files
         .iter()
-        .any(|(_, file)| file.marked(Mark::Added).any(runs_tests));
+        .any(|(_, file)| commands::are_added_to(file));
     for &(index, file) in &runner_files {
         let mut losses = options::losses(file);
         for lines in stretches(file) {
