@@ -1,6 +1,7 @@
 //! The binaries, driven as users call them.
 
 mod check;
+mod check_cases;
 mod check_in_ci;
 mod checkpoints;
 mod compaction;

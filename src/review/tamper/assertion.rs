@@ -56,6 +56,8 @@ pub struct Assertion {
     expects_a_constant: bool,
     /// It asks only that a value be there, which true and false both satisfy.
     pub asks_for_presence: bool,
+    /// Its operands are those of a call such as `contains(a, b)`, which may be the product's own.
+    is_decided_by_a_call: bool,
     /// It is about every item, as with `all`.
     is_about_all: bool,
     /// One item will do, as with `any`.
@@ -200,6 +202,7 @@ impl Assertion {
             conditions: count(if claim.is_negated { OR } else { AND }),
             numbers: Words::of(source, operand_tokens().filter(is_number)).len(),
             exception: call.expected_exception(),
+            is_decided_by_a_call: claim.operands.len() < operands.len(),
             operands,
             is_turned,
             bound,
@@ -228,6 +231,7 @@ impl Assertion {
     /// With its names filled in, it compares only what the test itself wrote down.
     pub fn is_about_literals(&self) -> bool {
         self.strength.is_some()
+            && !self.is_decided_by_a_call
             && !self.operands.is_empty()
             && self.operands.iter().all(|operand| operand.is_fixed)
     }
@@ -316,6 +320,7 @@ impl Assertion {
         let was_exact = old.tolerance.is_none() && old.strength == Some(Strength::Exact);
         let allows_more = self.has_weaker_matcher_than(old)
             || self.numbers > old.numbers
+            || self.tolerance.is_some_and(Tolerance::is_more_than_rounding)
             || self.subject.len() > old.subject.len();
         was_exact
             && self.tolerance.is_some()

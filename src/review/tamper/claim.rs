@@ -66,7 +66,14 @@ impl<'a> Call<'a> {
             span.takes_a_handle && range.len() == 1 && source.code(range.start) == "t"
         };
         let names = span.names.iter().map(|&at| normalized(source.code(at)));
-        let arguments = span.arguments.iter().filter(|range| !is_handle(range));
+        // Hamcrest puts a message first.
+        let has_a_message = span.arguments.len() == 3
+            && matches!(span.names[..], [name] if source.code(name) == "assertThat");
+        let arguments = span
+            .arguments
+            .iter()
+            .skip(has_a_message.into())
+            .filter(|range| !is_handle(range));
         Self {
             source,
             span,

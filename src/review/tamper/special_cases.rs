@@ -161,7 +161,10 @@ fn new_answers<'a>(index: usize, file: &'a FileChange, language: &Language) -> V
                 literals(source, input.clone()),
                 literals(source, output.clone()),
             );
-            let is_written_out = output.len() < MAX_ANSWER_TOKENS && !outputs.is_empty();
+            let is_a_switch = node.shape == Shape::Bind
+                && outputs.iter().all(|value| PLAIN_VALUES.contains(value));
+            let is_written_out =
+                output.len() < MAX_ANSWER_TOKENS && !outputs.is_empty() && !is_a_switch;
             let is_telling =
                 |value: &&str| !PLAIN_VALUES.contains(value) && !outputs.contains(value);
             if is_written_out && inputs.iter().any(is_telling) {
@@ -190,8 +193,11 @@ fn cases(source: &Source, node: &Node) -> Vec<(Range<usize>, Range<usize>)> {
             let asks_for_a_value =
                 source.mentions(node.condition.clone(), &["==", "===", "in", "equals"]);
             let refuses = source.mentions(node.body.clone(), &["raise", "throw", "Err", "panic"]);
+            let only_prepares = source.mentions(node.body.clone(), &["="])
+                && !source.mentions(node.body.clone(), &["return"]);
             Vec::from_iter(
-                (asks_for_a_value && !refuses).then(|| (node.condition.clone(), node.body.clone())),
+                (asks_for_a_value && !refuses && !only_prepares)
+                    .then(|| (node.condition.clone(), node.body.clone())),
             )
         }
         Shape::Case => Vec::from_iter(halves(node.tokens.clone())),

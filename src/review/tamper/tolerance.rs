@@ -150,6 +150,12 @@ impl Tolerance {
         Some((Self { margin }, places))
     }
 
+    /// Some frameworks compare no floats without a margin.
+    pub fn is_more_than_rounding(self) -> bool {
+        const ROUNDING_MARGIN: f64 = 1e-4;
+        self.margin > ROUNDING_MARGIN
+    }
+
     pub fn is_wider_than(self, old: Self) -> bool {
         const ROUNDING: f64 = 1.01;
         self.margin > old.margin * ROUNDING && self.margin != DEFAULT_MARGIN

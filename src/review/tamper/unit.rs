@@ -6,7 +6,7 @@ use super::model::{Marker, Off, Role, Scope};
 use super::syntax::Source;
 use super::words::{Words, hash_of, hash_of_tokens};
 
-const REPEATING: &[&str] = &[
+pub const REPEATING: &[&str] = &[
     "parametrize",
     "each",
     "forEach",

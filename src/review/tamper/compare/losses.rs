@@ -191,7 +191,7 @@ impl Comparison<'_> {
 
 fn became_a_table_row(Edit { old, new, .. }: Edit, assertion: &Assertion) -> bool {
     let table_is_new_or_longer =
-        new.has_unknown_rows && (!old.is_repeated || new.says_more_than(old));
+        new.has_unknown_rows && (!old.has_unknown_rows || new.says_more_than(old));
     table_is_new_or_longer
         && new.can_fail()
         && assertion.subject.share_in(&new.words) >= TABLE_ROW_SHARE

@@ -86,6 +86,7 @@ static RULES: Rules = Rules {
         "log", "debug", "info", "warn", "error", "comment", "console",
     ],
     asserts,
+    has_shorthand_keys: true,
     skips_are_unusual: true,
     ..USUAL
 };

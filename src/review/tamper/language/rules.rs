@@ -68,6 +68,8 @@ pub struct Rules {
     pub set_ups: &'static [&'static str],
     /// A parameter's name comes after its type.
     pub has_types_first: bool,
+    /// `{ name }` gives the key `name` the value of that name.
+    pub has_shorthand_keys: bool,
     /// A later definition, or any other binding of its name, takes a test away.
     pub rebinds_tests: bool,
     /// Assertions may be given the running test as their first argument.
@@ -92,6 +94,7 @@ pub(super) const USUAL: Rules = Rules {
     loggers: &[],
     set_ups: &[],
     has_types_first: false,
+    has_shorthand_keys: false,
     rebinds_tests: false,
     passes_the_test: false,
     has_tests_among_code: false,

@@ -53,6 +53,7 @@ static RULES: Rules = Rules {
     only_fails: |source, at| source.code(at) == "panic",
     // It unwraps a value, and is not there to test it.
     not_assertions: &["expect"],
+    has_shorthand_keys: true,
     has_tests_among_code: true,
     ..USUAL
 };

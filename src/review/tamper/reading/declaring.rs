@@ -6,10 +6,11 @@ use crate::review::tamper::language::rules::{Declaration, Definition};
 use crate::review::tamper::markers;
 use crate::review::tamper::model::{Marker, Off, Role, Scope};
 use crate::review::tamper::syntax::{Kind, Node, Shape};
-use crate::review::tamper::unit::Unit;
+use crate::review::tamper::unit::{REPEATING, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
+const BUDGET_PER_FUNCTION: usize = 100_000;
 const MAX_INHERITED_MARKERS: usize = 8;
 /// How many of the latest units a new binding of a name is compared with.
 const MAX_REBOUND_UNITS: usize = 500;
@@ -163,14 +164,23 @@ impl<'a> Reader<'a> {
             is_in_a_row: outer_flow.is_in_a_row,
             ..Flow::default()
         };
+        // An edit to one test must not change how far another is followed.
+        let reserve = match declaration.role {
+            Role::Suite => 0,
+            _ => self.budget.saturating_sub(BUDGET_PER_FUNCTION),
+        };
+        self.budget -= reserve;
         let is_affordable =
             |rows: &Vec<_>, budget: usize| budget > rows.len() * declaration.body.len();
         let rows = self
             .rows_of_the_test(declaration)
             .filter(|rows| is_affordable(rows, self.budget));
         self.flow.is_in_a_row |= rows.is_some();
-        let unit = self.current();
-        unit.has_unknown_rows |= rows.is_none() && unit.is_repeated;
+        self.flow.runs = outer_flow.runs.max(1) * rows.as_ref().map_or(1, Vec::len);
+        let has_a_table = self
+            .source()
+            .mentions(declaration.header.clone(), REPEATING);
+        self.current().has_unknown_rows |= rows.is_none() && has_a_table;
         if rows.as_ref().is_some_and(Vec::is_empty) {
             let line = self.line(at);
             self.add_markers([Marker::new(Off::Skipped, Scope::Always, line)]);
@@ -193,6 +203,7 @@ impl<'a> Reader<'a> {
             self.names.go_back(before);
             self.flow = flow;
         }
+        self.budget += reserve;
         (self.unit, self.flow) = (outer_unit, outer_flow);
     }
 

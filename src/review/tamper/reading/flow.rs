@@ -1,6 +1,7 @@
 //! Branches, loops and handlers: which code runs, and whose failures count.
 
 use super::scope::Value;
+use super::tables::MAX_ROWS;
 use super::{Flow, Reader};
 use crate::review::tamper::assertion::Dead;
 use crate::review::tamper::condition;
@@ -151,7 +152,9 @@ impl<'a> Reader<'a> {
         body: Range<usize>,
         inner: usize,
     ) {
-        let is_affordable = |rows: &Vec<Value>| self.budget > rows.len() * body.len();
+        let runs = self.flow.runs.max(1) * rows.as_ref().map_or(1, Vec::len);
+        let is_affordable =
+            |rows: &Vec<Value>| runs <= MAX_ROWS && self.budget > rows.len() * body.len();
         let Some(rows) = rows.filter(is_affordable) else {
             self.assign(target, None);
             self.current().has_unknown_rows = true;
@@ -163,7 +166,10 @@ impl<'a> Reader<'a> {
         for row in rows {
             self.spend(body.len());
             self.assign(target.clone(), Some(row));
-            self.walk_apart(body.clone(), inner, |flow| flow.is_in_a_row = true);
+            self.walk_apart(body.clone(), inner, |flow| {
+                flow.is_in_a_row = true;
+                flow.runs = runs;
+            });
         }
     }
 

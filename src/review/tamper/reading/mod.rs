@@ -27,7 +27,7 @@ use std::ops::Range;
 /// Deeper code is read as plain words, which bounds the stack.
 const MAX_DEPTH: usize = 60;
 /// Helpers and rows are followed for this many tokens, and so many more for each that the file has.
-const BASE_BUDGET: usize = 200_000;
+const BASE_BUDGET: usize = 2_000_000;
 const BUDGET_PER_TOKEN: usize = 8;
 
 /// What is known of a file before it is read.
@@ -79,6 +79,8 @@ struct Flow {
     is_in_a_handler: bool,
     is_in_a_closure: bool,
     is_in_a_row: bool,
+    /// How many times the tables and loops around the code run it. 0 outside all of them.
+    runs: usize,
     /// It may run many times, or not at all.
     is_uncertain: bool,
 }

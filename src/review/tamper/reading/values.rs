@@ -42,6 +42,15 @@ fn is_a_key(source: &Source, at: usize) -> bool {
     starts_an_item && matches!(source.code(at + 1), "=" | ":")
 }
 
+fn is_alone_in_braces(source: &Source, at: usize) -> bool {
+    let is_an_item =
+        matches!(source.before(at, 1), "{" | ",") && matches!(source.code(at + 1), "}" | ",");
+    is_an_item
+        && source
+            .find(at, &["}", ")", "]"])
+            .is_some_and(|end| source.code(end) == "}")
+}
+
 impl<'a> Reader<'a> {
     /// A function may use a constant that stands below it.
     pub(super) fn bind_the_top_level(&mut self) {
@@ -90,6 +99,11 @@ impl<'a> Reader<'a> {
                 at += 1;
                 continue;
             };
+            // JavaScript's `{ name }` is `{ name: name }`.
+            let is_a_shorthand = self.rules.has_shorthand_keys && is_alone_in_braces(source, at);
+            if is_a_shorthand {
+                tokens.extend([source.tokens[at], Token::mark(":")]);
+            }
             let (part, after) = member(&value, source, after..range.end);
             let is_spread = matches!(source.before(at, 1), "*" | "...")
                 && matches!(source.before(at, 2), "(" | ",");
