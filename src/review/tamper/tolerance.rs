@@ -81,7 +81,9 @@ impl Tolerance {
                 && source.text(third.start).contains(['.', '-'])
         };
         // As in JUnit's `assertEquals(expected, actual, 0.01)`.
-        if sign.is_none() && !matches!(arguments, [_, _, third] if is_a_fraction(third)) {
+        if sign.is_none()
+            && !matches!(arguments, [_, second, third] if is_a_fraction(third) && !source.is(second.start, Kind::Text))
+        {
             return None;
         }
         let name = sign.map_or("", |at| source.code(at));
