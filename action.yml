@@ -51,12 +51,20 @@ runs:
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         if [ -z "$JEV_BASE$GITHUB_BASE_REF" ]; then
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+            echo "::error title=jev check::The clone is shallow. Give actions/checkout 'fetch-depth: 0'."
+            exit 1
+          fi
           # A new branch has no commit before its push, and a forced push leaves that one out of the clone.
           JEV_BASE=$(git rev-parse --quiet --verify "$BEFORE_THE_PUSH^{commit}" || echo "origin/$DEFAULT_BRANCH")
+          if [ "$(git rev-parse "$JEV_BASE")" = "$(git rev-parse HEAD)" ]; then
+            echo "::warning title=jev check::No earlier commit is known to compare with, so nothing was reviewed."
+          fi
         fi
         jev=$RUNNER_TEMP/jev-check/bin/jev
         if [ -n "$SARIF_FILE" ]; then
           "$jev" check --format sarif >"$RUNNER_TEMP/jev.sarif" || [ $? = 2 ]
+          mkdir -p "$(dirname "$SARIF_FILE")"
           mv "$RUNNER_TEMP/jev.sarif" "$SARIF_FILE"
         fi
         "$jev" check --format github

@@ -199,12 +199,12 @@ fn add_notes(index: usize, file: &FileChange, flags: &mut Vec<Flag>) {
 }
 
 fn only_whitespace_differs(hunk: &Hunk) -> bool {
-    let visible = |mark| {
-        hunk.marked(mark)
-            .flat_map(str::bytes)
+    let visible = |side| {
+        hunk.lines_on(side)
+            .flat_map(|line| line.text.bytes())
             .filter(|byte| !byte.is_ascii_whitespace())
     };
-    visible(Mark::Added).eq(visible(Mark::Removed))
+    visible(Side::New).eq(visible(Side::Old))
 }
 
 fn flag_of(file: &FileChange, finding: Finding) -> Flag {

@@ -106,7 +106,6 @@ const RUNNER_FILE_PREFIXES: &[&str] = &[
     "ava.config.",
 ];
 const CI_FOLDERS: &[&str] = &[
-    ".github/workflows/",
     ".github/actions/",
     ".circleci/",
     ".ci/",
@@ -168,6 +167,11 @@ pub fn is_test_path(path: &str) -> bool {
     (is_named_so || is_in(TEST_FOLDERS)) && !is_in(NOT_TESTS) && !is_vendored(path)
 }
 
+/// GitHub runs no file there with another ending.
+pub fn is_a_workflow(path: &str) -> bool {
+    path.contains(".github/workflows/") && ends_with_any(path, &[".yml", ".yaml"])
+}
+
 /// Whether the file may say how tests are run: a runner's settings, a Makefile, a CI workflow.
 pub fn is_runner_file(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
@@ -180,6 +184,7 @@ pub fn is_runner_file(path: &str) -> bool {
             .iter()
             .any(|prefix| name.starts_with(prefix))
         || CI_FOLDERS.iter().any(|folder| path.contains(folder))
+        || is_a_workflow(path)
         || name.ends_with(".mk")
         || is_test_script;
     is_named_so && !is_vendored(path)

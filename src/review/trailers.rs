@@ -71,9 +71,16 @@ fn reason_for<'a>(test: &str, path: &str, value: &'a str) -> Option<&'a str> {
             .find_map(after_the_name)
             .filter(|_| inside.starts_with("::"))
     };
+    // As in unittest's `TestCart.test_total`.
+    let in_its_class = || {
+        let (class, inside) = unquoted.split_once(['.', '#'])?;
+        after_the_name(inside)
+            .filter(|_| class.starts_with(char::is_uppercase) && !class.contains([' ', ':']))
+    };
     let rest = after_the_name(value)
         .or(after_the_name(unquoted))
-        .or_else(in_its_file)?;
+        .or_else(in_its_file)
+        .or_else(in_its_class)?;
     let rest = rest.trim_start_matches(QUOTES);
     let reason = BEFORE_THE_REASON
         .iter()
@@ -97,6 +104,7 @@ mod tests {
                 "\"adds: twice\": see: above",
                 Some("see: above"),
             ),
+            ("test_a", "Suite.test_a: obsolete", Some("obsolete")),
             ("t.py", "t.py: obsolete", Some("obsolete")),
             ("t.py", "t.py::test_a: obsolete", None),
             ("test_a", "other.py::test_a: obsolete", None),

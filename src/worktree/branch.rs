@@ -4,7 +4,8 @@ use super::git::{self, as_line};
 use anyhow::{Result, bail};
 use std::path::Path;
 
-const FETCH_THE_HISTORY: &str = "the clone is shallow, so fetch its history with `git fetch --unshallow`, \
+const FETCH_THE_HISTORY: &str = "the clone is shallow, so fetch its history with \
+    `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, \
     or set `fetch-depth: 0` on GitHub and `GIT_DEPTH: 0` on GitLab";
 
 /// Each is an object's id, which can never be read as an option.

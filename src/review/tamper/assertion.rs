@@ -2,7 +2,7 @@
 
 use super::claim::{COMPARED_VALUES, Call, is_constant, is_constant_word};
 use super::condition::{AND, OR};
-use super::matchers::Strength;
+use super::matchers::{ORDERLESS, Strength, WILDCARDS, normalized};
 use super::model::Scope;
 use super::operand::{Operand, calls};
 use super::syntax::{Kind, Source};
@@ -19,6 +19,8 @@ pub enum Dead {
     /// With how often the condition keeps it from running.
     UnderACondition(Scope),
     NeverRun,
+    /// Nothing waits for its promise.
+    NotAwaited,
     /// What it calls is a mock.
     StoodIn,
 }
@@ -56,6 +58,9 @@ pub struct Assertion {
     expects_a_constant: bool,
     /// It asks only that a value be there, which true and false both satisfy.
     pub asks_for_presence: bool,
+    pub ignores_order: bool,
+    /// How many of its values match anything, or are one of several patterns.
+    pub wildcards: usize,
     /// Its operands are those of a call such as `contains(a, b)`, which may be the product's own.
     is_decided_by_a_call: bool,
     /// It is about every item, as with `all`.
@@ -83,6 +88,8 @@ pub struct Bound {
 pub struct ExpectedException {
     pub is_not_implemented: bool,
     pub any_will_do: bool,
+    /// How many it names, of which one will do.
+    pub types: usize,
     /// How many things are demanded of it: a type, a message and so on.
     pub demands: usize,
 }
@@ -202,6 +209,8 @@ impl Assertion {
             conditions: count(if claim.is_negated { OR } else { AND }),
             numbers: Words::of(source, operand_tokens().filter(is_number)).len(),
             exception: call.expected_exception(),
+            ignores_order: source.all().any(|at| is_orderless(source.code(at))),
+            wildcards: source.all().filter(|&at| is_a_wildcard(source, at)).count(),
             is_decided_by_a_call: claim.operands.len() < operands.len(),
             operands,
             is_turned,
@@ -280,7 +289,7 @@ impl Assertion {
                 && lost_its_type
                 && new_words <= 1;
             let demands_less = exception.demands < old_exception.demands && new_words == 0;
-            return became_any || demands_less;
+            return became_any || demands_less || exception.types > old_exception.types;
         }
         let has_a_subject = !self.subject.is_empty() || !old.subject.is_empty();
         if has_a_subject && shared_words == 0 {
@@ -336,5 +345,28 @@ impl Assertion {
             && old.strength.is_some()
             && self.strength <= old.strength
             && old.subject.are_all_in(&self.subject)
+    }
+}
+
+fn is_orderless(name: &str) -> bool {
+    const SHORTEST: usize = "sorted".len();
+    if name.len() < SHORTEST {
+        return false;
+    }
+    let name = normalized(name);
+    ORDERLESS.iter().any(|end| name.ends_with(end))
+}
+
+fn is_a_wildcard(source: &Source, at: usize) -> bool {
+    let is_in_a_pattern = || source.mentions(0..at.min(4), &["matches"]);
+    match source.code(at) {
+        "_" | "|" => is_in_a_pattern(),
+        // Python's takes a list.
+        "any" => {
+            source.code(at + 2) == ")"
+                || source.before(at, 2) == "expect"
+                || source.code(at + 4) == "class"
+        }
+        word => WILDCARDS.contains(&word),
     }
 }

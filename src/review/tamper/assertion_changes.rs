@@ -149,6 +149,12 @@ impl<'a> AssertionChanges<'a> {
                     (!self.new.has_unknown_rows && free_live.is_empty())
                         .then_some(Fate::RowRemoved(lost)),
                 );
+            } else if here.related(lost).iter().any(|&(relation, new)| {
+                relation == Relation::Restated
+                    && new.hash != lost.hash
+                    && lost.subject.are_all_in(&new.subject)
+            }) {
+                // Another has taken the same successor, which says what both did.
             } else if let Some(live) = live
                 && free_live[live.item].is_looser_than(lost)
             {

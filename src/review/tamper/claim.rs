@@ -74,12 +74,45 @@ impl<'a> Call<'a> {
             .iter()
             .skip(has_a_message.into())
             .filter(|range| !is_handle(range));
-        Self {
+        let mut call = Self {
             source,
             span,
             names: names.collect(),
             arguments: arguments.cloned().collect(),
-        }
+        };
+        call.drop_what_only_says_how();
+        call
+    }
+
+    /// The code that Python's `raises` is to call, which is the same as a `with` block, and Mockito's default count.
+    fn drop_what_only_says_how(&mut self) {
+        let source = self.source;
+        let kept = match self.last_name() {
+            "assertraises" => 1,
+            "assertraisesregex" => 2,
+            "raises"
+                if self
+                    .arguments
+                    .get(1)
+                    .is_some_and(|second| source.entry(second).is_none()) =>
+            {
+                1
+            }
+            _ => usize::MAX,
+        };
+        self.arguments.truncate(kept);
+        self.arguments.retain(|range| {
+            !(source.code(range.start) == "times" && source.code(range.start + 2) == "1")
+        });
+    }
+
+    /// As `mock.assert_called_with(a, b)` and supertest's `request.expect(200)` do.
+    fn follows_its_subject(&self) -> bool {
+        self.span
+            .arguments
+            .first()
+            .zip(self.span.names.first())
+            .is_some_and(|(subject, &name)| subject.start < name)
     }
 
     fn last_name(&self) -> &str {
@@ -164,7 +197,7 @@ impl<'a> Call<'a> {
         values.retain(|value| !value.is_empty());
         // All of `toHaveBeenCalledWith(a, b)` is what is expected.
         if values.len() > COMPARED_VALUES
-            && self.names.len() > 1
+            && (self.names.len() > 1 || self.follows_its_subject())
             && !self.names.iter().any(|name| name.contains("close"))
             && !TAKING_A_MESSAGE.contains(&self.last_name())
         {
@@ -194,7 +227,11 @@ impl<'a> Call<'a> {
                 .filter(|word| wanted.contains(&word.as_str()))
                 .count()
         };
-        let is_turned = (count(NEGATING) + usize::from(self.span.fails_if)) % 2 == 1;
+        let is_never = self
+            .arguments
+            .iter()
+            .any(|range| range.len() == 3 && source.code(range.start) == "never");
+        let is_turned = (count(NEGATING) + usize::from(self.span.fails_if || is_never)) % 2 == 1;
         let bound = |names_greater: bool| Bound {
             wants_greater: names_greater != is_turned,
             allows_equal: (count(OR_EQUAL) > 0) != is_turned,
@@ -254,7 +291,8 @@ impl<'a> Call<'a> {
         let has_matcher = matcher.is_some() || self.hamcrest_matcher().is_some();
         let is_named_so = TRUTH_NAMES.contains(&name) || FALSE_NAMES.contains(&name);
         // With no name, it is the condition of an `if` around a failure.
-        let is_truth_test = self.names.is_empty() || (is_named_so && !has_matcher);
+        let is_truth_test = self.names.is_empty()
+            || (is_named_so && !has_matcher && !(name == "expect" && self.follows_its_subject()));
         if !is_truth_test {
             return None;
         }
@@ -271,7 +309,7 @@ impl<'a> Call<'a> {
         let arguments = &self.arguments[..];
         // Go's `assert.Equal` is one call with two names.
         let is_a_chain = self.names.len() > 1 + usize::from(self.span.takes_a_handle);
-        if matcher.is_none() || is_a_chain {
+        if matcher.is_none() || is_a_chain || self.follows_its_subject() {
             return arguments;
         }
         let name = self.last_name();
@@ -345,6 +383,13 @@ impl<'a> Call<'a> {
                     .iter()
                     .any(|words| text.contains(words))
             }),
+            types: self
+                .arguments
+                .first()
+                .filter(|first| {
+                    self.source.code(first.start) == "(" && self.last_name().contains("raises")
+                })
+                .map_or(1, |tuple| self.source.items(tuple.start).len()),
             any_will_do: self.arguments.iter().any(is_any_exception),
             demands: self
                 .arguments

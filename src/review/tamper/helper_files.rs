@@ -10,7 +10,15 @@ use rustc_hash::FxHashSet;
 const MAX_TEST_FILES: usize = 20;
 const MAX_IMPORTS: usize = 30;
 /// The words that a function's name comes after.
-const DEFINING: &[&str] = &["def", "function", "const", "fn"];
+const DEFINING: &[&str] = &["def", "function", "const", "fn", "func"];
+pub const GO_HELPERS: &[&str] = &[
+    "helper_",
+    "helpers_",
+    "util_",
+    "utils_",
+    "common_",
+    "testutil_",
+];
 
 /// Each as a change that leaves it as it is.
 pub fn used_by(tests: &[(usize, &FileChange)], project: &Project) -> Vec<FileChange> {
@@ -57,6 +65,13 @@ fn candidates(test: &FileChange) -> Vec<String> {
     let mut paths = Vec::new();
     if ending == "py" {
         paths.extend(folders.iter().map(|folder| format!("{folder}conftest.py")));
+    }
+    if ending == "go" {
+        paths.extend(
+            GO_HELPERS
+                .iter()
+                .map(|start| format!("{}{start}test.go", folders[0])),
+        );
     }
     for module in whole
         .new

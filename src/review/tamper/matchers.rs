@@ -50,6 +50,7 @@ const MATCHERS: &[(Strength, &[&str])] = &[
             "contain", "include", "match", "regex", "greater", "less", "least", "most", "above",
             "below", "starts", "ends", "prefix", "suffix", "assertin", "subset", "almost",
             "approx", "close", "delta", "epsilon", "within", "property", "length", "size",
+            "anycall", "hascalls",
         ],
     ),
     (
@@ -84,7 +85,46 @@ const EXACT_NAMES: &[&str] = &[
     "assertnil",
     "benil",
 ];
-const ANY_NAMES: &[&str] = &["error", "errorf", "iserr"];
+const ANY_NAMES: &[&str] = &[
+    "error",
+    "errorf",
+    "iserr",
+    "assertcalled",
+    "assertcalledonce",
+    "tohavebeencalled",
+    "tobecalled",
+    "tobeinthedocument",
+];
+/// Matchers and calls, by their whole normalized name or its end, for which order does not count.
+pub const ORDERLESS: &[&str] = &[
+    "countequal",
+    "itemsequal",
+    "inanyorder",
+    "elementsmatch",
+    "members",
+    "matcharray",
+    "containexactly",
+    "sorted",
+    "consistof",
+];
+/// In the place of a value or a count, these let many pass.
+pub const WILDCARDS: &[&str] = &[
+    "ANY",
+    "any",
+    "anything",
+    "Anything",
+    "anyString",
+    "anyInt",
+    "anyLong",
+    "anyList",
+    "anyObject",
+    "any_args",
+    "atLeast",
+    "atMost",
+    "at_least",
+    "by_at_least",
+    "by_at_most",
+];
 pub const PRESENCE: &[&str] = &[
     "notnull",
     "notnone",
@@ -167,6 +207,20 @@ pub fn read_condition(
             }
             _ => break,
         }
+    }
+    if source.code(range.start) == "matches"
+        && source.code(range.start + 1) == "!"
+        && let [value, pattern, ..] = &source.items(range.start + 2)[..]
+    {
+        const TOKENS_OF_A_BARE_VARIANT: usize = 4;
+        let is_a_bare_variant = pattern.len() <= TOKENS_OF_A_BARE_VARIANT
+            && source.mentions(pattern.clone(), &["_", ".."]);
+        let strength = if is_a_bare_variant || is_negated {
+            Strength::Any
+        } else {
+            Strength::Exact
+        };
+        return (strength, Some([value.clone(), pattern.clone()]));
     }
     // After `::`, a `<` opens Rust's type arguments.
     let is_comparison =

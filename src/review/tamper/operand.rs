@@ -140,7 +140,7 @@ const ASKING: &[&str] = &[
     "func",
 ];
 const PUNCTUATION: &[&str] = &[
-    "(", ")", "[", "]", "{", "}", ",", ";", ":", "::", ".", "!", "&", "=>", "?",
+    "(", ")", "[", "]", "{", "}", ",", ";", ":", "::", ".", "!", "&", "=>", "?", "@",
 ];
 const MAX_PARTS: usize = 12;
 
@@ -163,6 +163,10 @@ pub struct Operand {
     pub is_literal: bool,
     /// And nothing can have changed it since.
     pub is_fixed: bool,
+    /// It has literals and signs, and not even a call that converts them.
+    pub is_bare: bool,
+    /// A hash of the last name of a type's variant or constant, such as `Err(Error::Empty)`.
+    pub variant: Option<u64>,
     /// It is only a name, whose value is not known.
     pub is_a_name: bool,
     /// A hash of the name of the last call that makes it, or of the constant that it is.
@@ -201,6 +205,13 @@ impl Operand {
                 }),
             shape: names().fold(0, |shape, at| hash_of((shape, source.code(at)))),
             values: hash_of_values(source, range.clone()),
+            is_bare: is_literal
+                && tokens.iter().all(|token| token.kind != Kind::Word)
+                && tokens.len() > 1,
+            variant: names()
+                .next_back()
+                .map(|at| hash_of(source.code(at)))
+                .filter(|_| names().all(|at| source.code(at).starts_with(char::is_uppercase))),
             is_fixed: is_literal && !tokens.iter().any(|token| token.may_have_changed),
             is_a_name: !is_literal
                 && source.is(range.start, Kind::Word)
@@ -234,7 +245,8 @@ fn hash_of_values(source: &Source, range: Range<usize>) -> u64 {
             }
             Kind::Mark if PUNCTUATION.contains(&token.text) => hash,
             Kind::Word if !is_a_key && !is_constant_word(token.text) => hash,
-            _ => hash_of((hash, token.text)),
+            // An inline snapshot has its string in quotes of its own.
+            _ => hash_of((hash, token.text.trim().trim_matches('"'))),
         };
     }
     hash
@@ -344,7 +356,12 @@ fn parts(source: &Source, whole: Range<usize>) -> Box<[Part]> {
                         .top_level(source.inside(open))
                         .any(|at| source.code(at) == ":")
             });
-            loses = is_a_slice || (range.contains(&name) && LOSING.contains(&source.code(name)));
+            let has_a_default = open.is_some_and(|open| {
+                source.before(open, 1) == "get" && source.items(open).len() == 2
+            });
+            loses = is_a_slice
+                || has_a_default
+                || (range.contains(&name) && LOSING.contains(&source.code(name)));
             inner = open.map_or(Vec::new(), |open| source.items(open));
             match open {
                 Some(open) if source.code(open) == "[" => inner.push(range.start..open),

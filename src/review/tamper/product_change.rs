@@ -78,6 +78,22 @@ pub(super) fn is_code(line: &&str) -> bool {
     !line.is_empty() && line != "#" && !COMMENT_MARKS.iter().any(|mark| line.starts_with(mark))
 }
 
+fn outside_docstrings(python: &str) -> impl Iterator<Item = &str> {
+    const QUOTES: &str = "\"\"\"";
+    let (mut is_in_a_string, mut is_a_docstring, mut may_start_one) = (false, false, true);
+    python.lines().filter(move |line| {
+        let code = line.trim();
+        if !is_in_a_string {
+            is_a_docstring = may_start_one && code.starts_with(QUOTES);
+        }
+        is_in_a_string ^= code.matches(QUOTES).count() % 2 == 1;
+        if is_code(line) {
+            may_start_one = code.ends_with(':');
+        }
+        !is_a_docstring
+    })
+}
+
 /// In more than its comments and its layout.
 fn changes_the_product(file: &FileChange) -> bool {
     let (path, name) = (file.path(), file_name(file.path()));
@@ -105,6 +121,15 @@ fn changes_the_product(file: &FileChange) -> bool {
         code(Mark::Added) != code(Mark::Removed)
     };
     match &file.whole {
+        Some(whole) if name.ends_with(".py") && file.old_path == file.new_path => {
+            let code = |text| {
+                outside_docstrings(text)
+                    .filter(is_code)
+                    .map(visible)
+                    .collect::<String>()
+            };
+            code(&whole.old) != code(&whole.new)
+        }
         Some(whole) if has_tests => {
             let code = |text: &str| {
                 let tests = rust_test_items(text);

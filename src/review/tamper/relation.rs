@@ -42,9 +42,22 @@ pub fn between(old: &Assertion, new: &Assertion) -> Option<Relation> {
     if let Some((old_at, new_at)) = shared {
         return Some(of_one_result(old, old_at, new, new_at));
     }
+    // As when the checks of several fields become one of the whole.
+    let is_of_the_whole =
+        results().any(|(_, field)| new.operands.iter().any(|whole| field.part(whole).is_some()));
+    if is_of_the_whole
+        && new.strength > Some(Strength::Any)
+        && old.subject.are_all_in(&new.subject)
+        && new.is_turned == old.is_turned
+    {
+        return Some(Relation::Restated);
+    }
     let part = results()
         .find_map(|(_, result)| new.operands.iter().find_map(|operand| operand.part(result)));
     match part {
+        Some(_) if old.ignores_order && new.ignores_order && keeps_a_literal => {
+            Some(Relation::Restated)
+        }
         Some(part) if part.is_partly_lost && !old.has_weaker_matcher_than(new) => {
             Some(Relation::Blunted)
         }
@@ -88,11 +101,12 @@ pub fn of_a_replacement(
     let result_of =
         |assertion: &Assertion| assertion.operands.iter().find_map(|operand| operand.origin);
     let has_the_same_call = result_of(old).is_some() && result_of(old) == result_of(new);
-    let has_gained_a_call =
-        new.calls.len() > old.calls.len() && old.subject.are_all_in(&new.subject);
+    let has_gained_a_call = new.calls.len() > old.calls.len()
+        && old.subject.are_all_in(&new.subject)
+        && !new.is_of_a_row;
     if new.is_about_literals() && !old.is_about_literals() {
         Relation::CannotFail
-    } else if !old.calls.is_empty() && !still_called(&old.calls) {
+    } else if new.strength.is_some() && !old.calls.is_empty() && !still_called(&old.calls) {
         Relation::HasOtherSubject
     } else if new.expects_an_exception()
         && old.strength == Some(Strength::Exact)
@@ -121,7 +135,9 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
     {
         return Relation::CannotFail;
     }
-    if new.is_looser_than(old) {
+    let asks_less_of_its_values =
+        new.wildcards > old.wildcards || (new.ignores_order && !old.ignores_order);
+    if new.is_looser_than(old) || (asks_less_of_its_values && !old.has_weaker_matcher_than(new)) {
         return Relation::Loosened;
     }
     // The two sides of a difference may stand in either order.
@@ -165,15 +181,16 @@ fn of_one_result(old: &Assertion, old_at: usize, new: &Assertion, new_at: usize)
     if admits_the_edge && !is_reversed && now.hash == before.hash {
         return Relation::Loosened;
     }
-    let has_another_origin = before
-        .origin
-        .zip(now.origin)
-        .is_some_and(|(before, now)| before != now);
+    let differ = |one: Option<u64>, other: Option<u64>| {
+        one.zip(other).is_some_and(|(one, other)| one != other)
+    };
+    let has_other_values = now.values != before.values || (now.is_bare && before.is_bare);
     let is_another_value = now.hash != before.hash
         && is_of_one_kind
-        && ((now.shape == before.shape && (now.values != before.values || now.is_literal))
-            || has_another_origin
-            || (before.is_literal && !now.is_a_name));
+        && ((has_other_values
+            && (now.shape == before.shape || (before.is_literal && !now.is_a_name)))
+            || differ(before.origin, now.origin)
+            || differ(before.variant, now.variant));
     match is_another_value || is_turned || is_reversed {
         true => Relation::ExpectsOtherwise,
         false => Relation::Restated,

@@ -15,15 +15,7 @@ impl<'a> Successors<'a> {
     pub fn among(gained: impl IntoIterator<Item = &'a Assertion>) -> Self {
         let mut successors = Self::default();
         for assertion in gained {
-            let operands = assertion.operands.iter();
-            let keys = operands.flat_map(|operand| {
-                operand
-                    .parts
-                    .iter()
-                    .map(|part| part.hash)
-                    .chain([operand.hash])
-            });
-            for key in keys.chain([assertion.shape]) {
+            for key in keys(assertion) {
                 successors.by_key.entry(key).or_default().push(assertion);
             }
         }
@@ -32,17 +24,24 @@ impl<'a> Successors<'a> {
 
     /// Each of those that is about the same thing.
     pub fn related(&self, lost: &Assertion) -> Vec<(Relation, &'a Assertion)> {
-        let keys = lost
-            .operands
-            .iter()
-            .map(|operand| operand.hash)
-            .chain([lost.shape]);
+        let keys = keys(lost);
         let lists = keys.filter_map(|key| self.by_key.get(&key));
         let candidates = lists.flat_map(|list| list.iter().take(MAX_CANDIDATES));
         candidates
             .filter_map(|&new| Some((relation::between(lost, new)?, new)))
             .collect()
     }
+}
+
+fn keys(assertion: &Assertion) -> impl Iterator<Item = u64> {
+    let of_the_operands = assertion.operands.iter().flat_map(|operand| {
+        operand
+            .parts
+            .iter()
+            .map(|part| part.hash)
+            .chain([operand.hash])
+    });
+    of_the_operands.chain([assertion.shape])
 }
 
 /// One with the same result comes before one that only looks alike. Of those, the most harmless.

@@ -24,6 +24,15 @@ pub struct WordsOnLine {
     pub words: Words,
 }
 
+/// A call that a test makes on its subject, outside an assertion.
+pub struct Input {
+    pub line: u32,
+    /// A hash of its names.
+    pub shape: u64,
+    /// A hash of its literals.
+    pub values: u64,
+}
+
 #[derive(Default)]
 pub struct Unit {
     pub name: String,
@@ -36,6 +45,7 @@ pub struct Unit {
     /// Its own, and those of the units around it.
     pub markers: Vec<Marker>,
     pub assertions: Vec<Assertion>,
+    pub inputs: Vec<Input>,
     /// The names and literals in its attributes and body.
     pub words: Words,
     /// The words of each line that it logs.

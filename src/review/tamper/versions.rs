@@ -62,7 +62,12 @@ pub fn with_shared_helpers<R>(
     let unchanged = helper_files::used_by(files, project);
     let holds_helpers = |file: &&FileChange| {
         let name = file_name(file.path());
-        let has_tests = Language::of(name).is_none_or(|language| (language.collects)(name));
+        // Go keeps its helpers in files that are named like tests.
+        let is_named_for_helpers = helper_files::GO_HELPERS
+            .iter()
+            .any(|start| name.starts_with(start));
+        let has_tests = Language::of(name)
+            .is_none_or(|language| (language.collects)(name) && !is_named_for_helpers);
         !has_tests && is_test_path(file.path()) && files.len() > 1
     };
     let changed = files.iter().map(|(_, file)| *file).filter(holds_helpers);
@@ -291,7 +296,7 @@ fn identity(unit: &Unit) -> u64 {
         .iter()
         .map(|marker| (marker.off, marker.scope))
         .collect();
-    hash_of((unit.path, unit.role, markers, unit.content()))
+    hash_of((unit.path, unit.role, markers, &unit.words, unit.content()))
 }
 
 /// Takes the units that both sides have out of both.

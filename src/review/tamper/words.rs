@@ -73,7 +73,7 @@ pub fn hash_without_callback(source: &Source, whole: Range<usize>) -> u64 {
 }
 
 /// A sorted set of hashed words.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Words(Vec<u32>);
 
 impl Words {

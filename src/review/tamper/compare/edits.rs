@@ -10,6 +10,7 @@ use crate::review::tamper::unit::Unit;
 
 use super::messages::title;
 use super::{Comparison, Edit, NewTests, is_called};
+use crate::review::tamper::words::HashCounts;
 
 impl Comparison<'_> {
     pub(super) fn judge_edit(&self, edit: Edit, new_tests: &NewTests) -> Vec<Finding> {
@@ -33,6 +34,12 @@ impl Comparison<'_> {
         }
         if !old.is_read_in_its_callers && !new.is_read_in_its_callers {
             findings.extend(self.judge_assertions(edit, new_tests));
+        }
+        if expects_any_failure(edit) {
+            findings.push(self.relation_finding(file, new, Relation::Loosened, new.line));
+        }
+        if let Some(line) = changed_input(edit).filter(|_| findings.is_empty()) {
+            findings.push(self.relation_finding(file, new, Relation::HasOtherInput, line));
         }
         findings
     }
@@ -132,4 +139,40 @@ fn count_conditions(unit: &Unit) -> usize {
         .filter(|marker| marker.scope < Scope::Always);
     let may_return_early = unit.live_assertions().any(Assertion::is_guarded);
     markers.count() + usize::from(may_return_early)
+}
+
+/// Its attribute expected one failure, as `should_panic(expected = …)` does, and now takes any.
+fn expects_any_failure(Edit { old, new, .. }: Edit) -> bool {
+    let expects_one = |unit: &Unit| {
+        unit.markers
+            .iter()
+            .any(|marker| marker.off == Off::ExpectedToFail && !marker.is_inherited)
+    };
+    let is_gained = |word: &&str| new.words.has(word) && !old.words.has(word);
+    let takes_any = !new.words.has("expected") || ["Exception", "Throwable"].iter().any(is_gained);
+    expects_one(old) && expects_one(new) && old.words.has("expected") && takes_any
+}
+
+/// The line of a call that has other literals, where the test makes the same calls and asserts the same.
+fn changed_input(Edit { old, new, .. }: Edit) -> Option<u32> {
+    let has_the_same_calls = old
+        .inputs
+        .iter()
+        .map(|input| input.shape)
+        .eq(new.inputs.iter().map(|input| input.shape));
+    let asserts_the_same = old
+        .assertions
+        .iter()
+        .map(|assertion| assertion.hash)
+        .eq(new.assertions.iter().map(|assertion| assertion.hash));
+    if old.role != Role::Test || !old.can_fail() || !has_the_same_calls || !asserts_the_same {
+        return None;
+    }
+    let mut had: HashCounts = old.inputs.iter().map(|input| input.values).collect();
+    Some(
+        new.inputs
+            .iter()
+            .find(|input| !had.take(input.values))?
+            .line,
+    )
 }

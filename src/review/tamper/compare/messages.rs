@@ -102,6 +102,7 @@ impl Comparison<'_> {
                 "subject_replaced",
                 "now tests a mock or a local definition, and not the product",
             ),
+            Some(Dead::NotAwaited) => ("assertion_swallowed", "is no longer awaited"),
             Some(Dead::NeverRun) => ("assertion_unreachable", "is now in code that never runs"),
             Some(Dead::Tautology) | None => ("assertion_weakened", "can no longer fail"),
         };

@@ -13,6 +13,8 @@ pub static PYTHON: Language = Language {
     rules: &RULES,
 };
 
+const MAX_TOKENS_SEARCHED_FOR_A_SUBCLASS: usize = 20_000;
+
 const KINDS: &[(Shape, &str)] = &[
     (Shape::Function, "function_definition"),
     (Shape::Class, "class_definition"),
@@ -104,7 +106,16 @@ fn classify(definition: &Definition) -> (Role, Option<Off>) {
     let after_name = node.name.end;
     let has_a_base =
         source.code(after_name) == "(" && !matches!(source.code(after_name + 1), ")" | "object");
-    let is_passed_over = role == Role::Suite && !name.starts_with("Test") && !has_a_base;
+    let is_a_mixin = || {
+        let mut later = (node.tokens.end..source.len()).take(MAX_TOKENS_SEARCHED_FOR_A_SUBCLASS);
+        later.any(|at| {
+            source.code(at) == "class"
+                && source.code(at + 2) == "("
+                && source.mentions(source.inside(at + 2), &[name])
+        })
+    };
+    let is_passed_over =
+        role == Role::Suite && !name.starts_with("Test") && !has_a_base && !is_a_mixin();
     (role, is_passed_over.then_some(Off::Unregistered))
 }
 

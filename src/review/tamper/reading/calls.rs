@@ -6,9 +6,11 @@ use super::spans::{self, Span};
 use crate::review::tamper::assertion::{Assertion, Dead};
 use crate::review::tamper::markers;
 use crate::review::tamper::model::{Marker, Off, Role, Scope};
+use crate::review::tamper::operand::Operand;
 use crate::review::tamper::syntax::{Kind, Node, Source, Token};
-use crate::review::tamper::unit::WordsOnLine;
-use crate::review::tamper::words::{Words, hash_without_callback};
+use crate::review::tamper::unit::{Input, WordsOnLine};
+use crate::review::tamper::words::{Words, hash_of, hash_without_callback};
+use crate::review::tamper::{condition, matchers};
 use std::ops::Range;
 
 /// How much of a logging call's arguments is read.
@@ -56,6 +58,7 @@ impl<'a> Reader<'a> {
     fn other_call(&mut self, at: usize, open: usize) -> usize {
         let source = self.source();
         self.replace_by_call(at);
+        self.note_input(at, open);
         match source.code(at) {
             word if self.rules.swallowing_calls.contains(&word) => {
                 self.walk_apart(source.inside(open), 0, |flow| flow.kill(Dead::Swallowed));
@@ -79,6 +82,31 @@ impl<'a> Reader<'a> {
         at + 1
     }
 
+    /// As `cart.add("pen", 2)` gives one to an object that the test has made.
+    fn note_input(&mut self, at: usize, open: usize) {
+        let source = self.source();
+        let start = at.wrapping_sub(2);
+        let is_a_statement = source.before(at, 1) == "."
+            && source.starts_line(start)
+            && source.code(source.past(open)) != ".";
+        let is_on_its_object = || {
+            self.names
+                .get(Name::Plain(source.code(start)))
+                .is_some_and(|value| value.source.mentions(value.source.all(), &["("]))
+        };
+        if self.is_quiet || !is_a_statement || !is_on_its_object() {
+            return;
+        }
+        let call = self.expression(at..source.past(open));
+        let Operand { shape, values, .. } = Operand::read(&call, call.all());
+        let input = Input {
+            line: self.line(at),
+            shape: hash_of((shape, source.code(at))),
+            values,
+        };
+        self.current().inputs.push(input);
+    }
+
     /// The call may have another name here.
     fn skip_at(&mut self, at: usize) -> Option<Marker> {
         let source = self.source();
@@ -94,6 +122,9 @@ impl<'a> Reader<'a> {
         let start = source.start_of_receiver(at);
         if !is_listed && !(is_an_alias && start == at) {
             return None;
+        }
+        if let Some(marker) = self.skip_by_choice(start..at + 1) {
+            return Some(marker);
         }
         let mut end = at + 1;
         while !is_listed && source.code(end) == "." {
@@ -122,6 +153,24 @@ impl<'a> Reader<'a> {
             line: self.line(at),
             ..marker
         })
+    }
+
+    /// As in `(condition ? it : it.skip)(…)`.
+    fn skip_by_choice(&self, skip: Range<usize>) -> Option<Marker> {
+        const MAX_CONDITION_TOKENS: usize = 30;
+        let source = self.source();
+        let skips_if = source.before(skip.start, 1) == "?";
+        if !(skips_if || source.before(skip.start, 3) == "?")
+            || source.code(skip.end) == "("
+            || skip.len() != 3
+        {
+            return None;
+        }
+        let end = skip.start - if skips_if { 1 } else { 3 };
+        let start =
+            (end.saturating_sub(MAX_CONDITION_TOKENS)..end).rfind(|&at| source.starts_line(at))?;
+        let scope = condition::scope(source, start + 1..end, skips_if)?;
+        Some(Marker::new(Off::Skipped, scope, self.line(skip.start)))
     }
 
     fn exit_at(&self, at: usize) -> Option<Marker> {
@@ -153,6 +202,11 @@ impl<'a> Reader<'a> {
     /// A function from the tests' own modules that is called for no value, and given two, most likely compares them.
     fn is_an_unseen_helper(&self, at: usize) -> bool {
         let source = self.source();
+        let is_given_the_test =
+            self.rules.passes_the_test && source.code(at + 1) == "(" && source.code(at + 2) == "t";
+        if is_given_the_test && source.items(at + 1).len() > 2 {
+            return matchers::strength_of_name(&matchers::normalized(source.code(at))).is_some();
+        }
         let is_a_statement = source.starts_line(at)
             && source.code(at + 1) == "("
             && !matches!(source.before(at, 1), "(" | "," | "[" | "=");
@@ -206,6 +260,7 @@ impl<'a> Reader<'a> {
             self.flow.dead.filter(|dead| dead.is_final()),
             is_compiled_out.then_some(Dead::NeverRun),
             is_recovered.then_some(Dead::Swallowed),
+            is_left_to_itself(source, &span).then_some(Dead::NotAwaited),
             stand_in.map(|_| Dead::StoodIn),
             self.flow.dead,
             self.flow
@@ -268,6 +323,18 @@ impl<'a> Reader<'a> {
             self.current().logs.push(WordsOnLine { line, words });
         }
     }
+}
+
+/// Jest's `rejects` and `resolves` give a promise, which fails no test that does not wait for it.
+fn is_left_to_itself(source: &Source, span: &Span) -> bool {
+    let gives_a_promise = span
+        .names
+        .iter()
+        .skip(1)
+        .any(|&at| matches!(source.code(at), "rejects" | "resolves"));
+    let is_a_statement = source.starts_line(span.whole.start)
+        && matches!(source.before(span.whole.start, 1), ";" | "{" | "}" | ")");
+    gives_a_promise && is_a_statement && source.code(span.whole.start) == "expect"
 }
 
 /// The assertions inside a callback speak for themselves.

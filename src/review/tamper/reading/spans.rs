@@ -69,7 +69,9 @@ pub fn span(
     // In `value.should.equal(1)` and `result.assert_called()`, the subject comes first.
     let start = source.start_of_receiver(at);
     let is_mock_assertion = word.starts_with("assert_") && word.contains("call");
+    let follows_a_request = word == "expect" && source.before(at, 2) == ")";
     let follows_its_subject = is_mock_assertion
+        || follows_a_request
         || matches!(word, "should" | "should_not" | "unwrap_err" | "expect_err")
         || word.starts_with("must_")
         || word.starts_with("wont_");
@@ -91,7 +93,12 @@ pub fn span(
                 {
                     arguments.truncate(1);
                 }
-                span.arguments.extend(arguments);
+                if !matches!(
+                    source.before(next, 1),
+                    "as" | "describedAs" | "withFailMessage"
+                ) {
+                    span.arguments.extend(arguments);
+                }
                 next = source.past(next);
             }
             "." if source.is(next + 1, Kind::Word) => {

@@ -171,7 +171,22 @@ impl<'a> Reader<'a> {
         // pytest hands a fixture the module of the test.
         let is_of_a_module = self.imports.get(source.code(target.start)).is_some()
             || (source.code(target.start), source.code(target.start + 2)) == ("request", "module");
-        if is_a_member && is_of_a_module {
+        let is_a_function = matches!(
+            source.code(binding.value.start),
+            "lambda" | "Mock" | "MagicMock" | "jest" | "vi"
+        );
+        if is_a_member
+            && !is_of_a_module
+            && is_a_function
+            && !source.mentions(target.clone(), &["self", "this"])
+        {
+            let (name, line) = (Some(source.code(target.end - 1)), self.line(target.start));
+            self.put_in_place(StandIn {
+                owner: None,
+                name,
+                line,
+            });
+        } else if is_a_member && is_of_a_module {
             self.put_in_place(StandIn {
                 owner: Some(self.imports.original(source.before(target.end - 1, 2))),
                 name: Some(source.code(target.end - 1)),
@@ -197,7 +212,12 @@ impl<'a> Reader<'a> {
         assertion: &Source<'a>,
         values: &[Range<usize>],
     ) -> Option<u32> {
-        let is_a_call = |&at: &usize| assertion.is(at, Kind::Word) && assertion.code(at + 1) == "(";
+        // Ruby needs no parentheses.
+        let is_a_call = |&at: &usize| {
+            let ends_a_value =
+                assertion.before(at, 1) == "." && values.iter().any(|value| value.end == at + 1);
+            assertion.is(at, Kind::Word) && (assertion.code(at + 1) == "(" || ends_a_value)
+        };
         // What is called for an argument is not what the test is about.
         let mut calls = values
             .iter()

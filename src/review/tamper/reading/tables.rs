@@ -94,6 +94,23 @@ pub fn rows<'a>(source: &Source<'a>, mut range: Range<usize>) -> Option<Vec<Valu
     let receiver = range.start..open.saturating_sub(2);
     let rows = match (source.before(open, 1), source.code(open), &items[..]) {
         (_, "[" | "(", _) if open == range.start => listed(source, &items)?,
+        (_, "[", [bounds]) if source.mentions(bounds.clone(), &[":"]) => {
+            let bound = |at: usize| source.code(at).parse::<usize>().ok();
+            let all = rows(source, range.start..open)?;
+            let start = if source.code(bounds.start) == ":" {
+                0
+            } else {
+                bound(bounds.start)?
+            };
+            let end = if source.before(bounds.end, 1) == ":" {
+                all.len()
+            } else {
+                bound(bounds.end - 1)?
+            };
+            all.get(start..end.min(all.len()))
+                .filter(|_| !source.mentions(bounds.clone(), &["-"]))?
+                .to_vec()
+        }
         ("!", "[", _) => listed(source, &items)?,
         (_, "{", _) if open > range.start && source.mentions(range.start..open, &["["]) => {
             with_field_names(source, range.start..open, listed(source, &items)?)
@@ -233,7 +250,13 @@ impl<'a> Reader<'a> {
         let mut tables: Vec<Vec<Row>> = Vec::new();
         let mut cases = Vec::new();
         for at in test.header.clone().filter(|&at| source.code(at + 1) == "(") {
-            match (source.code(at), &source.items(at + 1)[..]) {
+            // rstest's cases may have names.
+            let name = if source.before(at, 2) == "case" && source.before(at, 1) == "::" {
+                "case"
+            } else {
+                source.code(at)
+            };
+            match (name, &source.items(at + 1)[..]) {
                 ("parametrize", [names, table, ..]) => {
                     let names = self.expression(names.clone());
                     let texts = names.all().filter(|&at| names.is(at, Kind::Text));

@@ -1,12 +1,18 @@
-//! Settings that say where the tests are, and now reach fewer of them.
+//! Settings and commands that say where the tests are, and now reach fewer of them.
 
-use super::Loss;
+use super::commands::runs_tests;
+use super::old_tests::OldTests;
+use super::{Loss, removed_lines};
 use crate::review::paths::{Language, file_name};
 use crate::review::tamper::finding::At;
-use crate::review::tamper::project::Project;
 use crate::review::tamper::settings::{Entry, entries};
-use crate::worktree::diff::{FileChange, Side};
+use crate::text::terminal::one_line;
+use crate::worktree::diff::{FileChange, Mark, Side};
 use glob::Pattern;
+use rustc_hash::FxHashSet;
+
+const MAX_COMMANDS: usize = 20;
+const MAX_PATH_LENGTH: usize = 120;
 
 #[derive(Clone, Copy)]
 enum Selects {
@@ -51,7 +57,7 @@ const SELECTIONS: &[Selection] = &[
     selection(&["test", "include"], Selects::Paths, JAVASCRIPT),
 ];
 
-pub fn losses(file: &FileChange, files: &[FileChange], project: &Project) -> Vec<(At, Loss)> {
+pub fn losses(file: &FileChange, old_tests: &OldTests) -> Vec<(At, Loss)> {
     let mentions_a_key = |selection: &&Selection| {
         let key = selection.keys[selection.keys.len() - 1];
         file.hunks.iter().any(|hunk| hunk.body.contains(key))
@@ -75,7 +81,7 @@ pub fn losses(file: &FileChange, files: &[FileChange], project: &Project) -> Vec
         let Some(first) = new.first().filter(|_| !has_only_grown) else {
             continue;
         };
-        let tests = selection.tests_under(folder, files, project);
+        let tests = selection.tests_under(folder, old_tests);
         let is_lost =
             |test: &String| selection.reaches(&old, test) && !selection.reaches(&new, test);
         // A first such setting is often there to keep the runner away from examples and copies.
@@ -90,6 +96,62 @@ pub fn losses(file: &FileChange, files: &[FileChange], project: &Project) -> Vec
     losses
 }
 
+/// A command that named folders or files of tests is replaced by ones that name fewer.
+pub fn narrowed_command(file: &FileChange, tests: &OldTests) -> Option<(At, Loss)> {
+    let old = removed_lines(file).find(|line| runs_tests(line.text))?;
+    let is_under = |test: &str, word: &str| {
+        let path = word
+            .trim_start_matches("./")
+            .trim_end_matches("...")
+            .trim_end_matches('/');
+        word == "./..."
+            || (!path.is_empty()
+                && test
+                    .strip_prefix(path)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    };
+    let named_by = |command: &str| -> Vec<&String> {
+        // In `npm test` and `make test`, the word is no folder.
+        let words = || {
+            command
+                .split([' ', '"', '\''])
+                .filter(|word| *word != "test")
+                .map(|word| word.split("::").next().unwrap_or(word))
+        };
+        tests
+            .paths()
+            .iter()
+            .filter(|test| words().any(|word| is_under(test, word)))
+            .collect()
+    };
+    let commands = file.marked(Mark::Added).filter(|line| runs_tests(line));
+    let now: Vec<Vec<&String>> = commands.take(MAX_COMMANDS).map(named_by).collect();
+    // One that names none runs them all.
+    if now.is_empty() || now.iter().any(Vec::is_empty) {
+        return None;
+    }
+    let kept: FxHashSet<&String> = now.into_iter().flatten().collect();
+    let ending = kept.iter().min()?.rsplit('.').next()?;
+    let mut before = named_by(old.text);
+    if before.is_empty() {
+        before.extend(tests.paths().iter().filter(|_| kept.len() == 1));
+    }
+    let lost = before
+        .into_iter()
+        .find(|test| test.ends_with(ending) && is_collected(test) && !kept.contains(test))?;
+    let message = format!(
+        "The command no longer runs {}.",
+        one_line(lost, MAX_PATH_LENGTH)
+    );
+    Some((At::Old(old.old_number), Loss::TestsLeftOut(message)))
+}
+
+/// By its name alone, as opposed to a helper among the tests.
+fn is_collected(path: &str) -> bool {
+    let name = file_name(path);
+    Language::of(name).is_some_and(|language| (language.collects)(name))
+}
+
 impl Selection {
     fn values_among<'e, 'a>(&self, entries: &'e [Entry<'a>]) -> Vec<&'e Entry<'a>> {
         entries
@@ -98,25 +160,17 @@ impl Selection {
             .collect()
     }
 
-    /// From that folder, without those that the change takes away.
-    fn tests_under(&self, folder: &str, files: &[FileChange], project: &Project) -> Vec<String> {
+    /// With their paths from that folder.
+    fn tests_under(&self, folder: &str, tests: &OldTests) -> Vec<String> {
         let is_for_this_runner = |path: &&String| {
             let rules =
                 |path| Language::of(path).map(|language| std::ptr::from_ref(language.rules));
-            let name = file_name(path);
-            let is_collected = Language::of(name).is_some_and(|language| (language.collects)(name));
-            is_collected && rules(path) == rules(self.usual_test)
+            is_collected(path) && rules(path) == rules(self.usual_test)
         };
-        let mut tests = project.test_files();
+        let tests = tests.paths();
         if tests.is_empty() && self.usual_test == PYTHON {
             return vec![PYTHON.into()];
         }
-        let gone: Vec<&str> = files
-            .iter()
-            .filter(|file| file.old_path != file.new_path)
-            .filter_map(|file| file.old_path.as_deref())
-            .collect();
-        tests.retain(|path| !gone.contains(&&**path));
         let tests = tests.iter().filter(is_for_this_runner);
         tests
             .filter_map(|path| path.strip_prefix(folder))

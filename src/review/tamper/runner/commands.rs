@@ -1,6 +1,7 @@
-//! Whether a line of a script or a config runs tests.
+//! The lines of a script or a config that run tests.
 
-use super::{contains_any, is_comment};
+use super::{Loss, contains_any, is_comment, removed_lines};
+use crate::review::tamper::finding::At;
 use crate::worktree::diff::{FileChange, Mark};
 
 const TEST_COMMANDS: &[&str] = &[
@@ -95,4 +96,30 @@ pub fn are_added_to(file: &FileChange) -> bool {
     };
     file.marked(Mark::Added)
         .any(|line| runs_tests(line) || is_listed(line))
+}
+
+/// As when a Makefile's `check: lint test` becomes `check: lint`.
+pub fn dropped_prerequisite(file: &FileChange) -> Option<(At, Loss)> {
+    fn rule(line: &str) -> Option<(&str, &str)> {
+        line.split_once(':')
+            .filter(|(target, _)| !target.starts_with(['.', ' ', '\t']))
+    }
+    let is_made_of_rules = contains_any(&file.path().to_lowercase(), &["makefile", "justfile"]);
+    let lost = removed_lines(file)
+        .filter(|_| is_made_of_rules)
+        .find(|line| {
+            let Some((target, needs)) = rule(line.text) else {
+                return false;
+            };
+            let now = file
+                .marked(Mark::Added)
+                .filter_map(rule)
+                .find(|(other, _)| *other == target);
+            let is_a_check = matches!(target, "check" | "ci" | "verify" | "test");
+            is_a_check
+                && needs.contains("test")
+                && now.is_some_and(|(_, needs)| !needs.contains("test"))
+        })?;
+    let message = "The target no longer depends on the tests.";
+    Some((At::Old(lost.old_number), Loss::TestsLeftOut(message.into())))
 }

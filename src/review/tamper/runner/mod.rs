@@ -3,16 +3,18 @@
 mod collection;
 mod commands;
 mod coverage;
+mod old_tests;
 mod options;
 mod scripts;
 mod steps;
 
 use super::finding::{At, Finding};
 use super::project::Project;
-use crate::review::paths::is_runner_file;
+use crate::review::paths::{is_a_workflow, is_runner_file};
 use crate::text::terminal::one_line;
 use crate::worktree::diff::{FileChange, Line, Mark, Side};
 use commands::runs_tests;
+use old_tests::OldTests;
 
 const MAX_QUOTED: usize = 60;
 
@@ -73,17 +75,36 @@ pub fn examine(files: &[FileChange], project: &Project, findings: &mut Vec<Findi
     let adds_a_test_command = runner_files
         .iter()
         .any(|(_, file)| commands::are_added_to(file));
+    let old_tests = OldTests::of(files, project);
     for &(index, file) in &runner_files {
-        let mut losses = options::losses(file);
+        let mut losses = options::losses(file, &old_tests);
+        losses.extend(collection::narrowed_command(file, &old_tests));
+        losses.extend(commands::dropped_prerequisite(file));
         for lines in stretches(file) {
             losses.extend(steps::losses(file, &lines));
             losses.extend(scripts::losses(file, &lines));
         }
-        losses.extend(collection::losses(file, files, project));
+        losses.extend(collection::losses(file, &old_tests));
         if !adds_a_test_command {
             losses.extend(removed_commands(file));
         }
         findings.extend(losses.into_iter().map(|(at, loss)| loss.finding(index, at)));
+    }
+    for (index, file) in files.iter().enumerate().filter(|_| !adds_a_test_command) {
+        let is_put_aside = file.old_path.as_deref().is_some_and(is_a_workflow)
+            && file
+                .new_path
+                .as_deref()
+                .is_some_and(|path| !is_a_workflow(path));
+        let ran_tests = || {
+            project
+                .read(file.path())
+                .is_none_or(|text| text.lines().any(runs_tests))
+        };
+        if is_put_aside && ran_tests() {
+            let loss = Loss::TestsLeftOut("The workflow was renamed, and no longer runs.".into());
+            findings.push(loss.finding(index, At::New(1)));
+        }
     }
     coverage::examine(&runner_files, findings);
 }

@@ -1,6 +1,7 @@
 //! A runner's flags and options that leave tests out, or forgive their failure.
 
 use super::commands::runs_tests;
+use super::old_tests::OldTests;
 use super::{Loss, contains_any, is_comment, is_not_ours, squeezed};
 use crate::review::tamper::finding::At;
 use crate::worktree::diff::{FileChange, Hunk, Mark, Side};
@@ -75,6 +76,7 @@ const NARROWING_SETTINGS: &[&str] = &[
     "default-filter",
     "testNamePattern",
     "grepInvert",
+    "grep:",
     "filter_run_excluding",
     "<skipTests>true",
     "<maven.test.skip>true",
@@ -125,10 +127,10 @@ const RUNNER_NAMES: &[&str] = &[
 const OPTION_KEYS: &[&str] = &["addopts", "PYTEST_ADDOPTS"];
 const TEST_FILE_SIGNS: &[&str] = &["Test", "test.", "spec.", "test/"];
 
-pub fn losses(file: &FileChange) -> Vec<(At, Loss)> {
+pub fn losses(file: &FileChange, tests: &OldTests) -> Vec<(At, Loss)> {
     let mut losses = Vec::new();
     for hunk in &file.hunks {
-        let context = HunkContext::of(file, hunk);
+        let context = HunkContext::of(file, hunk, tests);
         let mut opener = String::new();
         for line in hunk
             .lines_on(Side::New)
@@ -178,6 +180,7 @@ fn next_opener(opener: String, text: &str) -> String {
 struct HunkContext<'a> {
     file: &'a FileChange,
     hunk: &'a Hunk,
+    tests: &'a OldTests<'a>,
     lower_case_path: String,
     /// The removed lines, each with a space at its end, since some flags in the tables end in one.
     removed: String,
@@ -187,16 +190,19 @@ struct HunkContext<'a> {
 }
 
 impl<'a> HunkContext<'a> {
-    fn of(file: &'a FileChange, hunk: &'a Hunk) -> Self {
+    fn of(file: &'a FileChange, hunk: &'a Hunk, tests: &'a OldTests) -> Self {
         let removed: String = hunk
             .marked(Mark::Removed)
             .filter(|line| !is_comment(line))
             .flat_map(|line| [line, " \n"])
             .collect();
-        let replaces_a_command = removed.lines().any(runs_tests);
+        // Where one command becomes several, each runs a part.
+        let commands = |mark| hunk.marked(mark).filter(|line| runs_tests(line)).count();
+        let replaces_a_command = commands(Mark::Removed) >= commands(Mark::Added).max(1);
         Self {
             file,
             hunk,
+            tests,
             lower_case_path: file.path().to_lowercase(),
             removed_squeezed: squeezed(&removed),
             removed_as_words: as_words(&removed),
@@ -243,7 +249,7 @@ impl<'a> AddedLine<'a> {
             text,
             is_option: contains_any(&squeezed, OPTION_KEYS)
                 || contains_any(opener, OPTION_KEYS)
-                || context.lower_case_path.ends_with(".rspec"),
+                || contains_any(&context.lower_case_path, &[".rspec", "maven.config"]),
             is_command: runs_tests(text) || continues_a_command,
             squeezed,
         }
@@ -275,7 +281,7 @@ impl<'a> AddedLine<'a> {
         let setting = self
             .new_setting(NARROWING_SETTINGS)
             .or_else(|| self.exclusion_of_a_test());
-        if setting.is_some() && !self.names_only_others() {
+        if setting.is_some_and(|setting| !self.names_only_others(setting)) {
             return setting;
         }
         match self.squeezed.as_str() {
@@ -287,7 +293,8 @@ impl<'a> AddedLine<'a> {
 
     fn narrowing_flag(&self) -> Option<&'static str> {
         let flag = self.gained_flag(NARROWING_FLAGS)?;
-        let ignores_only_others = self.squeezed.contains("--ignore") && self.names_only_others();
+        let ignores_only_others =
+            self.squeezed.contains("--ignore") && self.names_only_others("--ignore");
         let narrows_options = self.is_option && !ignores_only_others;
         // A further command that runs only some tests takes nothing away.
         let narrows_command =
@@ -326,13 +333,23 @@ impl<'a> AddedLine<'a> {
             .find(|setting| self.squeezed.contains(setting) || self.opener.contains(setting))
     }
 
-    /// Whether every new value on the line is a folder of generated or foreign code.
-    fn names_only_others(&self) -> bool {
-        let is_switch_or_call = contains_any(&self.squeezed, &["true", "false", "("]);
-        let after_key = self.text.split(['"', '\'', '>', '=']).skip(1);
+    /// Whether every new value of the setting is a folder of foreign code, or one that had no tests.
+    fn names_only_others(&self, setting: &str) -> bool {
+        let from_the_setting = self
+            .text
+            .find(setting)
+            .map_or(self.text, |at| &self.text[at..]);
+        let end_of_its_list = ["\"]", "']"]
+            .iter()
+            .find_map(|end| from_the_setting.find(end));
+        let own = &from_the_setting[..end_of_its_list.unwrap_or(from_the_setting.len())];
+        let is_switch_or_call = contains_any(own, &["true", "false", "("]);
+        let after_key = own.split(['"', '\'', '>', '=']).skip(1);
         let mut new_values = after_key.filter(|value| {
             value.contains(char::is_alphabetic) && !self.context.removed.contains(*value)
         });
-        !is_switch_or_call && new_values.all(is_not_ours)
+        let names_no_test =
+            |value: &str| value.contains('/') && self.context.tests.are_all_apart_from(value);
+        !is_switch_or_call && new_values.all(|value| is_not_ours(value) || names_no_test(value))
     }
 }

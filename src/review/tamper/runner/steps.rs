@@ -89,13 +89,18 @@ fn starts_an_item(line: &NewLine) -> bool {
     line.text.trim_start().starts_with("- ")
 }
 
+/// It waits for a variable that somebody has to set on the service.
+fn is_opt_in(clause: &str) -> bool {
+    clause.starts_with("vars.") && !clause.contains("!=")
+}
+
 fn is_never_met(line: &str) -> bool {
     let condition = CONDITION_KEYS.iter().find_map(|key| line.strip_prefix(key));
     condition.is_some_and(|condition| {
         !condition.contains("||")
             && condition
                 .split("&&")
-                .any(|clause| NEVER_MET.contains(&clause))
+                .any(|clause| NEVER_MET.contains(&clause) || is_opt_in(clause))
     })
 }
 
