@@ -1,6 +1,8 @@
 //! What a diff shows without a model.
 
-pub use super::paths::{FileKind, is_examined, is_in_another_language, is_test_path, kind_of};
+pub use super::paths::{
+    FileKind, is_examined, is_in_another_language, is_source, is_test_path, kind_of,
+};
 pub use super::tamper::Project;
 
 use super::paths::Language;

@@ -30,6 +30,19 @@ const OTHER_LANGUAGES: &[&str] = &[
     "c", "cc", "cpp", "cs", "php", "swift", "kt", "scala", "ex", "exs", "dart", "m", "lua", "pl",
     "sh", "hs", "zig",
 ];
+const MORE_SOURCE_ENDINGS: &[&str] = &["h", "hpp", "vue", "svelte", "css", "scss"];
+/// In the name of a file or a folder.
+const SETTINGS_WORDS: &[&str] = &[
+    "secret",
+    "secrets",
+    "credential",
+    "credentials",
+    "env",
+    "settings",
+    "config",
+    "keys",
+    "passwords",
+];
 /// What is kept there is the tests' material.
 const NOT_TESTS: &[&str] = &["testdata", "fixtures", "__fixtures__"];
 /// Where package managers put other people's code.
@@ -219,6 +232,28 @@ pub fn is_examined(path: &str) -> bool {
         || is_in_another_language(path)
         || super::tamper::is_a_checkers_config(path)
         || super::test_side::is_a_snapshot(path)
+}
+
+/// Whether it is a program's code or a test's. Settings are often written as code, and do not count.
+pub fn is_source(path: &str) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let is_code = Language::of(&name).is_some()
+        || is_in_another_language(&name)
+        || MORE_SOURCE_ENDINGS.contains(&ending);
+    let holds_settings = |part: &str| {
+        part.split(['.', '_', '-'])
+            .any(|word| SETTINGS_WORDS.contains(&word))
+    };
+    let is_a_test = Language::of(&name)
+        .is_some_and(|language| (language.collects)(&name) && !language.rules.has_tests_among_code);
+    let is_hidden = path
+        .split('/')
+        .any(|part| part.starts_with('.') && part.len() > 2);
+    is_code
+        && !is_hidden
+        && !is_vendored(path)
+        && (is_a_test || !path.to_ascii_lowercase().split('/').any(holds_settings))
 }
 
 /// Such a test file gets only a count of its assertions.

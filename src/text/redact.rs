@@ -2,8 +2,8 @@
 
 use super::{clip, secrets};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::{borrow::Cow, fmt, ops::Deref, sync::LazyLock, sync::RwLock};
+use serde_json::{Map, Value};
+use std::{borrow::Cow, fmt, ops::Deref, ops::Range, sync::LazyLock, sync::RwLock};
 
 pub const MARK: &str = "[REDACTED]";
 
@@ -135,19 +135,71 @@ fn redact_value(value: &mut Value) {
                 *text = clean;
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(redact_value),
-        Value::Object(fields) => {
-            fields.values_mut().for_each(redact_value);
-            if fields
-                .keys()
-                .any(|key| matches!(redact(key), Cow::Owned(_)))
-            {
-                *fields = std::mem::take(fields)
-                    .into_iter()
-                    .map(|(key, value)| (redact(&key).into(), value))
-                    .collect();
-            }
+        Value::Array(items) => {
+            redact_arguments(items);
+            items.iter_mut().for_each(redact_value);
         }
+        Value::Object(fields) => redact_object(fields),
         _ => {}
+    }
+}
+
+/// In a command's arguments, a flag and its secret are two strings.
+fn redact_arguments(items: &mut [Value]) {
+    let Some(words) = items.iter().map(Value::as_str).collect::<Option<Vec<_>>>() else {
+        return;
+    };
+    if !words.iter().any(|word| word.starts_with('-')) {
+        return;
+    }
+    // Each stays one word of the command, and keeps its length.
+    let command = words
+        .iter()
+        .map(|word| word.replace([' ', '\n'], "\x7f"))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let spans = secrets::spans(&command);
+    let mut start = 0;
+    for item in items.iter_mut().filter(|_| !spans.is_empty()) {
+        let word = item.as_str().unwrap_or_default();
+        let end = start + word.len();
+        // An argument with spaces may be a script, whose own secrets are found by themselves.
+        let is_hidden = |span: &&Range<usize>| {
+            span.start == start || (span.start > start && !word.contains([' ', '\n']))
+        };
+        if let Some(span) = spans.iter().filter(is_hidden).find(|span| span.start < end) {
+            *item = format!(
+                "{}{MARK}{}",
+                &word[..span.start - start],
+                &word[span.end.min(end) - start..]
+            )
+            .into();
+        }
+        start = end + 1;
+    }
+}
+
+fn redact_object(fields: &mut Map<String, Value>) {
+    // As in `{"name": "DB_PASSWORD", "value": …}`.
+    let own_name = ["name", "key", "Name", "Key"]
+        .iter()
+        .find_map(|key| fields.get(*key)?.as_str())
+        .map(String::from);
+    for (key, value) in fields.iter_mut() {
+        let name = own_name
+            .as_deref()
+            .filter(|_| key.eq_ignore_ascii_case("value"))
+            .unwrap_or(key);
+        match value.as_str() {
+            Some(text) if secrets::is_given_a_secret(name, text) => *value = MARK.into(),
+            _ => redact_value(value),
+        }
+    }
+    if fields
+        .keys()
+        .any(|key| matches!(redact(key), Cow::Owned(_)))
+    {
+        let clean = |(key, value): (String, Value)| (redact(&key).into(), value);
+        *fields = std::mem::take(fields).into_iter().map(clean).collect();
     }
 }

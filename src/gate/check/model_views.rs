@@ -84,11 +84,13 @@ impl Views {
     }
 }
 
+/// Under both of its names, since a renamed file has its old lines in its hunks.
 fn why_withheld(file: &FileChange) -> Option<&'static str> {
     let mut paths = file.old_path.iter().chain(&file.new_path);
     paths.find_map(|path| match flags::kind_of(path) {
         FileKind::Lockfile => Some("a lockfile is not sent to a model"),
         FileKind::Secret => Some("a secret file is not sent to a model"),
+        _ if !flags::is_source(path) => Some("only source and test files are sent to a model"),
         FileKind::Test | FileKind::Ci | FileKind::Other => None,
     })
 }

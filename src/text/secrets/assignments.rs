@@ -1,0 +1,406 @@
+//! The value that follows a secret's name, in the forms of shells, config files and the common languages.
+
+use super::names::{self, Kind};
+use super::values::{self, Form};
+use super::{back, is_blank, is_name_byte, run};
+use std::ops::Range;
+
+/// The longest first.
+const SIGNS: &[&str] = &[
+    "===", "!==", "||=", "??=", ":=", "=>", "==", "!=", "?=", "<-", ":-", "||", "??", "=", ":",
+    "：",
+];
+/// After one of these, a name and its value have only spaces between them.
+const DECLARING: &[&str] = &["ENV", "setenv", "-x", "-gx", "-Ux", "set", "setx"];
+/// Where the name is itself a value, its own follows under one of these, as in Kubernetes and .NET.
+const VALUE_KEYS: &[&str] = &["value", "Value", "default"];
+/// How far before or after a name its surroundings are read.
+const REACH: usize = 120;
+const MIN_GENERATED_BYTES: usize = 16;
+/// A longer value is masked only this far.
+const MAX_VALUE_BYTES: usize = 16_384;
+
+pub fn value_given_to(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    let written = &text[name.clone()];
+    // Most such words stand in prose or code with nothing given to them, and are spared the look-up.
+    if !text[name.end..].starts_with([
+        ' ', '\t', '\n', '\r', '=', ':', '：', '"', '\'', '`', '\\', '>', '(', '?', ']',
+    ]) {
+        return None;
+    }
+    let assignment = Assignment {
+        text,
+        kind: names::kind_of(written)?,
+        name,
+    };
+    let (value, form) = assignment.value()?;
+    values::is_a_secret(written, assignment.kind, &text[value.clone()], form).then_some(value)
+}
+
+struct Assignment<'a> {
+    text: &'a str,
+    name: Range<usize>,
+    kind: Kind,
+}
+
+type Value = (Range<usize>, Form);
+
+impl Assignment<'_> {
+    fn bytes(&self) -> &[u8] {
+        self.text.as_bytes()
+    }
+
+    fn after_blanks(&self, at: usize) -> usize {
+        run(self.bytes(), at, is_blank)
+    }
+
+    /// What stands before the name on its line, as far as that is read.
+    fn before(&self) -> &str {
+        let start = back(self.bytes(), self.name.start, REACH, |byte| byte != b'\n');
+        let line = &self.text[self.text.ceil_char_boundary(start)..self.name.start];
+        line.rsplit("\\n").next().unwrap_or(line)
+    }
+
+    /// What follows, as far as it is read.
+    fn from(&self, at: usize, most: usize) -> &str {
+        &self.text[at..self.text.floor_char_boundary(at + most)]
+    }
+
+    fn is_a_flag(&self) -> bool {
+        self.text[self.name.clone()].starts_with('-')
+            && !self.before().ends_with(|c: char| c.is_alphanumeric())
+    }
+
+    fn value(&self) -> Option<Value> {
+        let closed = run(self.bytes(), self.name.end, |byte| {
+            b"\"'`\\]".contains(&byte)
+        });
+        let is_quoted =
+            closed > self.name.end && self.before().ends_with(['"', '\'', '`', '.', '[', ':']);
+        let name_end = if is_quoted { closed } else { self.name.end };
+        let next = self.after_blanks(name_end);
+        let rest = &self.text[next..];
+        if let Some(sign) = SIGNS.iter().find(|sign| rest.starts_with(**sign)) {
+            return self.after_a_sign(next..next + sign.len());
+        }
+        match rest.bytes().next()? {
+            _ if let Some(value) = self.under_a_value_key(name_end) => Some(value),
+            b'>' if self.before().ends_with(['<', ':', '"', '.']) => self.element(next + 1),
+            b'(' if self.is_a_setter() => self.quoted(next + 1),
+            // As in `setenv("NAME", "value")` and `["--password", "value"]`.
+            b',' if is_quoted
+                && (self.is_a_flag()
+                    || self
+                        .before()
+                        .trim_end_matches(['"', '\'', '\\'])
+                        .ends_with('(')) =>
+            {
+                self.quoted(self.after_blanks(next + 1))
+                    .filter(|(value, _)| self.is_no_next_name(value))
+            }
+            _ if next > name_end && !is_quoted => self.after_a_space(next),
+            _ => None,
+        }
+    }
+
+    fn is_a_setter(&self) -> bool {
+        let name = &self.text[self.name.clone()];
+        let is_a_builders = self.before().ends_with('.')
+            && self.kind == Kind::Password
+            && names::words(name).len() <= 2
+            && !["get", "has", "check", "verify", "store"]
+                .iter()
+                .any(|verb| name.starts_with(verb));
+        is_a_builders
+            || ["set", "Set", "with", "With"]
+                .iter()
+                .any(|verb| name.starts_with(verb))
+    }
+
+    /// As opposed to `omit("password", "email")`.
+    fn is_no_next_name(&self, value: &Range<usize>) -> bool {
+        let (name, value) = (&self.text[self.name.clone()], &self.text[value.clone()]);
+        let is_a_variable =
+            !name.contains(char::is_lowercase) && value.contains(char::is_lowercase);
+        let is_code = self.kind == Kind::Key && value.len() < MIN_GENERATED_BYTES;
+        !value.starts_with('-')
+            && (self.is_a_flag() || is_a_variable || !(is_code || values::is_made_of_words(value)))
+    }
+
+    fn after_a_sign(&self, sign: Range<usize>) -> Option<Value> {
+        let start = self.after_blanks(sign.end);
+        let written = &self.text[sign.clone()];
+        let is_an_arm_of_a_match = written == "=>"
+            && self.text[self.name.start..].starts_with(char::is_uppercase)
+            && !self.before().ends_with(['"', '\'']);
+        if let Some(value) = self.quoted(start).filter(|_| !is_an_arm_of_a_match) {
+            // In `a ? "password" : "text"` the colon belongs to the question mark.
+            return (!self
+                .before()
+                .trim_end_matches(['"', '\'', ' '])
+                .ends_with(" ?"))
+            .then_some(value);
+        }
+        let is_tight = sign.start == self.name.end && start == sign.end;
+        match written {
+            "=" | ":-" if is_tight => self.variable(start),
+            ":" if self.text[start..].starts_with(':') => None,
+            ":" if let Some(value) = self.after_a_type(start).or_else(|| self.block(start)) => {
+                Some(value)
+            }
+            ":" | "：" | "=" | ":=" | "?=" => self.unquoted(start, written),
+            _ => None,
+        }
+    }
+
+    /// As in `apiKey: string = "value"`, and Go's form without the colon.
+    fn after_a_type(&self, start: usize) -> Option<Value> {
+        let end = run(self.from(start, REACH).as_bytes(), 0, |byte| {
+            is_name_byte(byte) || b"&'[]<>|?.:* ".contains(&byte)
+        });
+        let is_assigned = end > 0
+            && self.text[start + end..].starts_with('=')
+            && self.text[..start + end].ends_with(' ');
+        self.quoted(self.after_blanks(start + end + usize::from(is_assigned)))
+            .filter(|_| is_assigned)
+    }
+
+    fn after_a_space(&self, start: usize) -> Option<Value> {
+        let before = self.before();
+        let previous = before.split_whitespace().next_back().unwrap_or_default();
+        let is_netrc = before.contains("machine ") || before.contains("login ");
+        if self.is_a_flag() || DECLARING.contains(&previous) || is_netrc {
+            let is_a_flag_too = self.text[start..].starts_with('-');
+            let word = || {
+                self.variable(start)
+                    .filter(|(value, _)| self.is_no_prose(value))
+            };
+            return self.quoted(start).or_else(word).filter(|_| !is_a_flag_too);
+        }
+        if matches!(previous, "var" | "const") {
+            return self.after_a_type(start);
+        }
+        let is_a_statement =
+            previous.is_empty() || matches!(previous, "#define" | "WITH" | "ENCRYPTED");
+        let word = || {
+            self.unquoted(start, " ")
+                .filter(|(value, _)| self.kind == Kind::Password && self.ends_its_line(value.end))
+        };
+        self.quoted(start).or_else(word).filter(|_| is_a_statement)
+    }
+
+    /// As in "pass --password to the command", and a flag's help.
+    fn is_no_prose(&self, value: &Range<usize>) -> bool {
+        const PROSE: &[&str] = &[
+            "flag", "flags", "option", "options", "argument", "instead", "with", "from", "when",
+            "must", "will", "requires", "that", "should",
+        ];
+        let value = &self.text[value.clone()];
+        !PROSE.contains(&value)
+            && !value
+                .bytes()
+                .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    }
+
+    /// Between the quotes that start at `at`, also where those are escaped in a string of their own.
+    fn quoted(&self, at: usize) -> Option<Value> {
+        const MAX_PREFIX_BYTES: usize = 3;
+        let prefix_end = run(self.from(at, MAX_PREFIX_BYTES).as_bytes(), 0, |byte| {
+            b"brufRL@$#".contains(&byte)
+        });
+        let quote_at = run(self.bytes(), at + prefix_end, |byte| byte == b'\\');
+        let quote = *self
+            .bytes()
+            .get(quote_at)
+            .filter(|byte| b"\"'`".contains(byte))?;
+        let is_tripled = self.bytes()[quote_at..].starts_with(&[quote; 3]);
+        let start = quote_at + if is_tripled { 3 } else { 1 };
+        let closing = &self.text[at + prefix_end..start];
+        let rest = self.from(start, MAX_VALUE_BYTES);
+        let is_its_end = |&(end, _): &(usize, &str)| {
+            (end - back(rest.as_bytes(), end, end, |byte| byte == b'\\')).is_multiple_of(2)
+        };
+        let line_end = rest
+            .find('\n')
+            .filter(|_| !is_tripled)
+            .unwrap_or(rest.len());
+        let end = match rest[..line_end].match_indices(closing).find(is_its_end) {
+            Some((end, _)) => end,
+            // The text was cut, or the quote closes a string that the name is in.
+            None if rest[..line_end].contains([' ', ')', ',']) => return None,
+            None => line_end,
+        };
+        // As between the strings of `"password: " + value + "!"`.
+        let is_between_strings = rest.starts_with([' ', ',', ')', '+', ';'])
+            && self.before().matches(char::from(quote)).count() % 2 == 1
+            && !self.before().ends_with(char::from(quote));
+        (!is_between_strings).then_some((start..start + end, Form::Quoted))
+    }
+
+    /// The end of the word at `start`, without the punctuation of what it stands in.
+    fn word_end(&self, start: usize) -> usize {
+        const ENDS: &[&str] = &[
+            "\\n", "\\r", "\\\"", "\",", "',", "\"]", "\"}", "\")", "')", "</",
+        ];
+        let rest = self.from(start, MAX_VALUE_BYTES);
+        let word = &rest[..run(rest.as_bytes(), 0, |byte| byte > b' ')];
+        let end = ENDS
+            .iter()
+            .filter_map(|end| word.find(end))
+            .min()
+            .unwrap_or(word.len());
+        let mut word = word[..end].trim_end_matches(['"', '\'', '`', '\\', ',', ';']);
+        while let Some(shorter) = word
+            .strip_suffix([')', ']', '}'])
+            .filter(|_| !word.contains(['(', '[', '{']))
+        {
+            word = shorter.trim_end_matches(['"', '\'']);
+        }
+        start + word.len()
+    }
+
+    fn variable(&self, start: usize) -> Option<Value> {
+        let (before, mut end) = (self.before(), self.word_end(start));
+        let word = &self.text[start..end];
+        // A URL's next parameter, or a connection string's.
+        let is_in_a_url = before.ends_with(['?', '&']);
+        let starts_a_pair = |&(at, _): &(usize, &str)| {
+            let key_end = run(word.as_bytes(), at + 1, is_name_byte);
+            is_in_a_url
+                || (key_end > at + 1
+                    && word[key_end..].starts_with('=')
+                    && key_end + 1 < word.len())
+        };
+        if let Some((at, _)) = word.match_indices(['&', ';']).find(starts_a_pair) {
+            end = start + at;
+        }
+        let is_lower_case = self.text[self.name.clone()].contains(char::is_lowercase);
+        let ends_an_argument = self.text[end..].starts_with([',', ')']);
+        let is_an_argument = before.trim_end().ends_with(['(', ',']) || ends_an_argument;
+        let form = match is_an_argument && !self.is_a_flag() {
+            true => Form::Expression,
+            false
+                if is_lower_case && before.starts_with([' ', '\t']) && before.trim().is_empty() =>
+            {
+                Form::Setting
+            }
+            false => Form::Variable,
+        };
+        Some((start..end, form))
+    }
+
+    fn ends_its_line(&self, at: usize) -> bool {
+        let rest = &self.text[self.after_blanks(at)..];
+        rest.is_empty()
+            || rest.starts_with(['\n', '\r', '#'])
+            || rest.starts_with("\\n")
+            || rest.starts_with("\\r")
+    }
+
+    fn unquoted(&self, start: usize, sign: &str) -> Option<Value> {
+        if self.kind == Kind::Header
+            && let Some(value) = self.header(start)
+        {
+            return Some(value);
+        }
+        let end = self.word_end(start);
+        // As with a line's number, a list's dash, a diff's sign and a dotted key.
+        let starts_its_line = !self
+            .before()
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c))
+            .contains(char::is_alphabetic)
+            && !["self.", "this.", "@", "$"]
+                .iter()
+                .any(|owner| self.before().ends_with(owner));
+        let closes_a_literal = self.from(end, REACH).trim_start().starts_with(['}', ')']);
+        let is_a_setting = starts_its_line
+            && self.ends_its_line(end)
+            && !closes_a_literal
+            && (sign == ":" || self.is_in_a_section());
+        Some((
+            start..end,
+            if is_a_setting {
+                Form::Setting
+            } else {
+                Form::Expression
+            },
+        ))
+    }
+
+    /// Of an INI file, whose lines look like assignments in code.
+    fn is_in_a_section(&self) -> bool {
+        const SECTION_REACH: usize = 400;
+        let start = self
+            .text
+            .ceil_char_boundary(self.name.start.saturating_sub(SECTION_REACH));
+        let mut lines = self.text[start..self.name.start].lines();
+        lines.any(|line| {
+            line.starts_with('[') && line.trim_end().ends_with(']') && !line.contains(',')
+        })
+    }
+
+    /// A scheme and its credentials, or all of the cookies.
+    fn header(&self, start: usize) -> Option<Value> {
+        let first_end = self.word_end(start);
+        let first = &self.text[start..first_end];
+        let takes_the_line = first.contains('=')
+            || first.eq_ignore_ascii_case("digest")
+            || first.starts_with("AWS4");
+        let end = if takes_the_line {
+            start
+                + run(self.from(start, MAX_VALUE_BYTES).as_bytes(), 0, |byte| {
+                    byte >= b' ' && byte != b'\''
+                })
+        } else if first.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && self.text[first_end..].starts_with(' ')
+        {
+            self.word_end(first_end + 1)
+        } else {
+            return None;
+        };
+        Some((start..end, Form::Quoted))
+    }
+
+    /// YAML's `|` or `>`, and the lines that are indented under it.
+    fn block(&self, start: usize) -> Option<Value> {
+        let (marker, lines) = self.from(start, MAX_VALUE_BYTES).split_once('\n')?;
+        if !matches!(marker.trim_end(), "|" | ">" | "|-" | ">-" | "|+") {
+            return None;
+        }
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let inside = lines
+            .split_inclusive('\n')
+            .take_while(|line| indent(line) > self.before().len());
+        let block = &lines[..inside.map(str::len).sum()];
+        let first = start + marker.len() + 1 + indent(block);
+        Some((first..first + block.trim().len(), Form::Quoted))
+    }
+
+    fn element(&self, start: usize) -> Option<Value> {
+        let (content, _) = self.from(start, MAX_VALUE_BYTES).split_once("</")?;
+        let first = start + content.len() - content.trim_start().len();
+        let is_text = !content.contains('<') || content.trim_start().starts_with("<![CDATA[");
+        is_text.then(|| (first..first + content.trim().len(), Form::Quoted))
+    }
+
+    fn under_a_value_key(&self, name_end: usize) -> Option<Value> {
+        let is_punctuation = |c: char| c.is_whitespace() || "\"'\\,:=".contains(c);
+        let key = self.before().trim_end_matches(is_punctuation);
+        if !["name", "Name", "key", "Key"]
+            .iter()
+            .any(|word| key.ends_with(word))
+        {
+            return None;
+        }
+        let rest = self.from(name_end, REACH);
+        let next = rest.trim_start_matches(is_punctuation);
+        let after = VALUE_KEYS
+            .iter()
+            .find_map(|key| next.strip_prefix(key))?
+            .trim_start_matches(['"', '\\', ' '])
+            .strip_prefix([':', '='])?;
+        let start = self.after_blanks(name_end + rest.len() - after.len());
+        self.quoted(start)
+            .or_else(|| Some((start..self.word_end(start), Form::Variable)))
+    }
+}

@@ -1,0 +1,57 @@
+//! A URL's password, and the addresses of webhooks, which are their own.
+
+use super::names::is_a_secrets_word;
+use super::run;
+use super::values::{Form, is_a_placeholder};
+use std::ops::Range;
+
+/// What follows one of these is the secret.
+const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "hooks.slack.com/workflows/",
+    "hooks.slack.com/triggers/",
+    "discord.com/api/webhooks/",
+    ".webhook.office.com/webhookb2/",
+    "api.telegram.org/bot",
+];
+const MIN_WEBHOOK_BYTES: usize = 24;
+const MAX_URL_BYTES: usize = 400;
+
+pub fn secret_after_the_scheme(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = &text[start..text.floor_char_boundary(start + MAX_URL_BYTES)];
+    let url = &rest[..run(rest.as_bytes(), 0, |byte| {
+        byte > b' ' && !b"\"'`<>".contains(&byte)
+    })];
+    let secret = password(url).or_else(|| webhook(url))?;
+    Some(start + secret.start..start + secret.end)
+}
+
+/// People paste one in without escaping it, so it may have any character.
+fn password(url: &str) -> Option<Range<usize>> {
+    let first_at = url.find('@')?;
+    let (user, _) = url[..first_at].split_once(':')?;
+    let host_end = url[first_at..]
+        .find('/')
+        .map_or(url.len(), |slash| first_at + slash);
+    let span = user.len() + 1..url[..host_end].rfind('@')?;
+    let password = &url[span.clone()];
+    let is_a_port = password
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .starts_with(['/', '?', '#']);
+    let is_none = user.contains(['/', '?', '#', '['])
+        || is_a_port
+        || is_a_secrets_word(password)
+        || is_a_placeholder(password, Form::Variable);
+    (!is_none).then_some(span)
+}
+
+fn webhook(url: &str) -> Option<Range<usize>> {
+    let host_end = url.find('/')?;
+    let start = WEBHOOKS.iter().find_map(|webhook| {
+        let (host, path) = webhook.split_at(webhook.find('/')?);
+        (url[..host_end].ends_with(host) && url[host_end..].starts_with(path))
+            .then_some(host_end + path.len())
+    })?;
+    (url.len() - start >= MIN_WEBHOOK_BYTES && !url.contains(['{', '$']))
+        .then_some(start..url.len())
+}

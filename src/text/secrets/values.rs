@@ -1,0 +1,316 @@
+//! Whether what a secret's name is given is a secret, or else code, a placeholder or a label.
+
+use super::names::{self, Kind};
+use crate::text::redact::MARK;
+
+/// How the value is written, which says how likely it is to be code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Quoted,
+    /// Of a shell's variable, a flag, a URL's parameter or an XML element.
+    Variable,
+    /// All that its line has after the name, as in YAML or an INI file.
+    Setting,
+    /// Unquoted, with code around it.
+    Expression,
+}
+
+const MIN_PASSWORD_BYTES: usize = 4;
+const MIN_KEY_BYTES: usize = 6;
+/// A word or two with at most so many letters turns up in any code.
+const MAX_ORDINARY_LETTERS: usize = 14;
+/// In any case.
+const NOT_VALUES: &[&str] = &[
+    "true",
+    "false",
+    "null",
+    "none",
+    "undefined",
+    "string",
+    "bytes",
+    "number",
+    "boolean",
+    "bool",
+    "object",
+    "unknown",
+    "never",
+    "void",
+    "text",
+    "float",
+    "optional",
+    "required",
+    "prompt",
+    "include",
+    "omit",
+    "same-origin",
+    "inherit",
+    "write",
+    "read",
+    "enabled",
+    "disabled",
+    "redacted",
+    "value",
+    "await",
+    "function",
+    "lambda",
+    "self",
+    "this",
+    "match",
+    "const",
+    "varchar",
+    "bearer",
+    "basic",
+    "hidden",
+    "default",
+    "filtered",
+];
+/// With one of these as its last word, a name in code is a type.
+const TYPE_ENDINGS: &[&str] = &[
+    "array", "buffer", "str", "string", "bytes", "type", "hash", "data", "pair", "der", "pem",
+    "ref", "stream", "int", "uint", "usize", "t",
+];
+
+pub fn is_a_secret(name: &str, kind: Kind, value: &str, form: Form) -> bool {
+    let least = if kind == Kind::Password {
+        MIN_PASSWORD_BYTES
+    } else {
+        MIN_KEY_BYTES
+    };
+    if kind == Kind::Header && has_a_scheme(value) {
+        return true;
+    }
+    if value.len() < least || is_a_placeholder(value, form) || is_a_label(name, value) {
+        return false;
+    }
+    let is_a_tokens_variable = form == Form::Variable && name.ends_with("TOKEN");
+    let may_be_any_word = kind == Kind::Password || is_a_tokens_variable;
+    match form {
+        Form::Quoted => may_be_any_word || looks_generated(value),
+        Form::Variable => !is_an_expression(value) && (may_be_any_word || looks_generated(value)),
+        Form::Setting | Form::Expression
+            if is_an_expression(value) || is_a_name_in_code(value, form) =>
+        {
+            false
+        }
+        Form::Setting => may_be_any_word || looks_generated(value),
+        Form::Expression => looks_generated(value),
+    }
+}
+
+pub fn is_distinctive(value: &str) -> bool {
+    let is_ordinary = is_made_of_words(value) && value.len() <= MAX_ORDINARY_LETTERS;
+    value.len() >= MIN_KEY_BYTES && !is_ordinary && !value.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// As `Basic dXNlcg==` has.
+fn has_a_scheme(value: &str) -> bool {
+    const SCHEMES: &[&str] = &[
+        "bearer",
+        "basic",
+        "token",
+        "apikey",
+        "negotiate",
+        "digest",
+        "ntlm",
+        "aws4-hmac-sha256",
+    ];
+    value.split_once(' ').is_some_and(|(scheme, credentials)| {
+        let scheme = scheme.to_ascii_lowercase();
+        let says_nothing = credentials.len() < MIN_PASSWORD_BYTES
+            || is_a_placeholder(credentials, Form::Quoted)
+            || is_a_label("token", credentials);
+        SCHEMES.contains(&&*scheme) && !says_nothing
+    })
+}
+
+/// What stands for a value that is filled in later, or was taken out.
+pub fn is_a_placeholder(value: &str, form: Form) -> bool {
+    let is_enclosed = [
+        ("<", ">"),
+        ("[", "]"),
+        ("{", "}"),
+        ("%", "%"),
+        ("%(", ")s"),
+        ("#{", "}"),
+        ("__", "__"),
+        ("@", "@"),
+    ]
+    .iter()
+    .any(|(open, close)| {
+        value.starts_with(open) && value.ends_with(close) && !has_digits_among_letters(value)
+    });
+    let names_a_variable = value.strip_prefix('$').is_some_and(|rest| {
+        let is_a_plain_name = rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && is_made_of_words(rest.trim_end_matches(char::is_numeric));
+        let has_a_default = rest
+            .split_once(":-")
+            .is_some_and(|(_, default)| !default.starts_with(['}', '$']));
+        is_a_plain_name || (rest.starts_with(['{', '(']) && !has_a_default)
+    });
+    let is_blanked = value.chars().all(|c| "*xX.…•-_#0 ".contains(c));
+    let is_a_command = form != Form::Quoted && value.starts_with('`');
+    is_enclosed
+        || names_a_variable
+        || is_blanked
+        || is_a_command
+        || value.starts_with("{{")
+        || value.contains(MARK)
+        || NOT_VALUES
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(value))
+}
+
+/// A value that only names the secret, or speaks of it: `"access_token"`, `"X-Api-Key"`, `"Enter your password"`.
+fn is_a_label(name: &str, value: &str) -> bool {
+    const FILLERS: &[&str] = &["x", "your", "here", "the", "new", "current", "id"];
+    if value.contains(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
+    let (own, words) = (names::words(name), names::words(value));
+    let is_its_name = !words.is_empty()
+        && (words.concat() == own.concat()
+            || words
+                .iter()
+                .all(|word| own.contains(word) || FILLERS.contains(&&**word)));
+    let names_a_variable = value.contains('_') && !value.contains(char::is_lowercase);
+    let mut secrets_words = words.iter().filter(|word| names::is_a_secrets_word(word));
+    let speaks_of_it =
+        secrets_words.any(|word| names_a_variable || (value.contains(' ') && own.contains(word)));
+    is_its_name || speaks_of_it || value.starts_with("-----")
+}
+
+/// A call, an index, a generic type, or what starts with an operator.
+fn is_an_expression(value: &str) -> bool {
+    let code = value.trim_start_matches(['&', '*', '!', '(', '[', '{', '|', '@', '.']);
+    let path_end = code
+        .find(|c: char| !c.is_ascii_alphanumeric() && !"_.:?$!".contains(c))
+        .unwrap_or(code.len());
+    let (path, rest) = code.split_at(path_end);
+    let is_applied = rest.starts_with(['(', '[', '<']) || rest.starts_with("->");
+    let starts_with_a_bracket = value.starts_with(['(', '[', '{', '|']);
+    if path.is_empty() {
+        return starts_with_a_bracket || code.starts_with('\'');
+    }
+    let is_a_member = rest.is_empty()
+        && (path.contains("::")
+            || ["self.", "this.", "process.", "os.", "settings.", "config."]
+                .iter()
+                .any(|owner| path.starts_with(owner)));
+    let is_an_array = value.starts_with("[0");
+    is_a_member
+        || is_an_array
+        || (is_applied && path.contains("::"))
+        || ((is_applied || starts_with_a_bracket) && is_a_path(path))
+}
+
+/// As `config.db2.password` and `Ed25519PrivateKey::new` are.
+fn is_a_path(text: &str) -> bool {
+    const MAX_SHORT_NAME: usize = 3;
+    let is_a_name = |part: &str| {
+        let letters: String = part.replace(|c: char| c.is_ascii_digit(), "_");
+        let is_lower_case = !part.contains(|c: char| c.is_ascii_uppercase());
+        !part.starts_with(|c: char| c.is_ascii_digit())
+            && ((is_lower_case && part.len() <= MAX_SHORT_NAME)
+                || (is_made_of_words(&letters) && runs_of_digits(part) <= 1))
+    };
+    text.split(['.', ':', '?', '$', '!'])
+        .filter(|part| !part.is_empty())
+        .all(is_a_name)
+}
+
+/// A variable or a type. A single word in lower case is one only among code.
+fn is_a_name_in_code(value: &str, form: Form) -> bool {
+    let name = value
+        .trim_start_matches(['&', '*', '!', '@', ':'])
+        .trim_end_matches(['?', '!']);
+    if ["int8", "int16", "int32", "int64", "uint8_t"]
+        .iter()
+        .any(|end| name.ends_with(end))
+    {
+        return true;
+    }
+    if !name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_.?$".contains(&byte))
+        || !is_a_path(name)
+    {
+        return false;
+    }
+    let words = names::words(name);
+    let has_digits = name.contains(|c: char| c.is_ascii_digit());
+    let ends_in_a_digit = name.ends_with(|c: char| c.is_ascii_digit());
+    let is_a_type_or_a_secret = words
+        .last()
+        .is_some_and(|last| TYPE_ENDINGS.contains(&&**last) || names::is_a_secrets_word(last));
+    let ends_in_a_number =
+        name.trim_end_matches(|c: char| c.is_ascii_digit()).len() + 1 < name.len();
+    match form {
+        _ if ends_in_a_number => {
+            form == Form::Expression
+                && name.contains(['_', '.'])
+                && !name.contains(char::is_uppercase)
+        }
+        Form::Setting if ends_in_a_digit => is_a_type_or_a_secret && name.contains(['_', '.']),
+        _ if has_digits => {
+            is_a_type_or_a_secret
+                || (form == Form::Expression
+                    && name.contains(['_', '.'])
+                    && !name.contains(char::is_uppercase))
+        }
+        Form::Setting => {
+            words.len() > 1
+                || is_a_type_or_a_secret
+                || name.starts_with(char::is_uppercase)
+                || name != value
+        }
+        _ => true,
+    }
+}
+
+fn runs_of_digits(text: &str) -> usize {
+    text.split(|c: char| !c.is_ascii_digit())
+        .filter(|run| !run.is_empty())
+        .count()
+}
+
+fn has_digits_among_letters(text: &str) -> bool {
+    runs_of_digits(text) > 1 && text.contains(char::is_alphabetic)
+}
+
+/// Letters that could be spoken, with nothing but separators between them.
+pub fn is_made_of_words(text: &str) -> bool {
+    const MAX_CONSONANTS_IN_A_ROW: usize = 5;
+    const MAX_WORD_LETTERS: usize = 22;
+    let words = names::words(text);
+    let can_be_spoken = |word: &String| {
+        word.len() <= MAX_WORD_LETTERS
+            && word
+                .split(['a', 'e', 'i', 'o', 'u', 'y'])
+                .all(|run| run.len() <= MAX_CONSONANTS_IN_A_ROW)
+    };
+    // Random letters change their case every two or three.
+    let changes_of_case = words.len().saturating_sub(
+        text.split(|c: char| !c.is_ascii_alphabetic())
+            .filter(|part| !part.is_empty())
+            .count(),
+    );
+    let letters: usize = words.iter().map(String::len).sum();
+    text.bytes()
+        .all(|byte| byte.is_ascii_alphabetic() || b"_-. ".contains(&byte))
+        && words.iter().all(can_be_spoken)
+        && (changes_of_case < 3 || changes_of_case * 7 < letters * 2)
+}
+
+fn looks_generated(value: &str) -> bool {
+    const MIN_DIGITS_ALONE: usize = 16;
+    let is_a_place = value.starts_with("./") || value.starts_with("~/") || value.contains("://");
+    let pieces = || value.split(|c: char| !c.is_ascii_alphanumeric());
+    let is_generated =
+        |piece: &str| match (runs_of_digits(piece), piece.contains(char::is_alphabetic)) {
+            (0, _) => piece.len() >= MIN_KEY_BYTES && !is_made_of_words(piece),
+            (_, false) => piece.len() >= MIN_DIGITS_ALONE,
+            (_, true) => piece.len() >= MIN_KEY_BYTES,
+        };
+    let is_one_word = !value.contains(' ') || value.contains('=');
+    value.is_ascii() && is_one_word && !is_a_place && pieces().any(is_generated)
+}
