@@ -26,6 +26,8 @@ pub enum Event<'a> {
     /// A call that has no result yet. Its step follows, if it ever gets one.
     Call(&'a Step<'a>),
     Step(&'a Step<'a>),
+    /// A call that had no result when the person spoke again, or when the file ended.
+    Unanswered(&'a Step<'a>),
     /// A result whose call is not on record.
     Unpaired(&'a str),
 }

@@ -1,6 +1,11 @@
 //! Reading a recorded file: JSON Lines or one JSON document, plain or gzipped.
 
-use super::{event::Event, json::Json, json::without_lone_surrogates, reader::Reader};
+use super::{
+    event::Event,
+    json::Json,
+    json::without_lone_surrogates,
+    reader::{Reader, Source},
+};
 use crate::text::input::{self, MB};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Read};
@@ -29,7 +34,7 @@ pub fn unpacked<'a>(source: impl Read + 'a) -> Result<impl BufRead + 'a> {
 /// Reads to the end, and returns the reader for what it holds back.
 pub fn read(source: impl Read, emit: &mut dyn FnMut(Event)) -> Result<Reader> {
     let mut source = unpacked(source)?;
-    let mut reader = Reader::default();
+    let mut reader = Reader::of(Source::File);
     let mut line = Vec::new();
     let mut is_blank = true;
     let (mut has_calls, mut has_content) = (false, false);

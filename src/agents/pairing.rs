@@ -1,16 +1,26 @@
 //! Calls that wait for their results, and results that came before their calls.
 
 use crate::stuck::step::Step;
-use std::collections::VecDeque;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, VecDeque};
 
-/// Calls whose results never come must not pile up.
+/// In a stream, which has no end, calls whose results never come must not pile up.
 const MAX_OPEN_CALLS: usize = 64;
 const MAX_OPEN_BYTES: usize = 4 << 20;
 const MAX_EARLY_RESULTS: usize = 16;
 
 #[derive(Default)]
 pub struct Pairing {
-    open_calls: VecDeque<Step<'static>>,
+    /// By the number of calls before each.
+    open_calls: BTreeMap<u64, Step<'static>>,
+    /// The oldest first, since a format may give several calls one id.
+    numbers_by_id: FxHashMap<u64, VecDeque<u64>>,
+    calls: u64,
+    open_bytes: usize,
+    /// The calls before this one have been told of as unanswered, if they were.
+    first_untold: u64,
+    /// No call is given up.
+    is_of_a_file: bool,
     early_results: VecDeque<EarlyResult>,
     /// Counts the model's messages, in formats that do not name them.
     message: u64,
@@ -24,6 +34,13 @@ pub struct EarlyResult {
 }
 
 impl Pairing {
+    pub fn of_a_file() -> Self {
+        Self {
+            is_of_a_file: true,
+            ..Self::default()
+        }
+    }
+
     /// Calls with no result between them were made together.
     pub fn message_of_next_call(&mut self) -> u64 {
         if std::mem::take(&mut self.has_result_since_call) {
@@ -37,28 +54,48 @@ impl Pairing {
     }
 
     pub fn open(&mut self, call: Step<'static>) {
-        let held_bytes =
-            |calls: &VecDeque<Step>| calls.iter().map(|call| call.input.len()).sum::<usize>();
-        while self.open_calls.len() >= MAX_OPEN_CALLS
-            || held_bytes(&self.open_calls) > MAX_OPEN_BYTES
+        while !self.is_of_a_file
+            && (self.open_calls.len() >= MAX_OPEN_CALLS || self.open_bytes > MAX_OPEN_BYTES)
         {
-            self.open_calls.pop_front();
+            self.take_oldest();
         }
-        self.open_calls.push_back(call);
+        self.open_bytes += call.input.len();
+        self.numbers_by_id
+            .entry(key_of(&call))
+            .or_default()
+            .push_back(self.calls);
+        self.open_calls.insert(self.calls, call);
+        self.calls += 1;
     }
 
     pub fn close(&mut self, id: &str) -> Option<Step<'static>> {
         self.has_result_since_call = true;
-        let position = self
-            .open_calls
-            .iter()
-            .position(|call| call.id.as_deref() == Some(id))?;
-        self.open_calls.remove(position)
+        self.take(crate::text::hash(id))
     }
 
     pub fn close_oldest(&mut self) -> Option<Step<'static>> {
         self.has_result_since_call = true;
-        self.open_calls.pop_front()
+        self.take_oldest()
+    }
+
+    fn take_oldest(&mut self) -> Option<Step<'static>> {
+        self.take(key_of(self.open_calls.first_key_value()?.1))
+    }
+
+    fn take(&mut self, key: u64) -> Option<Step<'static>> {
+        let numbers = self.numbers_by_id.get_mut(&key)?;
+        let call = self.open_calls.remove(&numbers.pop_front()?)?;
+        if numbers.is_empty() {
+            self.numbers_by_id.remove(&key);
+        }
+        self.open_bytes -= call.input.len();
+        Some(call)
+    }
+
+    /// Each is given once, and stays open, since its result may yet come.
+    pub fn newly_unanswered(&mut self) -> impl Iterator<Item = &Step<'static>> {
+        let first = std::mem::replace(&mut self.first_untold, self.calls);
+        self.open_calls.range(first..).map(|(_, call)| call)
     }
 
     pub fn has_open_calls(&self) -> bool {
@@ -87,4 +124,8 @@ impl Pairing {
     pub fn take_early_results(&mut self) -> VecDeque<EarlyResult> {
         std::mem::take(&mut self.early_results)
     }
+}
+
+fn key_of(call: &Step) -> u64 {
+    crate::text::hash(call.id.as_deref().unwrap_or_default())
 }

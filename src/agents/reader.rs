@@ -43,6 +43,10 @@ impl Reader {
     pub fn of(source: Source) -> Self {
         Self {
             source,
+            pairing: match source {
+                Source::File => Pairing::of_a_file(),
+                Source::Unknown | Source::Agent(_) | Source::Prose => Pairing::default(),
+            },
             ..Self::default()
         }
     }
@@ -130,16 +134,14 @@ impl Reader {
         self.summary.is_in_a_call = self.pairing.has_open_calls();
     }
 
-    /// Tells of the results whose calls never came.
+    /// Tells of the results whose calls never came, and of the calls that got no result.
     pub fn finish(&mut self, emit: &mut dyn FnMut(Event)) {
         for result in self.pairing.take_early_results() {
             emit(Event::Unpaired(&result.output));
         }
-    }
-
-    /// The calls that never got a result.
-    pub fn unanswered(&mut self) -> impl Iterator<Item = Step<'static>> {
-        std::iter::from_fn(|| self.pairing.close_oldest())
+        for call in self.pairing.newly_unanswered() {
+            emit(Event::Unanswered(call));
+        }
     }
 }
 

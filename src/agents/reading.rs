@@ -94,7 +94,13 @@ impl Reading<'_> {
             return;
         }
         self.give_up_on_early_results();
-        self.emit(match Speaker::of(text) {
+        let speaker = Speaker::of(text);
+        if speaker == Speaker::Person {
+            for call in self.pairing.newly_unanswered() {
+                (self.emit)(Event::Unanswered(call));
+            }
+        }
+        self.emit(match speaker {
             Speaker::Person => Event::Prompt(text),
             Speaker::Notification => Event::Notification(text),
             Speaker::Client => Event::Instructions(text),

@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Send what is new to this OpenTelemetry collector (OTLP/HTTP), not to stdout
+    /// Send what is new to this OpenTelemetry collector (OTLP/HTTP), not to stdout [default URL: OTEL_EXPORTER_OTLP_ENDPOINT]
     #[arg(long, value_name = "URL", conflicts_with = "filters")]
-    otlp: Option<String>,
+    otlp: Option<Option<String>>,
     /// Allow plain http to a collector on another machine
     #[arg(long, requires = "otlp")]
     insecure: bool,
@@ -18,10 +18,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let ledger = super::ledger();
     if let Some(url) = &arguments.otlp {
-        let sent = otlp::send(&ledger, url, arguments.insecure)?;
+        let sent = otlp::send(&ledger, url.as_deref(), arguments.insecure)?;
         ensure!(
             sent.rejected == 0,
-            "the collector rejected {} of {}: {}",
+            "the collector rejected {} of {}, which are not sent again: {}",
             sent.rejected,
             counted(sent.receipts, "receipt"),
             sent.complaint

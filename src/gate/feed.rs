@@ -50,6 +50,7 @@ impl Feed {
             AgentEvent::Run { .. }
             | AgentEvent::Session(_)
             | AgentEvent::Instructions(_)
+            | AgentEvent::Unanswered(_)
             | AgentEvent::Unpaired(_) => None,
         }
     }

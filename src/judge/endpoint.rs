@@ -1,7 +1,8 @@
 //! A URL that is safe to send a key to, and the HTTP client for it.
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
-use ureq::http::Uri;
+use ureq::http::{HeaderMap, Uri};
+use ureq::tls::{Certificate, RootCerts};
 
 #[derive(Clone, Debug)]
 pub struct Endpoint {
@@ -70,11 +71,42 @@ impl Endpoint {
             config = config.tls_config(
                 ureq::tls::TlsConfig::builder()
                     .unversioned_rustls_crypto_provider(ring)
+                    .root_certs(trusted_roots())
                     .build(),
             );
         }
         config.build().new_agent()
     }
+}
+
+/// The system's, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, and Mozilla's for a machine that has none.
+fn trusted_roots() -> RootCerts {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let all = system
+        .iter()
+        .chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    all.map(|root| Certificate::from_der(root).to_owned())
+        .into()
+}
+
+/// How long a server asks to be left alone.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    let in_units = |name, seconds: f64| {
+        Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * seconds).ok()
+    };
+    let until_a_date = || {
+        let date = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?;
+        Some(
+            date.timestamp()
+                .duration_since(jiff::Timestamp::now())
+                .try_into()
+                .unwrap_or_default(),
+        )
+    };
+    in_units("retry-after-ms", 0.001)
+        .or_else(|| in_units("retry-after", 1.0))
+        .or_else(until_a_date)
 }
 
 #[cfg(test)]

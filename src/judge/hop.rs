@@ -172,10 +172,7 @@ impl Hop {
                 response.status().as_u16(),
                 body.as_ref(),
             );
-            let wait = |name, unit: f64| {
-                Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok()
-            };
-            let retry_after = wait("retry-after-ms", 0.001).or_else(|| wait("retry-after", 1.0));
+            let retry_after = super::endpoint::retry_after(response.headers());
             return Err(Failure {
                 retry_after: retry_after.or(failure.retry_after),
                 ..failure

@@ -42,6 +42,7 @@ impl Archive {
         deliver: impl FnOnce(&str) -> Result<()>,
     ) -> Result<()> {
         let (session, tokens) = (&input.session, self.checked_budget(how.budget)?);
+        self.write(|store| store.note_a_write(session.id))?;
         let history = self.history(input, tokens)?;
         let mut hints = Vec::new();
         if let Some(scorer) = &how.scorer {
@@ -86,6 +87,7 @@ impl Archive {
             .sum::<usize>()
             .div_ceil(4);
         let streak = self.write(|store| {
+            store.note_a_write(session.id)?;
             store.update_state(session.id, |state| {
                 state.counters.note_compaction(
                     before,

@@ -36,7 +36,7 @@ impl Intake {
         let Some(row) = Row::of(event) else {
             return Ok(());
         };
-        let call_id = if let Event::Step(step) = event {
+        let call_id = if let Event::Step(step) | Event::Unanswered(step) = event {
             step.id.as_deref()
         } else {
             None
@@ -76,6 +76,7 @@ impl Intake {
         };
         self.batch_bytes = 0;
         archive.write(|store| {
+            store.note_a_write(session.id)?;
             for (identity, row) in self.batch.drain(..) {
                 self.known
                     .insert(identity, store.add_row(session.id, identity, &row)?);
@@ -108,10 +109,7 @@ impl Archive {
             Event::Session(id) if intake.name.is_none() => intake.name = Some((id.into(), true)),
             event => outcome = intake.add(self, &event),
         };
-        let mut reader = file::read(source, &mut take)?;
-        reader
-            .unanswered()
-            .for_each(|call| take(Event::Step(&call)));
+        let reader = file::read(source, &mut take)?;
         outcome.and_then(|()| intake.flush(self))?;
         let Some(session) = intake.session else {
             return Ok(None);

@@ -8,8 +8,8 @@ use anyhow::Result;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-/// A process id may be used again, so a pending node also goes stale by age.
-const STALE_MS: Millis = 60 * 60 * 1000;
+/// A process id may be used again, so what a process left pending also goes stale by age.
+pub(super) const STALE_MS: Millis = 60 * 60 * 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

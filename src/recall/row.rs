@@ -6,6 +6,8 @@ use crate::text::redact::redact;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
+/// The text of a call that got none.
+pub const NO_RESULT: &str = "[no result]";
 pub const BRIEFING_TITLE: &str = "# Briefing";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +60,11 @@ impl<'a> Row<'a> {
             }
             Event::Text(text) => said(Role::Assistant, text),
             Event::Unpaired(text) => said(Role::Tool, text),
+            Event::Unanswered(call) => Self {
+                tool: Cow::from(&*call.tool),
+                input: Cow::from(&*call.input),
+                ..said(Role::Tool, NO_RESULT)
+            },
             Event::Step(step) => {
                 let (tool, input) = (Cow::from(&*step.tool), Cow::from(&*step.input));
                 Self {

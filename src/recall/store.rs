@@ -1,10 +1,11 @@
 //! The archive's sessions, rows and hints. Every query names its session.
 
+use super::nodes::STALE_MS;
 use super::{candidates::Hint, index, metrics::Counters, row::Row};
 use crate::policy::{name_of, named};
 use crate::system::{self, Millis};
 use crate::text::Clean;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -43,6 +44,8 @@ pub struct State {
     /// The length and time of the transcript when a hook last archived it.
     pub transcript_mark: u64,
     pub counters: Counters,
+    /// The ids of the processes that have written to it lately.
+    pub writers: Vec<u32>,
 }
 
 impl Store<'_> {
@@ -63,20 +66,46 @@ impl Store<'_> {
 
     /// Begins the session if need be, and makes it the worktree's latest.
     pub fn open_session(&self, worktree: &Clean, name: &Clean) -> Result<Session> {
-        if let Some(session) = self.find_session(worktree, Some(name))? {
-            self.0.execute(
-                "UPDATE sessions SET last_at = ? WHERE id = ?",
-                [system::now(), session.id],
-            )?;
-            return Ok(session);
-        }
-        let sql = "INSERT INTO sessions (worktree, name, last_at) VALUES (?, ?, ?)";
-        self.0
-            .execute(sql, params![worktree, name, system::now()])?;
-        Ok(Session {
-            id: self.0.last_insert_rowid(),
-            name: name.clone(),
+        let session = match self.find_session(worktree, Some(name))? {
+            Some(session) => session,
+            None => {
+                let sql = "INSERT INTO sessions (worktree, name, last_at) VALUES (?, ?, 0)";
+                self.0.execute(sql, params![worktree, name])?;
+                Session {
+                    id: self.0.last_insert_rowid(),
+                    name: name.clone(),
+                }
+            }
+        };
+        self.note_a_write(session.id)?;
+        Ok(session)
+    }
+
+    /// From now on, no prune takes the session while this process lives.
+    pub fn note_a_write(&self, session: i64) -> Result<()> {
+        let sql = "UPDATE sessions SET last_at = ? WHERE id = ?";
+        let found = self.0.execute(sql, [system::now(), session])?;
+        ensure!(
+            found > 0,
+            "its session was pruned meanwhile; archive it again"
+        );
+        self.update_state(session, |state| {
+            let own = std::process::id();
+            state
+                .writers
+                .retain(|&writer| writer != own && system::is_running(writer));
+            state.writers.push(own);
         })
+    }
+
+    fn is_being_written(&self, session: i64, last_at: Millis) -> Result<bool> {
+        let is_recent = system::now() - last_at < STALE_MS;
+        Ok(is_recent
+            && self
+                .state(session)?
+                .writers
+                .into_iter()
+                .any(system::is_running))
     }
 
     pub fn state(&self, session: i64) -> Result<State> {
@@ -220,14 +249,18 @@ impl Store<'_> {
     pub fn prune_one(&self, before: Millis, is_held: impl Fn(&str, &str) -> bool) -> Result<usize> {
         let mut statement = self
             .0
-            .prepare("SELECT id, name, worktree FROM sessions WHERE last_at < ?")?;
-        let old = statement.query_map([before], |row| <(i64, String, String)>::try_from(row))?;
-        let found = old.into_iter().find(|session| {
-            !session
-                .as_ref()
-                .is_ok_and(|(_, name, worktree)| is_held(name, worktree))
-        });
-        let Some((session, ..)) = found.transpose()? else {
+            .prepare("SELECT id, name, worktree, last_at FROM sessions WHERE last_at < ?")?;
+        let mut found = None;
+        for old in statement.query_map([before], |row| {
+            <(i64, String, String, Millis)>::try_from(row)
+        })? {
+            let (session, name, worktree, last_at) = old?;
+            if !is_held(&name, &worktree) && !self.is_being_written(session, last_at)? {
+                found = Some(session);
+                break;
+            }
+        }
+        let Some(session) = found else {
             return Ok(0);
         };
         for table in ["edges", "sources"] {

@@ -22,7 +22,7 @@ fn mode_and_messages(sandbox: &Sandbox) -> (String, String) {
 /// How many requests reach a hosted provider from the gate, the check, the layer, compaction and a probe.
 fn hosted_requests(sandbox: &Sandbox) -> usize {
     let server = Server::answering(json!({}));
-    sandbox.write("notes.txt", "changed\n");
+    sandbox.write("shop.py", "changed = True\n");
     sandbox.write("request.json", mcp::example_request().to_string());
     sandbox.write("run.jsonl", crate::compaction::transcript(8));
     let script = "cursor-agent-jev task; jev-router --check --intent task; jev providers --probe

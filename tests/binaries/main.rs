@@ -29,6 +29,7 @@ mod restore;
 mod router;
 mod run;
 mod scan;
+mod services;
 mod sessions;
 mod setup;
 mod support;

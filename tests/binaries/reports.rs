@@ -2,7 +2,6 @@ use crate::support::server::{Response, Server, choice};
 use crate::support::streams::claude_loop;
 use crate::support::*;
 use serde_json::{Value, json};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// One run that shadow let loop, and one that guard held.
 fn night() -> Sandbox {
@@ -23,7 +22,7 @@ fn night() -> Sandbox {
     sandbox
 }
 
-fn sql(sandbox: &Sandbox, statements: &str) {
+pub fn sql(sandbox: &Sandbox, statements: &str) {
     rusqlite::Connection::open(sandbox.state("ledger.sqlite"))
         .unwrap()
         .execute_batch(statements)
@@ -168,51 +167,6 @@ fn replay_lists_what_other_settings_would_change_and_asks_no_model() {
         .ends(1)
         .says("missing.jsonl");
     assert!(server.requests().len() == 1 && !sandbox.home.join(".config").exists());
-}
-
-#[test]
-fn export_to_a_collector_resumes_after_a_failure() {
-    let (sandbox, calls) = (Sandbox::new(), AtomicUsize::new(0));
-    sandbox.sh("jev-router x");
-    sql(&sandbox, "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 699)
-        INSERT INTO receipts SELECT at - i, 'id' || i, parent, kind, session, choice, reason, held, summary, NULL, NULL, NULL, body, 0, 0 FROM n, receipts");
-    let collector = Server::of_any_protocol(move |_| {
-        Response::Json(
-            if calls.fetch_add(1, Ordering::SeqCst) == 1 {
-                503
-            } else {
-                200
-            },
-            json!({}),
-        )
-    });
-    let export = || {
-        sandbox
-            .jev(&["export", "--otlp", &collector.url])
-            .env("OTEL_EXPORTER_OTLP_HEADERS", "x-team=a%20b")
-            .run()
-    };
-    export().exits(1).says("after 500 receipts");
-    export().exits(0).prints("Sent 200 receipts");
-    export().exits(0).prints("Sent 0 receipts");
-    let last = collector.requests().pop().unwrap();
-    assert_eq!((&*last.path, &*last.headers["x-team"]), ("/v1/logs", "a b"));
-    let (record, receipt) = (
-        &last.body["resourceLogs"][0]["scopeLogs"][0]["logRecords"][199],
-        sandbox.receipts().pop().unwrap(),
-    );
-    has(
-        record,
-        json!({ "eventName": "jev.router", "severityNumber": 9, "body": { "stringValue": receipt["summary"] } }),
-    );
-    has(
-        &record["attributes"][0],
-        json!({ "key": "log.record.uid", "value": { "stringValue": receipt["id"] } }),
-    );
-    sandbox
-        .jev(&["export", "--otlp", "http://collector.invalid"])
-        .ends(1)
-        .says("https");
 }
 
 #[test]
