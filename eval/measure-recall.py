@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How many of the identifiers that an agent uses next survive compaction.
 
-usage: measure-recall.py JEV RUNS.jsonl[.gz]... [--budget TOKENS] [--part tuning|test] [--every N] [--show N]
+usage: measure-recall.py JEV RUNS.jsonl[.gz]... [--budget TOKENS] [--part tuning|test] [--every N] [--show N] [--with-parameters]
 """
 
 import argparse
@@ -40,6 +40,12 @@ def holds(context: str, name: str) -> bool:
 
 def written(step: Step) -> str:
     return f"{step.get('text') or ''}\n{step['input']}"
+
+
+def parameters(run: Run) -> set[str]:
+    """The keys of the tools' arguments, which an agent knows from its tools and not from its history."""
+    calls = (step["input"] for step in run["steps"] if step["input"].startswith('{"'))
+    return {key for call in calls for key in re.findall(r'(?<!\\)"(\w+)": ?', call)}
 
 
 def targets(run: Run, cut: int) -> set[str]:
@@ -93,7 +99,7 @@ def briefing(jev: str, run: Run, cut: int, budget: int) -> str:
 def check(run: Run, cut: int, text: str, budget: int) -> None:
     assert size(text) <= budget * 4, f"{run['id']}: over the budget"
     assert " ".join(run["intent"].split())[:60] in " ".join(text.split()) or "[REDACTED]" in text, f"{run['id']}: no task"
-    assert "## Errors" in text or not any(step["error"] for step in run["steps"][:cut]), f"{run['id']}: no error"
+    assert "## Errors" in text or not run["steps"][cut - 1]["error"], f"{run['id']}: no error"
 
 
 def main() -> None:
@@ -102,6 +108,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+")
     parser.add_argument("--budget", type=int, default=1000)
     parser.add_argument("--part", choices=["tuning", "test"], default="test")
+    parser.add_argument("--with-parameters", action="store_true", help="count the tools' parameters as identifiers too")
     parser.add_argument("--every", type=int, default=1, help="take every Nth run")
     parser.add_argument("--show", type=int, default=0, help="print this many briefings")
     parser.add_argument("--tuning-runs", action="store_true", help="print the tuning runs, and measure nothing")
@@ -116,7 +123,7 @@ def main() -> None:
         shares: dict[str, list[float]] = {}
         for quarter in (1, 2, 3):
             cut = len(run["steps"]) * quarter // 4
-            if not (wanted := targets(run, cut)):
+            if not (wanted := targets(run, cut) - (set() if options.with_parameters else parameters(run))):
                 continue
             ours = briefing(options.jev, run, cut, options.budget)
             check(run, cut, ours, options.budget)

@@ -245,6 +245,9 @@ fn message(line: &Json, reading: &mut Reading) {
             &json::content(message.get("content")),
         ));
     }
+    if line.is_true("isCompactSummary") {
+        return reading.instructions(&json::content(message.get("content")));
+    }
     if is_bookkeeping(line) {
         return;
     }
@@ -279,7 +282,7 @@ fn subagents_message(line: &Json, reading: &mut Reading) {
 /// A line that the client writes in the user's name.
 fn is_bookkeeping(line: &Json) -> bool {
     let content = line.get("message").text("content");
-    let is_flagged = ["isMeta", "isCompactSummary", "isSynthetic"]
+    let is_flagged = ["isMeta", "isSynthetic"]
         .into_iter()
         .any(|flag| line.is_true(flag));
     is_flagged || content.starts_with("<local-command-")

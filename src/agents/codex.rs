@@ -190,6 +190,7 @@ fn read(line: &Json, reading: &mut Reading) -> bool {
         }
         "session_meta" => reading.session(payload.text("id")),
         "response_item" => response_item(payload, reading),
+        "compacted" => reading.instructions(payload.text("message")),
         _ => return false,
     }
     true

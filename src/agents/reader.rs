@@ -2,7 +2,7 @@
 
 use super::agent::Agent;
 use super::event::Event;
-use super::json::{Json, without_lone_surrogates};
+use super::json::{Json, Loose, without_lone_surrogates};
 use super::pairing::Pairing;
 use super::plain::{self, Printout};
 use super::reading::Reading;
@@ -31,6 +31,8 @@ pub struct Reader {
     pub summary: Summary,
     /// Set where the stream was asked for in the user's place.
     pub printout: Option<Printout>,
+    /// The first working directory that a file records.
+    pub first_folder: Option<String>,
     source: Source,
     /// A line has come that only the agent in the summary prints.
     is_agent_certain: bool,
@@ -81,6 +83,13 @@ impl Reader {
     }
 
     pub(super) fn read(&mut self, line: &Json, emit: &mut dyn FnMut(Event)) {
+        if self.first_folder.is_none() && matches!(self.source, Source::File) {
+            let places = [line, line.get("payload"), line.get("info")];
+            self.first_folder = places
+                .iter()
+                .find_map(|place| place.first_text(&["cwd", "directory"]))
+                .map(String::from);
+        }
         let mut reading = Reading {
             summary: &mut self.summary,
             pairing: &mut self.pairing,

@@ -2,7 +2,7 @@
 
 pub use super::scoring::Scorer;
 
-use super::briefing::Material;
+use super::briefing::{Material, shorten_paths};
 use super::candidates::{Action, FRESH_ROWS, Hint};
 use super::history::Entry;
 use super::nodes::{Node, Status};
@@ -43,7 +43,11 @@ impl Archive {
     ) -> Result<()> {
         let (session, tokens) = (&input.session, self.checked_budget(how.budget)?);
         self.write(|store| store.note_a_write(session.id))?;
-        let history = self.history(input, tokens)?;
+        let mut history = self.history(input, tokens)?;
+        let folder = shorten_paths(
+            &mut history,
+            [&*self.worktree].into_iter().chain(input.folder.as_deref()),
+        );
         let mut hints = Vec::new();
         if let Some(scorer) = &how.scorer {
             if let Some(failure) = self.score(scorer, input, &history)? {
@@ -60,6 +64,7 @@ impl Archive {
         let material = Material {
             session,
             history: &history,
+            folder: folder.as_deref(),
             nodes: &nodes,
             hints: &hints,
             options: &self.options,

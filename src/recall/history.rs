@@ -1,10 +1,13 @@
 //! A session's rows as the briefing needs them: the latest nearly whole, and older ones in outline.
 
-use super::Store;
-use super::row::{Role, Row};
+use super::calls::Call;
+use super::plans::PlanChange;
+use super::row::{NO_RESULT, Role, Row};
+use super::{Store, voices};
 use crate::stuck::reads_as_failure;
 use crate::text::{Clean, anchors, budget, clip, terminal};
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 /// What is kept of each row further back than the briefing could quote.
 const OUTLINE: usize = 160;
@@ -14,21 +17,38 @@ const READERS: &[&str] = &[
     "grep", "rg", "cat", "sed", "head", "tail", "nl", "find", "ls",
 ];
 
+/// How a line starts that reports a failure, whatever the status of the pipe that it came through.
+const FAILURE_OPENINGS: &[&str] = &["FAIL", "--- FAIL", "error[E", "test result: FAILED"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    /// Also of a message.
+    Ran,
+    /// The person refused it, or broke it off.
+    Refused,
+    Unanswered,
+}
+
 pub struct Entry {
     pub id: i64,
     pub role: Role,
     /// The call as a person would write it. Empty for a message.
     pub call: String,
+    /// The names of its tool and its parameters.
+    pub vocabulary: Vec<String>,
+    pub is_a_command: bool,
+    pub outcome: Outcome,
     pub text: String,
     /// Of the whole row, in quarters of a token.
     pub size: usize,
     pub edited: Option<String>,
     /// The lines that say what went wrong.
     pub error: Option<String>,
+    pub plan: Option<PlanChange>,
 }
 
 /// Without control sequences, and redacted again, since taking one out can join the halves of a token.
-fn shown(text: &str, room: usize) -> String {
+pub fn shown(text: &str, room: usize) -> String {
     let text = budget::ends(text, room);
     let printable = terminal::printable(&text);
     if printable.len() == text.len() {
@@ -43,18 +63,29 @@ pub fn squashed(text: &str) -> String {
 }
 
 fn error_of(row: &Row) -> Option<String> {
-    if row.role != Role::Tool || row.failed == Some(false) {
+    if row.role != Role::Tool {
         return None;
+    }
+    if row.failed == Some(false) {
+        let is_a_failure = |line: &&str| {
+            FAILURE_OPENINGS
+                .iter()
+                .any(|opening| line.starts_with(opening))
+        };
+        let may_hide_one =
+            row.input.contains('|') && reader_of(row).is_none() && !row.step().has_arguments();
+        return row
+            .text
+            .lines()
+            .filter(|_| may_hide_one)
+            .find(is_a_failure)
+            .map(|line| shown(line, 400));
     }
     let mut lines = row.text.trim().lines();
     let first = lines.next().unwrap_or("");
     let last = lines.next_back().unwrap_or(first).trim();
     // What a search or a listing prints is the file's text, unless the program itself complains.
-    let reader = row
-        .input
-        .split_whitespace()
-        .next()
-        .filter(|program| READERS.contains(program));
+    let reader = reader_of(row);
     let tells = |line: &str| {
         reader.is_none_or(|program| {
             line.starts_with(&format!("{program}:")) || line.ends_with("not found")
@@ -79,40 +110,74 @@ fn error_of(row: &Row) -> Option<String> {
     )
 }
 
+fn reader_of<'a>(row: &'a Row) -> Option<&'a str> {
+    row.input
+        .split_whitespace()
+        .next()
+        .filter(|program| READERS.contains(program))
+}
+
 impl Entry {
     pub fn of(id: i64, row: &Row, room: usize) -> Self {
         let step = row.step();
-        let call = match step.has_arguments() {
-            true => format!("{} {}", row.tool, budget::start(&row.input, room))
-                .replace("\\n", "\n")
-                .replace("\\\"", "\""),
-            false => budget::ends(&row.input, room).into(),
+        let arguments: Option<serde_json::Value> = step
+            .has_arguments()
+            .then(|| row.input.parse().ok())
+            .flatten();
+        let Call {
+            text: call,
+            vocabulary,
+        } = Call::of(row, arguments.as_ref());
+        let (role, text) = voices::of(row);
+        let outcome = match role {
+            Role::Tool if text == NO_RESULT => Outcome::Unanswered,
+            Role::Tool if voices::is_a_refusal(&text) => Outcome::Refused,
+            _ => Outcome::Ran,
         };
-        let (error, edited) = (
-            error_of(row),
-            step.edited_file().filter(|_| row.failed != Some(true)),
-        );
+        let has_run = outcome == Outcome::Ran;
+        let has_worked = has_run && row.failed != Some(true);
+        let is_kept_whole =
+            role == Role::User || voices::is_a_summary(&text) || voices::passed_on(&text).is_some();
+        let edited = step
+            .edited_file()
+            .filter(|_| has_worked)
+            .map(|path| match path {
+                "" => step.label(80).to_string(),
+                path => shown(path, 300),
+            });
         Self {
             id,
-            role: row.role,
-            call: shown(&call, room),
+            role,
+            call: match arguments {
+                Some(_) => shown(&budget::start(&call, room), room),
+                None => shown(&call, room),
+            },
+            is_a_command: arguments.is_none() && edited.is_none(),
             text: shown(
-                &row.text,
-                if row.role == Role::User {
+                &text,
+                if is_kept_whole {
                     room.max(PROMPT)
                 } else {
                     room
                 },
             ),
             size: budget::size(&row.input) + budget::size(&row.text),
-            edited: edited.map(|path| {
-                if path.is_empty() {
-                    step.label(80).to_string()
-                } else {
-                    shown(path, 300)
-                }
-            }),
-            error,
+            error: error_of(row).filter(|_| has_run),
+            plan: arguments
+                .filter(|_| has_run)
+                .and_then(|arguments| PlanChange::of(row, &arguments)),
+            vocabulary,
+            outcome,
+            edited,
+        }
+    }
+
+    /// The person's own words, in a message or passed on in a result.
+    pub fn request(&self) -> Option<&str> {
+        match self.role {
+            Role::User => Some(self.text.trim()),
+            Role::Tool => voices::passed_on(&self.text),
+            Role::System | Role::Assistant => None,
         }
     }
 }
@@ -127,6 +192,11 @@ impl Store<'_> {
             detail = detail.saturating_sub(entry.as_ref().map_or(0, |entry| entry.size.min(room)));
             entries.extend(entry);
         }
+        // A call that was archived while it ran has a second row with its result.
+        let mut answered = FxHashSet::default();
+        entries.retain(|entry| {
+            answered.insert(crate::text::hash(&entry.call)) || entry.outcome != Outcome::Unanswered
+        });
         entries.reverse();
         Ok(entries)
     }

@@ -16,6 +16,8 @@ pub struct Ingested {
     pub rows: Vec<i64>,
     pub runs: usize,
     pub unread_lines: u64,
+    /// Where the transcript says that it was written, which may be another worktree.
+    pub folder: Option<String>,
 }
 
 #[derive(Default)]
@@ -141,6 +143,7 @@ impl Archive {
             rows,
             runs,
             unread_lines: reader.summary.unread_lines,
+            folder: reader.first_folder,
         }))
     }
 
@@ -172,6 +175,7 @@ impl Archive {
     pub fn whole(&self, session: Session) -> Result<Ingested> {
         Ok(Ingested {
             unread_lines: 0,
+            folder: None,
             rows: self.read(|store| store.row_ids(session.id))?,
             session,
             runs: 1,

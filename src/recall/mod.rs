@@ -2,6 +2,7 @@
 
 mod briefing;
 mod calibration;
+mod calls;
 mod candidates;
 pub mod compact;
 pub mod history;
@@ -12,12 +13,13 @@ pub mod metrics;
 pub mod names;
 pub mod nodes;
 mod options;
+mod plans;
 pub mod recover;
 pub mod row;
 mod scoring;
-mod sections;
 mod store;
 mod summary;
+mod voices;
 
 pub use store::Session;
 

@@ -8,11 +8,12 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 pub const FEATURES: usize = 26;
 /// Printed by eval/fit-name-ranking.rs, in the order of [`Use::features`].
 const WEIGHTS: [f32; FEATURES] = [
-    -0.95, 1.08, 1.79, -0.03, 0.01, 1.32, -1.81, -0.30, 0.86, 0.21, -0.07, -0.11, -0.12, -0.07,
-    -0.29, -1.37, -1.63, -0.14, -0.08, 0.11, -0.96, -2.49, 0.59, 0.33, 0.06, 1.12,
+    -0.94, 1.05, 1.73, -0.01, 0.00, 1.32, -1.81, -0.29, 0.86, 0.23, -0.04, -0.12, -0.09, -0.09,
+    -0.26, -1.34, -1.61, -0.11, -0.08, 0.13, -0.98, -2.54, 0.60, 0.30, 0.08, 1.12,
 ];
 /// Below this, the room is better spent on the latest steps.
 const LEAST_LIKELIHOOD: f32 = 0.008;
+const ID_KINDS: &[&str] = &["item", "toolu", "call", "msg", "ses", "prt", "pty"];
 const RECENT_ROWS: usize = 400;
 
 /// How a name has been used. Ages are in steps.
@@ -170,9 +171,22 @@ pub fn likelihood(features: &[f32; FEATURES], weights: &[f32; FEATURES]) -> f32 
         .exp())
 }
 
+/// As `item_59` and `toolu_01Ab` are.
+fn is_a_clients_id(name: &str) -> bool {
+    name.split_once('_').is_some_and(|(kind, number)| {
+        ID_KINDS.contains(&kind) && number.contains(|c: char| c.is_ascii_digit())
+    })
+}
+
 /// The most likely for their length first.
 pub fn ranked(history: &[Entry]) -> Vec<&str> {
-    let uses = uses(history);
+    let mut uses = uses(history);
+    let vocabulary: FxHashSet<&str> = history
+        .iter()
+        .flat_map(|entry| &entry.vocabulary)
+        .map(String::as_str)
+        .collect();
+    uses.retain(|name, _| !vocabulary.contains(name) && !is_a_clients_id(name));
     let likely = uses
         .iter()
         .map(|(name, used)| (likelihood(&used.features(name), &WEIGHTS), *name));

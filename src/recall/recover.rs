@@ -2,7 +2,7 @@
 
 use super::history::{Entry, squashed};
 use super::row::Role;
-use super::{Archive, Session, index, nodes::Node, sections};
+use super::{Archive, Session, briefing, index, nodes::Node};
 use crate::text::clip;
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -135,11 +135,11 @@ impl Archive {
                 };
                 let mut text = format!("{}\n\n", node.summary);
                 for child in nodes.iter().rev().filter(|child| child.parent == Some(id)) {
-                    text += &sections::summaries(std::slice::from_ref(child), 200);
+                    text += &briefing::summaries(std::slice::from_ref(child), 200);
                 }
                 for id in store.sources(id)? {
                     text.extend(store.with_row(session.id, id, |row, _| {
-                        sections::step(&Entry::of(id, row, 160), 160)
+                        briefing::step(&Entry::of(id, row, 160), 160)
                     })?);
                 }
                 Ok(Some(Page::of(&text, offset, limit)))

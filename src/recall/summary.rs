@@ -1,7 +1,7 @@
 //! A node's summary: picked from its rows, or written by the user's own command.
 
 use super::history::{Entry, squashed};
-use super::{nodes::Node, row::Role, sections};
+use super::{briefing, nodes::Node, row::Role};
 use crate::system::child::{Helper, shell};
 use crate::text::{Clean, anchors, budget, counted, input};
 use anyhow::{Result, ensure};
@@ -82,7 +82,7 @@ pub fn condensed(children: &[Node]) -> Clean {
 pub fn source_of_rows(rows: &[&Entry]) -> String {
     let share = (SOURCE_ROOM / rows.len()).max(200);
     rows.iter()
-        .map(|entry| sections::step(entry, share))
+        .map(|entry| briefing::step(entry, share))
         .collect()
 }
 

@@ -165,3 +165,40 @@ fn hunks_go_to_the_model_concurrently_but_secret_files_do_not() {
         "complete"
     );
 }
+
+#[test]
+fn a_model_gets_only_source_and_test_files() {
+    let (sandbox, server) = (Sandbox::in_git(), Server::answering(json!({})));
+    let withheld = [
+        "prod.env",
+        ".envrc",
+        "main.tfvars",
+        "kubeconfig",
+        "session.json",
+        "app/local_settings.py",
+        "deploy/secrets.sh",
+    ];
+    for path in withheld {
+        sandbox.write(path, "private\n");
+    }
+    sandbox.write("shop.py", "open = 1\n");
+    sandbox.write("tests/test_settings.py", "open = 2\n");
+    let report = check(&sandbox).envs(server.as_typesafe()).run().json();
+    let sent: Vec<String> = server
+        .requests()
+        .iter()
+        .map(|request| request.body.to_string())
+        .collect();
+    assert!(
+        sent.len() == 2 && sent.iter().all(|body| !body.contains("private")),
+        "{sent:?}"
+    );
+    for path in withheld {
+        assert!(
+            report["notChecked"]
+                .to_string()
+                .contains(&format!(" {path}: only source")),
+            "{report}"
+        );
+    }
+}

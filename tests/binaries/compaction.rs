@@ -37,7 +37,7 @@ pub fn transcript(steps: usize) -> String {
     format!("{prompt}\n{}", (0..steps).map(step).collect::<String>())
 }
 
-fn compact(sandbox: &Sandbox, history: impl Into<Vec<u8>>, arguments: &[&str]) -> Ended {
+pub fn compact(sandbox: &Sandbox, history: impl Into<Vec<u8>>, arguments: &[&str]) -> Ended {
     sandbox.jev(&["compact", "-"]).args(arguments).fed(history)
 }
 
@@ -70,7 +70,7 @@ fn forty_compactions_keep_the_budget_the_constraint_and_every_row() {
         assert!(
             briefing
                 .split_once("## Names")
-                .is_none_or(|(_, names)| size(names) <= budget * 4 / 3)
+                .is_none_or(|(_, names)| size(names) <= budget * 4 / 5)
         );
     }
     let mut mcp = Mcp::start(&mut sandbox.jev(&["mcp"]));
@@ -126,7 +126,7 @@ fn any_history_fits_any_budget() {
         };
         let steps: Vec<Value> = (0..count)
             .map(
-                |at| json!({ "tool": "edit", "input": text(), "output": text(), "text": text(), "error": at % 3 == 0 }),
+                |at| json!({ "tool": "edit", "input": text(), "output": text(), "text": text(), "error": (count - at) % 3 == 1 }),
             )
             .collect();
         let run = json!({ "intent": format!("Start {}", text()), "steps": steps });
@@ -319,9 +319,8 @@ fn a_host_may_send_only_the_latest_rows_and_every_kind_of_block_is_archived() {
     let sandbox = Sandbox::new();
     let pytest = |output: &str| streams::step("sh", "pytest", output, Some(output != "passed"));
     let first = json!({ "intent": "Fix it", "steps": [pytest("1 failed"), pytest("passed")] });
-    compact(&sandbox, first.to_string(), &["--session", "s"])
-        .exits(0)
-        .prints("(passed later, [3])");
+    let briefing = compact(&sandbox, first.to_string(), &["--session", "s"]).exits(0);
+    assert!(!briefing.out.contains("## Errors"), "it has passed since");
     let briefing = compact(
         &sandbox,
         pytest("1 failed").to_string(),

@@ -1,5 +1,6 @@
 //! The binaries, driven as users call them.
 
+mod briefings;
 mod check;
 mod check_cases;
 mod check_in_ci;
