@@ -18,7 +18,13 @@ const READERS: &[&str] = &[
 ];
 
 /// How a line starts that reports a failure, whatever the status of the pipe that it came through.
-const FAILURE_OPENINGS: &[&str] = &["FAIL", "--- FAIL", "error[E", "test result: FAILED"];
+const FAILURE_OPENINGS: &[&str] = &[
+    "FAIL",
+    "--- FAIL",
+    "(fail)",
+    "error[E",
+    "test result: FAILED",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
@@ -38,6 +44,8 @@ pub struct Entry {
     pub vocabulary: Vec<String>,
     pub is_a_command: bool,
     pub outcome: Outcome,
+    /// Its source says whether it failed. One that does not may record no results at all.
+    pub has_a_status: bool,
     pub text: String,
     /// Of the whole row, in quarters of a token.
     pub size: usize,
@@ -166,6 +174,7 @@ impl Entry {
             plan: arguments
                 .filter(|_| has_run)
                 .and_then(|arguments| PlanChange::of(row, &arguments)),
+            has_a_status: row.failed.is_some(),
             vocabulary,
             outcome,
             edited,

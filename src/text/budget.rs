@@ -54,8 +54,11 @@ pub fn start(text: &str, room: usize) -> Cow<'_, str> {
     if bytes_within(text.chars(), room) == text.len() {
         return text.into();
     }
-    room.checked_sub(3)
-        .map_or("".into(), |room| format!("{}...", head(text, room)).into())
+    // Bare dots would read as part of a path, such as Go's `./...`.
+    const CUT: &str = "[...]";
+    room.checked_sub(CUT.len()).map_or("".into(), |room| {
+        format!("{}{CUT}", head(text, room)).into()
+    })
 }
 
 /// A third from the start and the rest from the end, within `room`.

@@ -97,7 +97,7 @@ fn the_task_is_the_latest_real_request_and_a_reply_comes_with_its_question() {
 
 #[test]
 fn a_rule_is_kept_and_a_remark_is_not() {
-    let chatter = "The harbour has changed a good deal since the last season. ".repeat(8);
+    let chatter = "The harbour has changed a good deal since the last season. ".repeat(200);
     let briefing = Transcript::default()
         .person(&format!("{chatter}\nI don't like the old layout.\nDon't we always sail at six?\n4.\nPlease never edit fares.csv by hand."))
         .person(TASK)

@@ -67,6 +67,8 @@ struct Request<'a> {
     at: usize,
     id: i64,
     text: &'a str,
+    /// It answers a question of the agent's, or refuses a call.
+    is_passed_on: bool,
 }
 
 fn requests(history: &[Entry]) -> Vec<Request<'_>> {
@@ -77,6 +79,7 @@ fn requests(history: &[Entry]) -> Vec<Request<'_>> {
                 at,
                 id: entry.id,
                 text: entry.request()?,
+                is_passed_on: entry.role == Role::Tool,
             })
         })
         .collect()
@@ -137,7 +140,7 @@ pub fn task(history: &[Entry], room: usize) -> String {
     let recent = requests.len().saturating_sub(MAX_REPLIES + 1);
     let current = requests
         .iter()
-        .rposition(Request::stands_by_itself)
+        .rposition(|request| request.stands_by_itself() && !request.is_passed_on)
         .unwrap_or(recent);
     let mut since = String::new();
     if let Some((last, others)) = requests[(current + 1).max(recent)..]
@@ -171,23 +174,20 @@ pub fn task(history: &[Entry], room: usize) -> String {
 
 fn earlier(requests: &[Request], room: usize) -> String {
     const HEADING: &str = "Earlier requests, newest first:\n";
-    let mut lines: Vec<String> = requests
+    let room = room.saturating_sub(HEADING.len());
+    let telling: Vec<_> = requests
         .iter()
         .rev()
         .filter(|request| request.stands_by_itself())
-        .map(|request| {
-            budget::start(
-                &squashed(&format!(
-                    "[{}] {}",
-                    request.id,
-                    budget::start(request.text, 4 * EARLIER_REQUEST_ROOM)
-                )),
-                EARLIER_REQUEST_ROOM,
-            )
-            .into_owned()
-        })
         .collect();
-    let room = room.saturating_sub(HEADING.len());
+    let each = (room / telling.len().max(1))
+        .saturating_sub(2)
+        .max(EARLIER_REQUEST_ROOM);
+    let line = |request: &&Request| {
+        let start = squashed(&budget::start(request.text, 2 * each));
+        budget::start(&format!("[{}] {start}", request.id), each).into_owned()
+    };
+    let mut lines: Vec<String> = telling.iter().map(line).collect();
     // The first often says what all the others are for.
     let first = lines
         .pop()

@@ -1,7 +1,7 @@
 //! The sections of a briefing. Each is given its room, in quarters of a token, and keeps within it.
 
 use crate::recall::candidates::{Action, Hint};
-use crate::recall::history::{Entry, shown, squashed};
+use crate::recall::history::{Entry, Outcome, shown, squashed};
 use crate::recall::plans::PlanChange;
 use crate::recall::{nodes::Node, row::Role, voices};
 use crate::text::{budget, counted};
@@ -102,20 +102,35 @@ pub fn clients_summary(history: &[Entry], room: usize) -> String {
         + "\n"
 }
 
+/// The latest first, with the last commit in its place among them.
 pub fn changes(history: &[Entry], room: usize) -> String {
     let mut files = IndexMap::<&str, (i64, u64)>::new();
     for entry in history.iter().rev() {
-        entry
-            .edited
-            .iter()
-            .for_each(|path| files.entry(path).or_insert((entry.id, 0)).1 += 1);
+        if let Some(path) = &entry.edited {
+            files.entry(path).or_insert((entry.id, 0)).1 += 1;
+        }
     }
-    lines_within(
-        files
-            .iter()
-            .map(|(path, (id, edits))| format!("[{id}] {path}, {}", counted(*edits, "edit"))),
-        room,
-    )
+    let mut lines: Vec<String> = files
+        .iter()
+        .map(|(path, (id, edits))| format!("[{id}] {path}, {}", counted(*edits, "edit")))
+        .collect();
+    let commits = |entry: &&Entry| {
+        entry.is_a_command
+            && entry.outcome == Outcome::Ran
+            && entry.error.is_none()
+            && entry.call.contains("git commit")
+    };
+    if let Some(commit) = history.iter().rfind(commits).filter(|_| !lines.is_empty()) {
+        let later = files.values().take_while(|(id, _)| *id > commit.id).count();
+        lines.insert(
+            later,
+            format!(
+                "[{}] (the last git commit; edits below came before it)",
+                commit.id
+            ),
+        );
+    }
+    lines_within(lines.into_iter(), room)
 }
 
 /// What a model chose, best first. One that does not fit leaves its pointer.

@@ -30,6 +30,11 @@ pub fn step(entry: &Entry, room: usize) -> String {
         {
             ""
         }
+        Outcome::Ran
+            if entry.is_a_command && entry.has_a_status && entry.text.trim().is_empty() =>
+        {
+            "(no output)"
+        }
         Outcome::Ran => entry.text.trim(),
         Outcome::Refused | Outcome::Unanswered => entry.request().unwrap_or_default(),
     };
