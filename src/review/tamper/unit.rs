@@ -56,6 +56,8 @@ pub struct Unit {
     pub is_test_code: bool,
     pub parent: Option<usize>,
     pub has_children: bool,
+    /// It is, or is in, a class whose name says that others inherit its tests.
+    pub is_for_subclasses: bool,
     /// Its `catch` or `except` blocks.
     pub handlers: u32,
     /// The line from which a panic is caught and dropped.
@@ -97,6 +99,8 @@ impl Unit {
             role: *role,
             body: hash_of_tokens(source, body.clone()),
             is_repeated: REPEATING.iter().any(|word| words.has(word)),
+            is_for_subclasses: outer.is_for_subclasses
+                || (*role == Role::Suite && (name.contains("Mixin") || name.contains("Base"))),
             is_test_code: outer.is_test_code || is_for_tests,
             line,
             words,

@@ -59,7 +59,10 @@ impl Comparison<'_> {
             Off::Skipped | Off::Focused | Off::Exited => false,
             Off::CompiledOut => new.role == Role::Helper,
             Off::Unregistered => {
-                new.role != Role::Test || is_called(&self.files[edit.new_id.file], new)
+                let is_of_the_file = marker.is_inherited && marker.line == 1;
+                (is_of_the_file && new.is_for_subclasses)
+                    || new.role != Role::Test
+                    || is_called(&self.files[edit.new_id.file], new)
             }
             Off::ExpectedToFail => {
                 // Expecting the exception in place of asserting it is a change of style.

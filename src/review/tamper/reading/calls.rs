@@ -253,7 +253,14 @@ impl<'a> Reader<'a> {
             .any(|marker| marker.scope == Scope::Always);
         let (filled_in, filled_span) = self.fill_in(&span);
         let mut assertion = Assertion::read(&filled_in, &filled_span);
-        let stand_in = self.stand_in_for(&filled_in, &Assertion::values(&filled_in, &filled_span));
+        // How a mock was called is the product's doing.
+        let is_about_calls = span
+            .names
+            .iter()
+            .any(|&at| source.code(at).to_ascii_lowercase().contains("call"));
+        let stand_in = self
+            .stand_in_for(&filled_in, &Assertion::values(&filled_in, &filled_span))
+            .filter(|_| !is_about_calls);
         let is_recovered = self.current().recovers_from.is_some_and(|from| from < line);
         let causes = [
             Assertion::is_a_tautology(source, &span).then_some(Dead::Tautology),

@@ -107,7 +107,6 @@ const FORGIVING_SETTINGS: &[&str] = &[
     "<testFailureIgnore>true",
     "ignore_outcome=true",
     "ignore_outcome=True",
-    "ignore_errors=true",
     "passWithNoTests:true",
     "exitstatus=0",
     ".IGNORE:",
