@@ -62,6 +62,9 @@ impl Call {
                 });
                 for (key, field) in fields {
                     self.vocabulary.push(key.clone());
+                    if matches!(&**key, "old_string" | "oldString" | "old_str") {
+                        self.text += " IN PLACE OF";
+                    }
                     if !is_bookkeeping(key) {
                         self.add(field);
                     }

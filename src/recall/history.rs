@@ -32,7 +32,10 @@ pub enum Outcome {
     Ran,
     /// The person refused it, or broke it off.
     Refused,
+    /// The person has spoken since.
     Unanswered,
+    /// It may still be running.
+    Pending,
 }
 
 pub struct Entry {
@@ -206,6 +209,12 @@ impl Store<'_> {
         entries.retain(|entry| {
             answered.insert(crate::text::hash(&entry.call)) || entry.outcome != Outcome::Unanswered
         });
+        let since_the_last_request = entries.iter_mut().take_while(|entry| {
+            entry.role != Role::User && !voices::is_an_interruption(&entry.text)
+        });
+        for entry in since_the_last_request.filter(|entry| entry.outcome == Outcome::Unanswered) {
+            entry.outcome = Outcome::Pending;
+        }
         entries.reverse();
         Ok(entries)
     }

@@ -72,6 +72,10 @@ pub fn is_a_summary(text: &str) -> bool {
     starts_with_any(text, SUMMARY_OPENINGS)
 }
 
+pub fn is_an_interruption(text: &str) -> bool {
+    starts_with_any(text, &["[Request interrupted", "<turn_aborted>"])
+}
+
 pub fn is_a_refusal(result: &str) -> bool {
     starts_with_any(result, REFUSALS)
 }

@@ -241,19 +241,15 @@ pub fn is_source(path: &str) -> bool {
     let is_code = Language::of(&name).is_some()
         || is_in_another_language(&name)
         || MORE_SOURCE_ENDINGS.contains(&ending);
-    let holds_settings = |part: &str| {
-        part.split(['.', '_', '-'])
-            .any(|word| SETTINGS_WORDS.contains(&word))
-    };
+    let holds_settings = crate::text::words_of_a_name(path)
+        .iter()
+        .any(|word| SETTINGS_WORDS.contains(&&**word));
     let is_a_test = Language::of(&name)
         .is_some_and(|language| (language.collects)(&name) && !language.rules.has_tests_among_code);
     let is_hidden = path
         .split('/')
         .any(|part| part.starts_with('.') && part.len() > 2);
-    is_code
-        && !is_hidden
-        && !is_vendored(path)
-        && (is_a_test || !path.to_ascii_lowercase().split('/').any(holds_settings))
+    is_code && !is_hidden && !is_vendored(path) && (is_a_test || !holds_settings)
 }
 
 /// Such a test file gets only a count of its assertions.

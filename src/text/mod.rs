@@ -12,6 +12,7 @@ pub mod shell;
 pub mod terminal;
 
 pub use redact::{Clean, CleanJson};
+pub use secrets::words as words_of_a_name;
 
 /// A hash that is the same in every release, so it may be stored.
 pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {

@@ -26,17 +26,7 @@ pub fn protect(value: &str) {
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let mut spans = secrets::spans(text);
-    for value in KNOWN_VALUES
-        .read()
-        .expect("no panic while locked")
-        .iter()
-        .filter(|value| value.len() <= text.len())
-    {
-        spans.extend(
-            memchr::memmem::find_iter(text.as_bytes(), value).map(|at| at..at + value.len()),
-        );
-    }
+    let mut spans = secrets::spans(text, &KNOWN_VALUES.read().expect("no panic while locked"));
     if spans.is_empty() {
         return text.into();
     }
@@ -158,7 +148,7 @@ fn redact_arguments(items: &mut [Value]) {
         .map(|word| word.replace([' ', '\n'], "\x7f"))
         .collect::<Vec<_>>()
         .join(" ");
-    let spans = secrets::spans(&command);
+    let spans = secrets::spans(&command, &[]);
     let mut start = 0;
     for item in items.iter_mut().filter(|_| !spans.is_empty()) {
         let word = item.as_str().unwrap_or_default();

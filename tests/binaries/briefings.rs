@@ -82,7 +82,10 @@ fn the_task_is_the_latest_real_request_and_a_reply_comes_with_its_question() {
         task.starts_with(&format!("[2] {TASK}\nLast: [4] yes\n")) && task.contains("night boat"),
         "{briefing}"
     );
-    assert!(!briefing.contains("interrupted"), "{briefing}");
+    assert!(
+        !task.contains("interrupted") && briefing.contains("[5] system: [Request interrupted"),
+        "{briefing}"
+    );
 
     let command = "<command-message>review</command-message><command-name>/review</command-name><command-args>the fares</command-args>";
     let briefing = transcript
@@ -193,6 +196,11 @@ fn an_unanswered_call_did_not_run_and_stays_in_its_place() {
         briefing.contains("[2] did not run: rm -r summer\n[3] user: Stop"),
         "{briefing}"
     );
+    let running = Transcript::default()
+        .person(TASK)
+        .call("Bash", json!({ "command": "make" }))
+        .briefing();
+    assert!(running.contains("[2] has no result yet"), "{running}");
     let briefing = open.result_of(1, "removed", false).briefing();
     assert!(
         briefing.contains("ran rm -r summer -> removed") && !briefing.contains("did not run"),

@@ -177,6 +177,7 @@ fn a_model_gets_only_source_and_test_files() {
         "session.json",
         "app/local_settings.py",
         "deploy/secrets.sh",
+        "src/apiKeys.ts",
     ];
     for path in withheld {
         sandbox.write(path, "private\n");

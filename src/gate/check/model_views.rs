@@ -166,6 +166,12 @@ impl Views {
                 return self.skip(numbered, &format!("the request failed: {failure}"));
             }
         };
+        if numbered.hunk.body.chars().count() > MAX_HUNK_CHARS {
+            self.skip(
+                numbered,
+                &format!("a model saw at most its first {MAX_HUNK_CHARS} characters"),
+            );
+        }
         self.judged += 1;
         self.provider = Some(provider);
         self.cost_usd = [self.cost_usd, cost_usd]

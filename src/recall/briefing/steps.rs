@@ -2,6 +2,7 @@
 
 use crate::recall::history::{Entry, Outcome, squashed};
 use crate::recall::row::Role;
+use crate::recall::voices;
 use crate::text::budget;
 
 const POINTER_ROOM: usize = 36;
@@ -19,6 +20,7 @@ pub fn step(entry: &Entry, room: usize) -> String {
         (Role::User, _) => "user:",
         (Role::Assistant, _) => "agent:",
         (Role::Tool, Outcome::Unanswered) => "did not run:",
+        (Role::Tool, Outcome::Pending) => "has no result yet, so check before repeating it:",
         (Role::Tool, Outcome::Refused) => "stopped by the user:",
         (Role::Tool, Outcome::Ran) if entry.error.is_some() => "failed",
         (Role::Tool, Outcome::Ran) => "ran",
@@ -36,7 +38,9 @@ pub fn step(entry: &Entry, room: usize) -> String {
             "(no output)"
         }
         Outcome::Ran => entry.text.trim(),
-        Outcome::Refused | Outcome::Unanswered => entry.request().unwrap_or_default(),
+        Outcome::Refused | Outcome::Unanswered | Outcome::Pending => {
+            entry.request().unwrap_or_default()
+        }
     };
     let start = format!("[{}] {who} ", entry.id);
     let arrow = if entry.role == Role::Tool && !text.is_empty() {
@@ -72,9 +76,10 @@ pub fn step(entry: &Entry, room: usize) -> String {
 /// The newest rows, each given less room than the one after it, and a pointer to those before.
 pub fn latest(history: &[Entry], room: usize) -> String {
     // The first request and the plan have sections of their own.
-    let rows = history
-        .iter()
-        .filter(|entry| entry.role != Role::System && entry.plan.is_none());
+    let rows = history.iter().filter(|entry| {
+        (entry.role != Role::System || voices::is_an_interruption(&entry.text))
+            && entry.plan.is_none()
+    });
     let rows: Vec<&Entry> = rows.collect();
     let rows = &rows[usize::from(rows.first().is_some_and(|entry| entry.role == Role::User))..];
     let (mut left, mut lines) = (room.saturating_sub(POINTER_ROOM), Vec::new());

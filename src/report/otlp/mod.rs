@@ -115,7 +115,7 @@ impl Collector {
             let body = input::read_from(response.body_mut().as_reader(), input::MB)?;
             let status = response.status();
             let complaint =
-                Clean::new(format!("it answered {status}: {body}")).one_line(COMPLAINT_LENGTH);
+                Clean::new(format!("it answered {status} {body}")).one_line(COMPLAINT_LENGTH);
             match status.as_u16() {
                 200..300 => return taken(&body),
                 400 => return Ok(Answer::BadData(complaint)),

@@ -18,9 +18,13 @@ const MAX_COMMAND_BYTES: usize = 600;
 fn flags_of(program: &str) -> Option<(&'static [&'static str], Written)> {
     Some(match program {
         "mysql" | "mysqldump" | "mysqladmin" | "mariadb" => (&["-p"], Written::Joined),
-        "curl" => (&["-u", "--user", "--proxy-user"], Written::AfterTheUser),
+        "curl" => (
+            &["-u", "-su", "-sSu", "-fsSu", "--user", "--proxy-user"],
+            Written::AfterTheUser,
+        ),
         "sshpass" | "login" | "mongo" | "mongosh" | "mongodump" => (&["-p"], Written::Apart),
         "redis" => (&["-a"], Written::Apart),
+        "keygen" => (&["-N"], Written::Apart),
         "sqlcmd" => (&["-P"], Written::Apart),
         "ldapsearch" => (&["-w"], Written::Apart),
         "IDENTIFIED" => (&["BY"], Written::Apart),
@@ -37,10 +41,17 @@ pub fn password_after(text: &str, program: Range<usize>) -> Option<Range<usize>>
         .match_indices('\n')
         .find(is_its_end)
         .map_or(rest, |(end, _)| &rest[..end]);
+    // The command may be a list of strings.
     let mut words = line
         .split_ascii_whitespace()
+        .flat_map(|word| word.trim_end_matches("\"]").split("\","))
+        .filter(|word| !word.is_empty())
         .take_while(|word| !matches!(*word, "&&" | "||" | "|" | ";"));
-    let joined = words.find_map(|word| flags.iter().find_map(|flag| word.strip_prefix(flag)))?;
+    let joined = words.find_map(|word| {
+        flags
+            .iter()
+            .find_map(|flag| word.trim_start_matches('"').strip_prefix(flag))
+    })?;
     let word = match written {
         _ if !joined.is_empty() => joined,
         Written::Joined => return None,

@@ -1,8 +1,9 @@
-//! Where the secrets in a text are. One pass and no regex, since every hook runs it.
+//! Where the secrets in a text are. No regex, since every hook runs it.
 
 mod assignments;
 mod commands;
 mod names;
+mod plain_view;
 mod private_keys;
 mod shapes;
 #[cfg(test)]
@@ -10,7 +11,10 @@ mod tests;
 mod urls;
 mod values;
 
+pub use names::words;
+
 use super::terminal::escape_length;
+use plain_view::View;
 use std::ops::Range;
 use values::Form;
 
@@ -18,16 +22,54 @@ const MAX_ESCAPE_BYTES: usize = 24;
 /// A longer run of a name's characters is data.
 const MAX_NAME_BYTES: usize = 80;
 
-/// They may overlap, and are in no order.
-pub fn spans(text: &str) -> Vec<Range<usize>> {
+/// They may overlap, and are in no order. `known` are secrets wherever they stand.
+pub fn spans(text: &str, known: &[String]) -> Vec<Range<usize>> {
+    let Found {
+        mut spans,
+        may_hide_more,
+    } = scan(text, known);
+    let is_escaped_in_json = |value: &String| {
+        value.contains(|c: char| !c.is_ascii() || c.is_control() || "\"\\".contains(c))
+    };
+    if (may_hide_more || known.iter().any(is_escaped_in_json))
+        && let Some(view) = View::of(text)
+    {
+        spans.extend(
+            scan(&view.text, known)
+                .spans
+                .into_iter()
+                .map(|span| view.in_the_original(span, text)),
+        );
+    }
+    spans
+}
+
+struct Found {
+    spans: Vec<Range<usize>>,
+    /// The text has a secret's name, or an escape that could cut one.
+    may_hide_more: bool,
+}
+
+fn scan(text: &str, known: &[String]) -> Found {
     let bytes = text.as_bytes();
     let mut spans = Vec::new();
+    for value in known.iter().filter(|value| value.len() <= text.len()) {
+        spans.extend(memchr::memmem::find_iter(bytes, value).map(|at| at..at + value.len()));
+    }
+    let mut may_hide_more = false;
     let mut at = 0;
     // What was rejected is not searched again from inside, which keeps the pass linear.
     let (mut shapes_from, mut names_from) = (0, 0);
     while at < bytes.len() {
         at = match bytes[at] {
-            0x1b => at + escape_length(&bytes[at..]).min(MAX_ESCAPE_BYTES),
+            0x1b => {
+                may_hide_more = true;
+                at + escape_length(&bytes[at..]).min(MAX_ESCAPE_BYTES)
+            }
+            b'\\' if bytes.get(at + 1) == Some(&b'u') => {
+                may_hide_more = true;
+                at + 2
+            }
             b'\\' if matches!(bytes.get(at + 1), Some(b'n' | b't' | b'r')) => at + 2,
             b'-' if let Some(key) = private_keys::at(text, at) => {
                 spans.push(key.clone());
@@ -50,8 +92,11 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
                     let name = back(bytes, at, MAX_NAME_BYTES, is_name_byte)
                         ..run(bytes, end, is_name_byte);
                     names_from = name.end;
-                    if name.len() < MAX_NAME_BYTES {
-                        spans.extend(assignments::value_given_to(text, name));
+                    if let Some(kind) = names::kind_in(text, &name) {
+                        may_hide_more = true;
+                        let value = assignments::value_given_to(text, name, kind);
+                        names_from = value.as_ref().map_or(names_from, |value| value.end);
+                        spans.extend(value);
                     }
                 }
                 spans.extend(commands::password_after(text, at..end));
@@ -60,7 +105,10 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
             _ => at + 1,
         };
     }
-    spans
+    Found {
+        spans,
+        may_hide_more,
+    }
 }
 
 /// For a name and a value that are already apart, as in JSON.

@@ -1,5 +1,8 @@
 //! The names that are given secrets, in text, in JSON and in the environment.
 
+use super::MAX_NAME_BYTES;
+use std::ops::Range;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A person may have chosen its value, which can then be any word.
@@ -17,6 +20,9 @@ const WORDS: &[(&str, Kind)] = &[
     ("passphrase", Kind::Password),
     ("passcode", Kind::Password),
     ("requirepass", Kind::Password),
+    ("dbpass", Kind::Password),
+    ("apikeys", Kind::Key),
+    ("passwords", Kind::Key),
     ("storepass", Kind::Password),
     ("keypass", Kind::Password),
     ("sshpass", Kind::Password),
@@ -148,8 +154,9 @@ const ABOUT: &[&str] = &[
     "text",
 ];
 /// The first three letters of each word above. Most words of a text have none of them.
-const STEMS: [[u8; 3]; 10] = [
+const STEMS: [[u8; 3]; 11] = [
     *b"pas", *b"pwd", *b"sec", *b"key", *b"tok", *b"aut", *b"coo", *b"cre", *b"psk", *b"pat",
+    *b"sig",
 ];
 
 /// The end of the run of letters and digits at `start`, and whether it may be part of a secret's name.
@@ -190,6 +197,20 @@ pub fn words(name: &str) -> Vec<String> {
 
 pub fn is_a_secrets_word(word: &str) -> bool {
     WORDS.iter().chain(ENDINGS).any(|(known, _)| *known == word)
+}
+
+/// A URL's parameters have shorter names.
+pub fn kind_in(text: &str, name: &Range<usize>) -> Option<Kind> {
+    let written = Some(&text[name.clone()]).filter(|name| name.len() < MAX_NAME_BYTES)?;
+    let is_a_parameter =
+        text[..name.start].ends_with(['?', '&']) && text[name.end..].starts_with('=');
+    match written {
+        "key" | "sig" | "X-Amz-Signature" if is_a_parameter => Some(Kind::Key),
+        // By far the commonest, and never a secret's.
+        "key" | "keys" | "path" | "Path" | "pattern" | "patch" | "create" | "second"
+        | "seconds" | "author" | "passed" => None,
+        _ => kind_of(written),
+    }
 }
 
 pub fn kind_of(name: &str) -> Option<Kind> {

@@ -158,6 +158,38 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     ("fio-u-", 60, Dotted),
     // Adobe
     ("p8e-", 32, Name),
+    // OpenShift
+    ("sha256~", 43, Name),
+    // SonarQube user
+    ("squ_", 40, Hexadecimal),
+    // SonarQube project
+    ("sqp_", 40, Hexadecimal),
+    // Mailgun
+    ("key-", 32, Hexadecimal),
+    // Square, Facebook
+    ("EAA", 60, Name),
+    // Dropbox
+    ("sl.", 130, Dotted),
+    // Artifactory reference
+    ("cmVmd", 59, Alphanumeric),
+    // Amazon Bedrock, short-lived
+    ("bedrock-api-key-", 28, Dotted),
+    // GitLab feed
+    ("glft-", 20, Name),
+    // GitLab SCIM
+    ("glsoat-", 20, Name),
+    // Slack client
+    ("xoxc-", 10, Name),
+    // Supabase secret
+    ("sb_secret_", 24, Name),
+    // Tailscale
+    ("tskey-", 30, Name),
+    // Replicate
+    ("r8_", 37, Alphanumeric),
+    // NVIDIA
+    ("nvapi-", 40, Name),
+    // Tavily
+    ("tvly-", 30, Name),
     // JSON Web Token
     ("eyJ", 30, Dotted),
     // Telegram, after the bot's number

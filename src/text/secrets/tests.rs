@@ -99,6 +99,22 @@ const FORMATS: &[(&str, &str)] = &[
     ("Frame.io", "fio-u-{64u}"),
     ("Adobe", "p8e-{32a}"),
     ("Telegram", "7012345678:AA{33u}"),
+    ("OpenShift", "sha256~{43u}"),
+    ("SonarQube user", "squ_{40x}"),
+    ("SonarQube project", "sqp_{40x}"),
+    ("Mailgun", "key-{32x}"),
+    ("Square, Facebook", "EAAA{60u}"),
+    ("Dropbox", "sl.{135u}"),
+    ("Artifactory reference", "cmVmd{59a}"),
+    ("Amazon Bedrock, short-lived", "bedrock-api-key-{120a}"),
+    ("GitLab feed", "glft-{20u}"),
+    ("GitLab SCIM", "glsoat-{20u}"),
+    ("Slack client", "xoxc-{12d}-{13d}-{64x}"),
+    ("Supabase secret", "sb_secret_{31u}"),
+    ("Tailscale", "tskey-auth-{12a}-{32a}"),
+    ("Replicate", "r8_{37a}"),
+    ("NVIDIA", "nvapi-{64u}"),
+    ("Tavily", "tvly-{32a}"),
     ("JSON Web Token", "eyJ{33u}.eyJ{71u}.{43u}"),
     ("OAuth bearer", "Bearer {20u}.{20a}+/=="),
 ];
@@ -165,6 +181,7 @@ fn each_marked_value_is_masked_and_nothing_else() {
         let mut random = Rng::with_seed(4);
         let text = case
             .replace("KEY_KIND", "PRIVATE KEY")
+            .replace("␛", "\x1b")
             .replace("BASE64", &made_up("{64a}", &mut random));
         let parts = text.split(['«', '»']).enumerate();
         let expected: String = parts
@@ -244,6 +261,48 @@ fn a_variables_value_is_masked_everywhere_unless_it_is_an_ordinary_word() {
             is_masked,
             "{name}={value}"
         );
+    }
+}
+
+#[test]
+fn no_mix_of_any_syntax_panics() {
+    let pieces = [
+        "password",
+        "name: ",
+        "value",
+        "{",
+        "\"",
+        "'",
+        "\\",
+        "\\u001b",
+        "\\u00e9",
+        "\x1b",
+        "語",
+        "é",
+        "\n",
+        "+",
+        "12\t",
+        "=",
+        ":",
+        " ",
+        "(",
+        "|",
+        "<",
+        ">",
+        "</",
+        "--token",
+        "- ",
+        "://",
+        "@",
+        "mysql -p",
+        "-----END PRIVATE KEY-----",
+        "Cookie",
+        "a1b2c3d4",
+    ];
+    let mut random = Rng::with_seed(5);
+    for _ in 0..40_000 {
+        let text = mix(&pieces, &mut random);
+        assert!(redact(&text).len() <= text.len() * MARK.len());
     }
 }
 

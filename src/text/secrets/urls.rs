@@ -2,7 +2,7 @@
 
 use super::names::is_a_secrets_word;
 use super::run;
-use super::values::{Form, is_a_placeholder};
+use super::values::{Form, is_a_placeholder, looks_generated};
 use std::ops::Range;
 
 /// What follows one of these is the secret.
@@ -14,7 +14,7 @@ const WEBHOOKS: &[&str] = &[
     ".webhook.office.com/webhookb2/",
     "api.telegram.org/bot",
 ];
-const MIN_WEBHOOK_BYTES: usize = 24;
+const MIN_TOKEN_BYTES: usize = 24;
 const MAX_URL_BYTES: usize = 400;
 
 pub fn secret_after_the_scheme(text: &str, start: usize) -> Option<Range<usize>> {
@@ -22,14 +22,17 @@ pub fn secret_after_the_scheme(text: &str, start: usize) -> Option<Range<usize>>
     let url = &rest[..run(rest.as_bytes(), 0, |byte| {
         byte > b' ' && !b"\"'`<>".contains(&byte)
     })];
-    let secret = password(url).or_else(|| webhook(url))?;
+    let secret = password(url)
+        .or_else(|| token_as_the_user(url))
+        .or_else(|| webhook(url))?;
     Some(start + secret.start..start + secret.end)
 }
 
 /// People paste one in without escaping it, so it may have any character.
 fn password(url: &str) -> Option<Range<usize>> {
-    let first_at = url.find('@')?;
-    let (user, _) = url[..first_at].split_once(':')?;
+    let (user, _) = url.split_once(':')?;
+    // The user's name may be an address.
+    let first_at = user.len() + url[user.len()..].find('@')?;
     let host_end = url[first_at..]
         .find('/')
         .map_or(url.len(), |slash| first_at + slash);
@@ -45,6 +48,12 @@ fn password(url: &str) -> Option<Range<usize>> {
     (!is_none).then_some(span)
 }
 
+fn token_as_the_user(url: &str) -> Option<Range<usize>> {
+    let (user, _) = url.split_once('@')?;
+    (user.len() >= MIN_TOKEN_BYTES && !user.contains(['/', ':']) && looks_generated(user))
+        .then_some(0..user.len())
+}
+
 fn webhook(url: &str) -> Option<Range<usize>> {
     let host_end = url.find('/')?;
     let start = WEBHOOKS.iter().find_map(|webhook| {
@@ -52,6 +61,5 @@ fn webhook(url: &str) -> Option<Range<usize>> {
         (url[..host_end].ends_with(host) && url[host_end..].starts_with(path))
             .then_some(host_end + path.len())
     })?;
-    (url.len() - start >= MIN_WEBHOOK_BYTES && !url.contains(['{', '$']))
-        .then_some(start..url.len())
+    (url.len() - start >= MIN_TOKEN_BYTES && !url.contains(['{', '$'])).then_some(start..url.len())
 }

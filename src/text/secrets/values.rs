@@ -60,6 +60,8 @@ const NOT_VALUES: &[&str] = &[
     "varchar",
     "bearer",
     "basic",
+    "oauth2",
+    "hashed",
     "hidden",
     "default",
     "filtered",
@@ -176,7 +178,12 @@ fn is_a_label(name: &str, value: &str) -> bool {
     let mut secrets_words = words.iter().filter(|word| names::is_a_secrets_word(word));
     let speaks_of_it =
         secrets_words.any(|word| names_a_variable || (value.contains(' ') && own.contains(word)));
-    is_its_name || speaks_of_it || value.starts_with("-----")
+    let is_a_file = [".key", ".pem", ".json", ".txt"]
+        .iter()
+        .any(|ending| value.ends_with(ending));
+    // Nobody types a password with an input method.
+    let is_a_translation = value.chars().all(|c| c > '\u{2e80}');
+    is_its_name || is_a_file || is_a_translation || speaks_of_it || value.starts_with("-----")
 }
 
 /// A call, an index, a generic type, or what starts with an operator.
@@ -186,7 +193,7 @@ fn is_an_expression(value: &str) -> bool {
         .find(|c: char| !c.is_ascii_alphanumeric() && !"_.:?$!".contains(c))
         .unwrap_or(code.len());
     let (path, rest) = code.split_at(path_end);
-    let is_applied = rest.starts_with(['(', '[', '<']) || rest.starts_with("->");
+    let is_applied = rest.starts_with(['(', '[', '<', '{']) || rest.starts_with("->");
     let starts_with_a_bracket = value.starts_with(['(', '[', '{', '|']);
     if path.is_empty() {
         return starts_with_a_bracket || code.starts_with('\'');
@@ -197,6 +204,14 @@ fn is_an_expression(value: &str) -> bool {
                 .iter()
                 .any(|owner| path.starts_with(owner)));
     let is_an_array = value.starts_with("[0");
+    let is_generated = path.contains(char::is_uppercase)
+        && path.contains(|c: char| c.is_ascii_digit())
+        && !path.contains([':', '.'])
+        && rest.starts_with('(')
+        && !rest.ends_with([')', '(']);
+    if is_generated && !rest.contains(['"', '\'', '&']) {
+        return false;
+    }
     is_a_member
         || is_an_array
         || (is_applied && path.contains("::"))
@@ -301,7 +316,7 @@ pub fn is_made_of_words(text: &str) -> bool {
         && (changes_of_case < 3 || changes_of_case * 7 < letters * 2)
 }
 
-fn looks_generated(value: &str) -> bool {
+pub fn looks_generated(value: &str) -> bool {
     const MIN_DIGITS_ALONE: usize = 16;
     let is_a_place = value.starts_with("./") || value.starts_with("~/") || value.contains("://");
     let pieces = || value.split(|c: char| !c.is_ascii_alphanumeric());
@@ -312,5 +327,5 @@ fn looks_generated(value: &str) -> bool {
             (_, true) => piece.len() >= MIN_KEY_BYTES,
         };
     let is_one_word = !value.contains(' ') || value.contains('=');
-    value.is_ascii() && is_one_word && !is_a_place && pieces().any(is_generated)
+    is_one_word && !is_a_place && pieces().any(is_generated)
 }

@@ -1,5 +1,7 @@
 //! The value that follows a secret's name, in the forms of shells, config files and the common languages.
 
+mod literals;
+
 use super::names::{self, Kind};
 use super::values::{self, Form};
 use super::{back, is_blank, is_name_byte, run};
@@ -11,30 +13,35 @@ const SIGNS: &[&str] = &[
     "：",
 ];
 /// After one of these, a name and its value have only spaces between them.
-const DECLARING: &[&str] = &["ENV", "setenv", "-x", "-gx", "-Ux", "set", "setx"];
+const DECLARING: &[&str] = &[
+    "ENV", "--global", "setenv", "-x", "-gx", "-Ux", "set", "setx",
+];
 /// Where the name is itself a value, its own follows under one of these, as in Kubernetes and .NET.
-const VALUE_KEYS: &[&str] = &["value", "Value", "default"];
+const VALUE_KEYS: &[&str] = &["value", "Value", "default", "<string"];
 /// How far before or after a name its surroundings are read.
 const REACH: usize = 120;
+/// So much of a value decides whether it is a secret, which keeps a long line linear.
+const MAX_WORD_BYTES: usize = 200;
+const MAX_HEADER_BYTES: usize = 2000;
 const MIN_GENERATED_BYTES: usize = 16;
 /// A longer value is masked only this far.
 const MAX_VALUE_BYTES: usize = 16_384;
 
-pub fn value_given_to(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+pub fn value_given_to(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
     let written = &text[name.clone()];
-    // Most such words stand in prose or code with nothing given to them, and are spared the look-up.
-    if !text[name.end..].starts_with([
-        ' ', '\t', '\n', '\r', '=', ':', '：', '"', '\'', '`', '\\', '>', '(', '?', ']',
-    ]) {
+    let (mut value, form) = Assignment { text, name, kind }.value()?;
+    let judged =
+        &text[value.start..text.floor_char_boundary(value.end.min(value.start + MAX_WORD_BYTES))];
+    if !values::is_a_secret(written, kind, judged, form) {
         return None;
     }
-    let assignment = Assignment {
-        text,
-        kind: names::kind_of(written)?,
-        name,
-    };
-    let (value, form) = assignment.value()?;
-    values::is_a_secret(written, assignment.kind, &text[value.clone()], form).then_some(value)
+    // A word that was read only so far goes on.
+    if form != Form::Quoted && value.len() + char::MAX_LEN_UTF8 >= MAX_WORD_BYTES {
+        value.end = run(text.as_bytes(), value.end, |byte| {
+            byte > b' ' && !b"\"'\\".contains(&byte)
+        });
+    }
+    Some(value)
 }
 
 struct Assignment<'a> {
@@ -78,6 +85,10 @@ impl Assignment<'_> {
         let is_quoted =
             closed > self.name.end && self.before().ends_with(['"', '\'', '`', '.', '[', ':']);
         let name_end = if is_quoted { closed } else { self.name.end };
+        let suffix = ["[]", "**", " { get; set; }"]
+            .iter()
+            .find(|suffix| self.text[name_end..].starts_with(**suffix));
+        let name_end = name_end + suffix.map_or(0, |suffix| suffix.len());
         let next = self.after_blanks(name_end);
         let rest = &self.text[next..];
         if let Some(sign) = SIGNS.iter().find(|sign| rest.starts_with(**sign)) {
@@ -92,11 +103,20 @@ impl Assignment<'_> {
                 && (self.is_a_flag()
                     || self
                         .before()
-                        .trim_end_matches(['"', '\'', '\\'])
+                        .trim_end_matches(['"', '\'', '\\', ' '])
                         .ends_with('(')) =>
             {
-                self.quoted(self.after_blanks(next + 1))
+                self.wrapped(next + 1)
                     .filter(|(value, _)| self.is_no_next_name(value))
+            }
+            b'\n' | b'\r' if self.is_a_flag() => {
+                let item = self
+                    .from(next, REACH)
+                    .trim_start()
+                    .strip_prefix("- ")
+                    .filter(|item| !item.starts_with('-'))?;
+                let start = next + self.from(next, REACH).len() - item.len();
+                self.quoted(start).or_else(|| self.variable(start))
             }
             _ if next > name_end && !is_quoted => self.after_a_space(next),
             _ => None,
@@ -133,7 +153,11 @@ impl Assignment<'_> {
         let is_an_arm_of_a_match = written == "=>"
             && self.text[self.name.start..].starts_with(char::is_uppercase)
             && !self.before().ends_with(['"', '\'']);
-        if let Some(value) = self.quoted(start).filter(|_| !is_an_arm_of_a_match) {
+        let is_a_command = sign.start == self.name.end && self.text[sign.end..].starts_with('`');
+        if let Some(value) = self
+            .wrapped(start)
+            .filter(|_| !is_an_arm_of_a_match && !is_a_command)
+        {
             // In `a ? "password" : "text"` the colon belongs to the question mark.
             return (!self
                 .before()
@@ -202,63 +226,6 @@ impl Assignment<'_> {
                 .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     }
 
-    /// Between the quotes that start at `at`, also where those are escaped in a string of their own.
-    fn quoted(&self, at: usize) -> Option<Value> {
-        const MAX_PREFIX_BYTES: usize = 3;
-        let prefix_end = run(self.from(at, MAX_PREFIX_BYTES).as_bytes(), 0, |byte| {
-            b"brufRL@$#".contains(&byte)
-        });
-        let quote_at = run(self.bytes(), at + prefix_end, |byte| byte == b'\\');
-        let quote = *self
-            .bytes()
-            .get(quote_at)
-            .filter(|byte| b"\"'`".contains(byte))?;
-        let is_tripled = self.bytes()[quote_at..].starts_with(&[quote; 3]);
-        let start = quote_at + if is_tripled { 3 } else { 1 };
-        let closing = &self.text[at + prefix_end..start];
-        let rest = self.from(start, MAX_VALUE_BYTES);
-        let is_its_end = |&(end, _): &(usize, &str)| {
-            (end - back(rest.as_bytes(), end, end, |byte| byte == b'\\')).is_multiple_of(2)
-        };
-        let line_end = rest
-            .find('\n')
-            .filter(|_| !is_tripled)
-            .unwrap_or(rest.len());
-        let end = match rest[..line_end].match_indices(closing).find(is_its_end) {
-            Some((end, _)) => end,
-            // The text was cut, or the quote closes a string that the name is in.
-            None if rest[..line_end].contains([' ', ')', ',']) => return None,
-            None => line_end,
-        };
-        // As between the strings of `"password: " + value + "!"`.
-        let is_between_strings = rest.starts_with([' ', ',', ')', '+', ';'])
-            && self.before().matches(char::from(quote)).count() % 2 == 1
-            && !self.before().ends_with(char::from(quote));
-        (!is_between_strings).then_some((start..start + end, Form::Quoted))
-    }
-
-    /// The end of the word at `start`, without the punctuation of what it stands in.
-    fn word_end(&self, start: usize) -> usize {
-        const ENDS: &[&str] = &[
-            "\\n", "\\r", "\\\"", "\",", "',", "\"]", "\"}", "\")", "')", "</",
-        ];
-        let rest = self.from(start, MAX_VALUE_BYTES);
-        let word = &rest[..run(rest.as_bytes(), 0, |byte| byte > b' ')];
-        let end = ENDS
-            .iter()
-            .filter_map(|end| word.find(end))
-            .min()
-            .unwrap_or(word.len());
-        let mut word = word[..end].trim_end_matches(['"', '\'', '`', '\\', ',', ';']);
-        while let Some(shorter) = word
-            .strip_suffix([')', ']', '}'])
-            .filter(|_| !word.contains(['(', '[', '{']))
-        {
-            word = shorter.trim_end_matches(['"', '\'']);
-        }
-        start + word.len()
-    }
-
     fn variable(&self, start: usize) -> Option<Value> {
         let (before, mut end) = (self.before(), self.word_end(start));
         let word = &self.text[start..end];
@@ -313,6 +280,14 @@ impl Assignment<'_> {
                 .iter()
                 .any(|owner| self.before().ends_with(owner));
         let closes_a_literal = self.from(end, REACH).trim_start().starts_with(['}', ')']);
+        let is_a_number = self.kind == Kind::Password
+            && self.before().ends_with('"')
+            && self.text[start..end]
+                .bytes()
+                .all(|byte| byte.is_ascii_digit());
+        if is_a_number {
+            return Some((start..end, Form::Quoted));
+        }
         let is_a_setting = starts_its_line
             && self.ends_its_line(end)
             && !closes_a_literal
@@ -348,7 +323,7 @@ impl Assignment<'_> {
             || first.starts_with("AWS4");
         let end = if takes_the_line {
             start
-                + run(self.from(start, MAX_VALUE_BYTES).as_bytes(), 0, |byte| {
+                + run(self.from(start, MAX_HEADER_BYTES).as_bytes(), 0, |byte| {
                     byte >= b' ' && byte != b'\''
                 })
         } else if first.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -363,7 +338,9 @@ impl Assignment<'_> {
 
     /// YAML's `|` or `>`, and the lines that are indented under it.
     fn block(&self, start: usize) -> Option<Value> {
-        let (marker, lines) = self.from(start, MAX_VALUE_BYTES).split_once('\n')?;
+        let rest =
+            Some(self.from(start, MAX_VALUE_BYTES)).filter(|rest| rest.starts_with(['|', '>']))?;
+        let (marker, lines) = rest.split_once('\n')?;
         if !matches!(marker.trim_end(), "|" | ">" | "|-" | ">-" | "|+") {
             return None;
         }
@@ -384,22 +361,37 @@ impl Assignment<'_> {
     }
 
     fn under_a_value_key(&self, name_end: usize) -> Option<Value> {
-        let is_punctuation = |c: char| c.is_whitespace() || "\"'\\,:=".contains(c);
-        let key = self.before().trim_end_matches(is_punctuation);
-        if !["name", "Name", "key", "Key"]
+        let in_its_name = |c: char| c.is_ascii_alphanumeric() || "./".contains(c);
+        let is_punctuation = |c: char| c.is_whitespace() || "\"'\\,:=>".contains(c);
+        let before = self.before();
+        let without_its_path = if before.ends_with(['.', '/']) {
+            before.trim_end_matches(in_its_name)
+        } else {
+            before
+        };
+        let key = without_its_path.trim_end_matches(is_punctuation);
+        if !["name", "Name", "key", "Key", "variable"]
             .iter()
             .any(|word| key.ends_with(word))
         {
             return None;
         }
         let rest = self.from(name_end, REACH);
-        let next = rest.trim_start_matches(is_punctuation);
-        let after = VALUE_KEYS
+        let (at, key) = VALUE_KEYS
             .iter()
-            .find_map(|key| next.strip_prefix(key))?
+            .filter_map(|key| Some((rest.find(key)?, key)))
+            .min()?;
+        let is_of_another = rest[..at].contains(['}', ')', ';'])
+            || rest[..at].contains("- ")
+            || rest[..at].contains("/>");
+        let after = rest[at + key.len()..]
             .trim_start_matches(['"', '\\', ' '])
-            .strip_prefix([':', '='])?;
+            .strip_prefix([':', '=', '>'])
+            .filter(|_| !is_of_another)?;
         let start = self.after_blanks(name_end + rest.len() - after.len());
+        if self.text[..start].ends_with('>') {
+            return self.element(start);
+        }
         self.quoted(start)
             .or_else(|| Some((start..self.word_end(start), Form::Variable)))
     }
