@@ -20,7 +20,10 @@ impl View {
         let bytes = text.as_bytes();
         let is_json = bytes.trim_ascii_start().starts_with(b"{")
             || bytes.trim_ascii_start().starts_with(b"[");
-        let is_a_diff = text.starts_with('+') || text.contains("\n+") || text.contains("\\n+");
+        let is_a_diff = text.starts_with('+')
+            || ["\n+", "\\n+", "@@ -"]
+                .iter()
+                .any(|sign| text.contains(sign));
         let mut view = Self {
             runs: vec![(0, 0)],
             ..Self::default()
@@ -102,7 +105,7 @@ fn json_escape(bytes: &[u8]) -> Option<(usize, Option<char>)> {
 
 /// Its length, and what keeps the line's indent.
 fn line_prefix(line: &[u8], is_a_diff: bool) -> Option<(usize, Option<char>)> {
-    if is_a_diff && matches!(line, [b'+' | b'-', second, ..] if *second != b'-') {
+    if is_a_diff && matches!(line, [b'+' | b'-', ..]) {
         return Some((1, Some(' ')));
     }
     let line = &line[..line.len().min(MAX_PREFIX_BYTES)];

@@ -190,6 +190,34 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     ("nvapi-", 40, Name),
     // Tavily
     ("tvly-", 30, Name),
+    // Stripe restricted production
+    ("rk_prod_", 10, Name),
+    // GitLab feature flags
+    ("glffct-", 20, Name),
+    // GitLab incoming mail
+    ("glimt-", 20, Name),
+    // Hugging Face organisation
+    ("api_org_", 34, Alphanumeric),
+    // Doppler service
+    ("dp.st.", 40, Dotted),
+    // Square secret
+    ("sq0csp-", 40, Name),
+    // Sourcegraph
+    ("sgp_", 40, Name),
+    // Typeform
+    ("tfp_", 59, Dotted),
+    // Docker organisation
+    ("dckr_oat_", 24, Name),
+    // Figma
+    ("figd_", 40, Name),
+    // LangSmith
+    ("lsv2_", 40, Name),
+    // Bitbucket
+    ("ATBB", 32, Alphanumeric),
+    // Netlify
+    ("nfp_", 36, Alphanumeric),
+    // Google refresh
+    ("1//0", 60, Name),
     // JSON Web Token
     ("eyJ", 30, Dotted),
     // Telegram, after the bot's number

@@ -16,7 +16,6 @@ const WRAPPERS: &[&str] = &[
     "Buffer.from(",
     "Field(default=",
     "!!str ",
-    "** ",
     "(",
     "{",
     "[",

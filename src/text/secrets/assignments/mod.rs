@@ -148,7 +148,15 @@ impl Assignment<'_> {
     }
 
     fn after_a_sign(&self, sign: Range<usize>) -> Option<Value> {
-        let start = self.after_blanks(sign.end);
+        // Markdown's bold may end after the colon.
+        let start = self.after_blanks(
+            sign.end
+                + if self.text[sign.end..].starts_with("** ") {
+                    2
+                } else {
+                    0
+                },
+        );
         let written = &self.text[sign.clone()];
         let is_an_arm_of_a_match = written == "=>"
             && self.text[self.name.start..].starts_with(char::is_uppercase)
