@@ -27,7 +27,7 @@ impl Calibration {
         }
         let count = samples.len() as f64;
         let margin = if self.is_conservative {
-            (20_f64.ln() / (2.0 * count)).sqrt()
+            (libm::log(20.0) / (2.0 * count)).sqrt()
         } else {
             0.0
         };

@@ -3,6 +3,8 @@
 use super::{history::Entry, row::Role};
 use crate::text::anchors::{self, Kind};
 use indexmap::IndexMap;
+// The standard library's would make each hook load the system's library of mathematics.
+use libm::{expf, log1pf, logf};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub const FEATURES: usize = 26;
@@ -50,7 +52,7 @@ impl Use {
         let [written, spoken, read] = traces.map(|trace| {
             [
                 trace.rows.min(1.0),
-                trace.rows.ln_1p(),
+                log1pf(trace.rows),
                 trace.recency.sqrt(),
             ]
         });
@@ -76,9 +78,9 @@ impl Use {
         ];
         let amounts = [
             1.0,
-            self.mentions.ln_1p(),
+            log1pf(self.mentions),
             self.prominence.sqrt(),
-            (name.len() as f32).ln(),
+            logf(name.len() as f32),
             written[0] * read[0],
         ];
         let all = [
@@ -162,13 +164,12 @@ pub fn uses(history: &[Entry]) -> IndexMap<&str, Use, FxBuildHasher> {
 }
 
 pub fn likelihood(features: &[f32; FEATURES], weights: &[f32; FEATURES]) -> f32 {
-    1.0 / (1.0
-        + (-features
-            .iter()
-            .zip(weights)
-            .map(|(feature, weight)| feature * weight)
-            .sum::<f32>())
-        .exp())
+    let score: f32 = features
+        .iter()
+        .zip(weights)
+        .map(|(feature, weight)| feature * weight)
+        .sum();
+    1.0 / (1.0 + expf(-score))
 }
 
 /// As `item_59` and `toolu_01Ab` are.

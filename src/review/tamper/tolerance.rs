@@ -48,7 +48,7 @@ pub struct Tolerance {
 }
 
 fn of_digits(digits: f64) -> f64 {
-    0.5 * 10_f64.powf(-digits)
+    0.5 * 10_f64.powi(-digits as i32)
 }
 
 fn value(source: &Source, range: &Range<usize>) -> Option<f64> {

@@ -159,16 +159,34 @@ const STEMS: [[u8; 3]; 11] = [
     *b"sig",
 ];
 
+/// Whether three letters are a stem, by their last five bits each, which are the same in either case.
+static IS_A_STEM: [bool; 1 << 15] = {
+    let mut table = [false; 1 << 15];
+    let mut row = 0;
+    while row < STEMS.len() {
+        let [first, second, third] = STEMS[row];
+        table[shifted_in(shifted_in(shifted_in(0, first), second), third)] = true;
+        row += 1;
+    }
+    table
+};
+
+const fn shifted_in(latest: usize, letter: u8) -> usize {
+    (latest << 5 | letter as usize & 0x1f) & 0x7fff
+}
+
 /// The end of the run of letters and digits at `start`, and whether it may be part of a secret's name.
 pub fn scan_word(bytes: &[u8], start: usize) -> (usize, bool) {
-    const LOWER_CASE: u8 = 0x20;
-    let (mut end, mut latest, mut has_a_stem) = (start, [0; 3], false);
-    while let Some(byte) = bytes.get(end).filter(|byte| byte.is_ascii_alphanumeric()) {
-        latest = [latest[1], latest[2], byte | LOWER_CASE];
-        has_a_stem |= STEMS.contains(&latest);
+    let (mut end, mut latest, mut has_a_stem) = (start, 0, false);
+    while let Some(&byte) = bytes.get(end).filter(|byte| byte.is_ascii_alphanumeric()) {
+        latest = shifted_in(latest, byte);
+        has_a_stem |= IS_A_STEM[latest];
         end += 1;
     }
-    (end, has_a_stem || latest[1..] == *b"pw")
+    (
+        end,
+        has_a_stem || matches!(bytes[start..end], [.., b'p' | b'P', b'w' | b'W']),
+    )
 }
 
 /// `dbPassword2`, `DB_PASSWORD` and `db-password` have the same two. Digits and signs are left out.

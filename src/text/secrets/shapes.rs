@@ -225,6 +225,7 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     (BEARER, 16, Dotted),
 ];
 const TELEGRAM: &str = "AA";
+const SHORTEST_TOKEN: usize = 15;
 const BEARER: &str = "Bearer ";
 
 /// For each first byte, a bit for each second one that a shape starts with. So most words cost one look-up.
@@ -256,6 +257,10 @@ pub fn at(text: &str, start: usize, searched_to: &mut usize) -> Option<Range<usi
     let bytes = text.as_bytes();
     let second = *bytes.get(start + 1).filter(|byte| byte.is_ascii())?;
     if STARTS[usize::from(bytes[start])] >> second & 1 == 0 {
+        return None;
+    }
+    let is_cut_short = bytes.get(start..start + SHORTEST_TOKEN)?.contains(&b' ');
+    if is_cut_short && !bytes[start..].starts_with(BEARER.as_bytes()) {
         return None;
     }
     let &(prefix, least, alphabet) = SHAPES
