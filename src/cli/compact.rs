@@ -32,10 +32,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let archive = Archive::new(&settings)?;
     archive.checked_budget(arguments.budget)?;
     let judge = Judge::named(arguments.provider, &settings)?;
-    let progress = super::progress(std::slice::from_ref(file));
+    let progress = super::progress::Progress::over(std::slice::from_ref(file));
     let name = arguments.session.as_deref().filter(|name| !name.is_empty());
-    let ingested = archive.ingest(progress.wrap_read(crate::text::input::open(file)?), name);
-    progress.finish_and_clear();
+    let ingested = archive.ingest(progress.open(file)?, name);
+    drop(progress);
     let ingested = ingested.and_then(|ingested| ingested.context("it holds no messages"));
     let ingested = ingested.with_context(|| format!("cannot compact {}", file.display()))?;
     let warn = |warning: String| system::tell(format!("jev: {warning}"));

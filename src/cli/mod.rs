@@ -17,6 +17,7 @@ mod init;
 mod layer;
 mod log;
 mod manuals;
+mod progress;
 mod providers;
 mod prune;
 mod recover;
@@ -275,22 +276,6 @@ fn command(text: &str) -> Result<String, &'static str> {
     } else {
         Ok(text.into())
     }
-}
-
-/// A bar over the files' bytes, on a terminal only.
-fn progress(files: &[std::path::PathBuf]) -> indicatif::ProgressBar {
-    let bytes: u64 = files
-        .iter()
-        .filter_map(|path| path.metadata().ok())
-        .map(|metadata| metadata.len())
-        .sum();
-    if bytes < MB {
-        return indicatif::ProgressBar::hidden();
-    }
-    let style =
-        indicatif::ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")
-            .expect("the template is valid");
-    indicatif::ProgressBar::new(bytes).with_style(style)
 }
 
 /// For approving and getting files back, which neither a misspelt mode nor a mistake in a config may stop.

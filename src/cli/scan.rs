@@ -14,15 +14,15 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let progress = super::progress(&arguments.files);
+    let progress = super::progress::Progress::over(&arguments.files);
     let (mut runs, mut stopped, mut saved) = (0_u64, 0_u64, 0);
     for path in &arguments.files {
-        let source = progress.wrap_read(crate::text::input::open(path)?);
+        let source = progress.open(path)?;
         let mut report = |outcome: ScannedRun| {
             runs += 1;
             stopped += u64::from(outcome.stop_at.is_some());
             saved += outcome.stop_at.map_or(0, |at| outcome.steps - at);
-            progress.suspend(|| {
+            crate::system::live_line::giving_way(b"\n", || {
                 if arguments.json {
                     super::print_json(&outcome)
                 } else {
@@ -33,10 +33,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let unread = scan::each_run(&path.to_string_lossy(), source, &mut report)
             .with_context(|| format!("cannot scan {}", path.display()))?;
         if let Some(unread) = crate::agents::unread_notice(unread) {
-            progress.suspend(|| crate::system::tell(format!("jev: {}: {unread}", path.display())));
+            crate::system::tell(format!("jev: {}: {unread}", path.display()));
         }
     }
-    progress.finish_and_clear();
+    drop(progress);
     if arguments.json || runs == 1 {
         return Ok(());
     }

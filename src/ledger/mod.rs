@@ -45,6 +45,7 @@ const SCHEMA: Schema = Schema {
         Migration::Sql(include_str!("migrations/0002_steps.sql")),
         Migration::Code(session_migration::run),
         Migration::Sql(include_str!("migrations/0004_outcomes.sql")),
+        Migration::Sql(include_str!("migrations/0005_clock.sql")),
     ],
 };
 

@@ -36,7 +36,11 @@ impl Ledger {
     fn prune_rows(&self, table: &str, before: Millis) -> Result<usize> {
         let is_old = "at - clock_behind < ?1 * 1000";
         // Found with no write lock, so that no batch has to search the rest of the table.
-        let sql = format!("SELECT ifnull(max(at), 0) FROM {table} WHERE {is_old}");
+        let sql = format!(
+            "SELECT max(
+                (SELECT ifnull(max(at), 0) FROM {table} WHERE at < ?1 * 1000),
+                (SELECT ifnull(max(at), 0) FROM {table} INDEXED BY {table}_behind_the_clock WHERE clock_behind > 0 AND {is_old}))"
+        );
         let last: i64 = self
             .0
             .read(|connection| Ok(connection.query_row(&sql, [before], |row| row.get(0))?))?;

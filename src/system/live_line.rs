@@ -96,7 +96,7 @@ fn is_in_the_foreground() -> bool {
 }
 
 /// Keeps the line away while `write` puts those `bytes` where the person may see them.
-pub(super) fn giving_way<T>(bytes: &[u8], write: impl FnOnce() -> T) -> T {
+pub fn giving_way<T>(bytes: &[u8], write: impl FnOnce() -> T) -> T {
     {
         let mut screen = screen();
         screen.erase();
