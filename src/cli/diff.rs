@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A checkpoint's id, or start
+    /// A checkpoint's id, start or best
     #[arg(default_value = "start")]
     from: String,
     /// Another checkpoint [default: the worktree now]

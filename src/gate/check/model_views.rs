@@ -50,7 +50,10 @@ impl Views {
                 path: file.path(),
                 hunk,
             };
-            match (why_withheld(file), &judge) {
+            // With no model, a plain file is left out for that reason.
+            let has_no_model =
+                matches!(judge, Ok(None)) && flags::kind_of(file.path()) == FileKind::Other;
+            match (why_withheld(file).filter(|_| !has_no_model), &judge) {
                 (Some(why), _) => views.skip(&numbered, why),
                 (None, Ok(None)) if gate.settings.env.text("TYPESAFE_API_KEY").is_some() => {
                     views.skip(&numbered, "not judged by a model (none was asked)")

@@ -232,6 +232,11 @@ pub fn kind_in(text: &str, name: &Range<usize>) -> Option<Kind> {
 }
 
 pub fn kind_of(name: &str) -> Option<Kind> {
+    // Each key of JSON and each variable comes here, and splitting a name into words allocates.
+    let mut runs = name.split(|c: char| !c.is_ascii_alphanumeric());
+    if !runs.any(|run| scan_word(run.as_bytes(), 0).1) {
+        return None;
+    }
     let words = words(name);
     let last = words.last()?;
     // The shell's own variable for its folder.
