@@ -155,7 +155,7 @@ impl Catalog {
         // What a restore or a rejection has left is untested, and may be better.
         let is_blocked = last.tested.as_ref()?.is_blocked;
         // Undoing a finding costs less than undoing all the work.
-        let is_worth_it = |best: &&Checkpoint| !is_blocked || best.why != Why::Start;
+        let is_worth_it = |best: &&Checkpoint| !is_blocked || best.launch.is_some();
         self.best(session)
             .filter(|best| best.id != last.id)
             .filter(is_worth_it)

@@ -317,7 +317,8 @@ impl<'a> Checkpointer<'a> {
                 Occasion::Rejection => Why::Restore,
             },
             session: &tag,
-            launch: Some(launches).filter(|&count| count > 0),
+            // A baseline holds none of the work of the launch that it precedes.
+            launch: Some(launches).filter(|&count| count > 0 && !is_baseline),
             is_baseline,
             is_always_listed: matches!(occasion, Occasion::AfterLaunch | Occasion::Rejection),
             max_bytes: if is_baseline {

@@ -166,6 +166,16 @@ fn a_hold_leads_with_the_agents_own_error_or_words() {
 }
 
 #[test]
+fn what_the_first_check_leaves_behind_is_not_taken_for_a_launchs_work() {
+    let sandbox = project("spoil a");
+    sandbox.sh("echo works >a; git commit -qam 'one works'");
+    let flags = "--repeat --patience 1 --verify 'touch cache; sh run-tests.sh'";
+    let ended = run(&sandbox, flags).run().exits(2);
+    assert!(!ended.err.contains("the best was launch"), "{}", ended.err);
+    assert!(sandbox.sh("jev report").contains("best is the start"));
+}
+
+#[test]
 fn patience_holds_and_offers_the_best_launch() {
     let sandbox = project("case $launch in 1) fix a b ;; 2) fix c ;; *) spoil a b c ;; esac");
     let ended = repeat(&sandbox, "--patience 2")
