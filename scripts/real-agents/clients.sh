@@ -34,7 +34,7 @@ END
     ;;
   opencode | opencode2)
     echo '{"'\$'schema":"https://opencode.ai/config.json",
-      "model":"anthropic/claude-sonnet-4-5","share":"disabled","provider":{"anthropic":
+      "model":"anthropic/claude-sonnet-4-6","share":"disabled","provider":{"anthropic":
       {"options":{"baseURL":"'"$url"'/v1","apiKey":"dummy"}}}}' >opencode.json
     variables=(OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1
       npm_config_offline=true)
@@ -54,7 +54,7 @@ END
     mkdir -p "$home/.pi/agent"
     echo '{"providers":{"anthropic":{"baseUrl":"'"$url"'"}}}' >"$home/.pi/agent/models.json"
     variables=(ANTHROPIC_API_KEY=dummy PI_OFFLINE=1)
-    client=(pi -p go --mode json --model anthropic/claude-sonnet-4-5 --approve)
+    client=(pi -p go --mode json --model anthropic/claude-sonnet-4-6 --approve)
     ;;
   qwen)
     mkdir "$home/.qwen"
