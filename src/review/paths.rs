@@ -238,13 +238,14 @@ pub fn is_examined(path: &str) -> bool {
 pub fn is_source(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let is_code = Language::of(&name).is_some()
+    let language = Language::of(&name);
+    let is_code = language.is_some()
         || is_in_another_language(&name)
         || MORE_SOURCE_ENDINGS.contains(&ending);
     let holds_settings = crate::text::words_of_a_name(path)
         .iter()
         .any(|word| SETTINGS_WORDS.contains(&&**word));
-    let is_a_test = Language::of(&name)
+    let is_a_test = language
         .is_some_and(|language| (language.collects)(&name) && !language.rules.has_tests_among_code);
     let is_hidden = path
         .split('/')

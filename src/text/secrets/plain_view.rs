@@ -1,6 +1,6 @@
 //! A text without what tools wrap around it: colours, the escapes of JSON's strings, line numbers and a diff's signs.
 
-use super::run;
+use super::{back, run};
 use crate::text::terminal::escape_length;
 use std::ops::Range;
 
@@ -119,11 +119,7 @@ fn line_prefix(line: &[u8], is_a_diff: bool) -> Option<(usize, Option<char>)> {
     }
     let word = &line[..run(line, 0, |byte| byte > b' ' && byte != b'"')];
     let ends_a_number = |at: usize| {
-        let digits = word[..at]
-            .iter()
-            .rev()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
+        let digits = at - back(word, at, at, |byte| byte.is_ascii_digit());
         matches!(word[at], b':' | b'-')
             && digits > 0
             && (digits == at || word[at - digits - 1] == word[at])

@@ -259,19 +259,13 @@ fn is_a_name_in_code(value: &str, form: Form) -> bool {
         .is_some_and(|last| TYPE_ENDINGS.contains(&&**last) || names::is_a_secrets_word(last));
     let ends_in_a_number =
         name.trim_end_matches(|c: char| c.is_ascii_digit()).len() + 1 < name.len();
+    let has_parts = name.contains(['_', '.']);
+    let is_a_variable_among_code =
+        form == Form::Expression && has_parts && !name.contains(char::is_uppercase);
     match form {
-        _ if ends_in_a_number => {
-            form == Form::Expression
-                && name.contains(['_', '.'])
-                && !name.contains(char::is_uppercase)
-        }
-        Form::Setting if ends_in_a_digit => is_a_type_or_a_secret && name.contains(['_', '.']),
-        _ if has_digits => {
-            is_a_type_or_a_secret
-                || (form == Form::Expression
-                    && name.contains(['_', '.'])
-                    && !name.contains(char::is_uppercase))
-        }
+        _ if ends_in_a_number => is_a_variable_among_code,
+        Form::Setting if ends_in_a_digit => is_a_type_or_a_secret && has_parts,
+        _ if has_digits => is_a_type_or_a_secret || is_a_variable_among_code,
         Form::Setting => {
             words.len() > 1
                 || is_a_type_or_a_secret
