@@ -2,7 +2,9 @@
 
 mod calls;
 mod declaring;
+mod fixtures;
 mod flow;
+mod following;
 mod helpers;
 mod imports;
 mod scope;
