@@ -186,6 +186,23 @@ fn the_plan_and_the_clients_summary_are_kept() {
 }
 
 #[test]
+fn a_plan_from_before_the_current_task_says_so_or_goes_if_it_is_done() {
+    let plan_with = |status: &str| {
+        let todos = json!({ "todos": [{ "content": "Weekdays", "status": status }] });
+        Transcript::default()
+            .person(TASK)
+            .step("TodoWrite", todos, "Updated", false)
+            .person("Now translate the ticket page into Norwegian for the tourists.")
+            .briefing()
+    };
+    assert_eq!(
+        section(&plan_with("pending"), "Plan"),
+        "[2] 0 of 1 item done (from before the current task)\n- pending: Weekdays"
+    );
+    assert!(!plan_with("completed").contains("## Plan"));
+}
+
+#[test]
 fn an_unanswered_call_did_not_run_and_stays_in_its_place() {
     let open = Transcript::default()
         .person(TASK)

@@ -67,6 +67,7 @@ const LEAST_ROOM: usize = 200;
 /// A briefing as far as it is written. Sizes are in quarters of a token.
 struct Draft<'a> {
     material: &'a Material<'a>,
+    requests: Vec<requests::Request<'a>>,
     parts: BTreeMap<Section, String>,
     room: usize,
 }
@@ -96,10 +97,10 @@ impl Draft<'_> {
         let heading = format!("## {}\n", section.title().0);
         let room = room.saturating_sub(heading.len());
         let body = match section {
-            Task => requests::task(history, room),
-            Rules => requests::rules(history, self.part(Task), room),
+            Task => requests::task(&self.requests, history, room),
+            Rules => requests::rules(&self.requests, history, self.part(Task), room),
             ClientsSummary => sections::clients_summary(history, room),
-            Plan => sections::plan(history, room),
+            Plan => sections::plan(history, requests::id_of_the_current(&self.requests), room),
             Changes => sections::changes(history, room),
             Errors => errors::standing(history, room),
             Kept => {
@@ -160,6 +161,7 @@ impl Material<'_> {
         let room = whole - budget::size(&header);
         let mut draft = Draft {
             material: self,
+            requests: requests::of(self.history),
             parts: BTreeMap::new(),
             room,
         };

@@ -62,7 +62,7 @@ const RULE_PHRASES: &[&str] = &[
 const MAX_TYPED_LENGTH: usize = 1500;
 const RULE_ROOM: usize = 300;
 
-struct Request<'a> {
+pub struct Request<'a> {
     /// Its place in the history.
     at: usize,
     id: i64,
@@ -71,7 +71,7 @@ struct Request<'a> {
     is_passed_on: bool,
 }
 
-fn requests(history: &[Entry]) -> Vec<Request<'_>> {
+pub fn of(history: &[Entry]) -> Vec<Request<'_>> {
     let entries = history.iter().enumerate();
     entries
         .filter_map(|(at, entry)| {
@@ -131,17 +131,24 @@ impl Request<'_> {
     }
 }
 
-/// The latest request that stands by itself, the replies since, and then the requests before it.
-pub fn task(history: &[Entry], room: usize) -> String {
-    let requests = requests(history);
+/// The place of the latest request that stands by itself.
+fn current(requests: &[Request]) -> Option<usize> {
+    requests
+        .iter()
+        .rposition(|request| request.stands_by_itself() && !request.is_passed_on)
+}
+
+pub fn id_of_the_current(requests: &[Request]) -> Option<i64> {
+    Some(requests[current(requests)?].id)
+}
+
+/// The current request, the replies since, and then the requests before it.
+pub fn task(requests: &[Request], history: &[Entry], room: usize) -> String {
     if requests.is_empty() {
         return String::new();
     }
     let recent = requests.len().saturating_sub(MAX_REPLIES + 1);
-    let current = requests
-        .iter()
-        .rposition(|request| request.stands_by_itself() && !request.is_passed_on)
-        .unwrap_or(recent);
+    let current = current(requests).unwrap_or(recent);
     let mut since = String::new();
     if let Some((last, others)) = requests[(current + 1).max(recent)..]
         .split_last()
@@ -232,8 +239,8 @@ fn rules_in(text: &str, is_all_theirs: bool) -> impl Iterator<Item = &str> {
 }
 
 /// Those that `task` does not show: orders before requirements, then the first message's, then the newest.
-pub fn rules(history: &[Entry], task: &str, room: usize) -> String {
-    let (task, requests) = (squashed(task), requests(history));
+pub fn rules(requests: &[Request], history: &[Entry], task: &str, room: usize) -> String {
+    let task = squashed(task);
     let mut sources: Vec<_> = requests
         .iter()
         .rev()

@@ -36,7 +36,7 @@ pub(super) fn lines_within(lines: impl ExactSizeIterator<Item = String>, room: u
 }
 
 /// The open items first. With no list, the last plan that the person approved.
-pub fn plan(history: &[Entry], room: usize) -> String {
+pub fn plan(history: &[Entry], current_request: Option<i64>, room: usize) -> String {
     let (mut items, mut latest) = (Vec::new(), None);
     for entry in history {
         if let Some(change) = &entry.plan {
@@ -47,17 +47,29 @@ pub fn plan(history: &[Entry], room: usize) -> String {
     let Some((id, change)) = latest else {
         return String::new();
     };
+    let is_older = current_request.is_some_and(|request| id < request);
+    let age = if is_older {
+        " (from before the current task)"
+    } else {
+        ""
+    };
     if let PlanChange::Approved(plan) = change {
         return budget::start(
-            &format!("[{id}] Approved: {}", squashed(&shown(plan, usize::MAX))),
+            &format!(
+                "[{id}] Approved{age}: {}",
+                squashed(&shown(plan, usize::MAX))
+            ),
             room.saturating_sub(1),
         )
         .into_owned()
             + "\n";
     }
     let (done, open): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.is_done());
+    if is_older && open.is_empty() {
+        return String::new();
+    }
     let mut lines = vec![format!(
-        "[{id}] {} of {} done",
+        "[{id}] {} of {} done{age}",
         done.len(),
         counted(items.len() as u64, "item")
     )];
