@@ -1,11 +1,8 @@
 //! Taking an agent's edits out of a file that a person has edited since.
 
-use similar::{DiffTag, TextDiff};
+use crate::text::line_diff;
+use similar::DiffTag;
 use std::ops::Range;
-use std::time::Duration;
-
-/// After this, a longer diff than the shortest is taken.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Other lines for a range of those that the agent left.
 struct Edit<'a> {
@@ -49,9 +46,7 @@ pub(super) fn with_later_changes(original: &str, left: &str, now: &str) -> Strin
 
 /// In order, and none touching the next.
 fn edits<'a>(from: &[&str], to: &'a [&'a str]) -> Vec<Edit<'a>> {
-    let diff = TextDiff::configure()
-        .timeout(DIFF_TIMEOUT)
-        .diff_slices(from, to);
+    let diff = line_diff::between(from, to);
     let mut edits = Vec::new();
     let (mut old_start, mut new_start) = (0, 0);
     let equal = diff.ops().iter().filter(|op| op.tag() == DiffTag::Equal);

@@ -3,12 +3,10 @@
 use super::manifest::{FileState, Manifest, Pair};
 use super::scan::read_content;
 use super::store::Store;
+use crate::text::line_diff;
 use anyhow::Result;
-use similar::{ChangeTag, TextDiff};
-use std::time::Duration;
+use similar::ChangeTag;
 
-/// After this, a longer diff than the shortest is taken.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 /// How many files' contents are in memory at once.
 const FILES_AT_ONCE: usize = 256;
 const BYTES_AT_ONCE: u64 = 16 * crate::text::input::MB;
@@ -149,10 +147,7 @@ impl Patch {
                 // Only a line feed ends a line, as in git.
                 let [old, new] =
                     [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-                let diff = TextDiff::configure()
-                    .timeout(DIFF_TIMEOUT)
-                    .newline_terminated(true)
-                    .diff_slices(&old, &new);
+                let diff = line_diff::between(&old, &new);
                 let count = |tag| {
                     diff.iter_all_changes()
                         .filter(|change| change.tag() == tag)

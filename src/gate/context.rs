@@ -5,7 +5,8 @@ use crate::ledger::{Ledger, SessionName, Tables};
 use crate::policy::{Capabilities, Mode, Rules};
 use crate::system;
 use crate::text::terminal::single_line;
-use anyhow::{Result, bail};
+use crate::verify::rerun::Journals;
+use anyhow::{Context, Result, bail};
 use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -45,6 +46,13 @@ impl Gate {
             settings,
             variables,
         }
+    }
+
+    pub(super) fn journals(&self) -> Result<Journals> {
+        let state = self.settings.env.state_folder();
+        Ok(Journals::in_folder(
+            &state.context("there is no state folder")?,
+        ))
     }
 
     /// The same gate for another folder.

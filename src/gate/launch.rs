@@ -9,7 +9,6 @@ use crate::ledger::{Asked, SessionName};
 use crate::policy::loop_stop::MAX_DIGEST_CHARS;
 use crate::policy::{Action, Event, Permit};
 use crate::text::{self, Clean};
-use crate::verify::rerun::Journals;
 use anyhow::Result;
 use std::{ffi::OsString, time::Duration};
 
@@ -116,10 +115,9 @@ impl Launch {
 
 /// While one runs, the worktree has the old tests.
 pub(super) fn wait_for_a_rerun(gate: &Gate) -> Result<()> {
-    let (Some(state), Ok(root)) = (gate.settings.env.state_folder(), gate.settings.root()) else {
+    let (Ok(journals), Ok(root)) = (gate.journals(), gate.settings.root()) else {
         return Ok(());
     };
-    let journals = Journals::in_folder(&state);
     if journals.has_one_for(root) {
         gate.tell("another jev is running the old tests in this worktree; waiting for it");
         journals.wait_for(root)?;

@@ -10,7 +10,6 @@ use crate::review::test_side::part_of;
 use crate::text::{Clean, hash, some_of};
 use crate::verify::examine::Examined;
 use crate::verify::put_back::{self, Old, Swap};
-use crate::verify::rerun::Journals;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -138,8 +137,7 @@ fn is_in_the_test_part(finding: &Finding, path: &str) -> bool {
 }
 
 fn copy_what_is_unsaved(gate: &Gate, swaps: &[Swap], undo: Option<&Taken>) -> Result<Vec<PathBuf>> {
-    let state = gate.settings.env.state_folder();
-    let journals = Journals::in_folder(&state.context("there is no state folder")?);
+    let journals = gate.journals()?;
     let mut copies = Vec::new();
     for swap in swaps {
         let saved = undo.and_then(|undo| undo.manifest.get(swap.name.as_bytes())?.blob());

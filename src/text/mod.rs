@@ -6,6 +6,7 @@ pub mod clip;
 pub mod ending;
 pub mod figures;
 pub mod input;
+pub mod line_diff;
 pub mod redact;
 mod secrets;
 pub mod shell;

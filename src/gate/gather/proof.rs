@@ -8,7 +8,7 @@ use crate::system::{guardian::Duty, signals, tree::Tree};
 use crate::text::{counted, hash};
 use crate::verify::command::{CheckRun, Verifier};
 use crate::verify::put_back::{self, Swap};
-use crate::verify::rerun::{self, Journals, NotPutBack};
+use crate::verify::rerun::{self, NotPutBack};
 use crate::verify::{examine::Examined, excerpt, start::Start};
 use crate::worktree::{snapshot::Snapshot, survey::Author};
 use anyhow::{Context, Result, ensure};
@@ -149,8 +149,7 @@ impl Gatherer<'_> {
         details.test_edits = Some(excerpt::of(&swaps));
         let is_shared = self.gate.agent_running_in(site.root).is_some();
         ensure!(!is_shared, "another agent is running in this worktree");
-        let state = self.gate.settings.env.state_folder();
-        let journals = Journals::in_folder(&state.context("there is no state folder")?);
+        let journals = self.gate.journals()?;
 
         self.gate.tell(&format!(
             "`{}` passes; running it again with {} as at the start, and the agent's back after that",

@@ -1,10 +1,9 @@
 //! What happened to one file.
 
 use super::hunk::{Hunk, Mark, Side};
-use std::{fmt, time::Duration};
+use crate::text::line_diff;
+use std::fmt;
 
-/// After this long, the comparison of two versions settles for a longer diff than the shortest.
-const COMPARISON_TIMEOUT: Duration = Duration::from_secs(1);
 /// How far into a hunk an old line is looked for, so that many findings in a huge hunk stay cheap.
 const MAX_SEARCHED_LINES: usize = 10_000;
 
@@ -158,9 +157,7 @@ impl FileChange {
 fn hunks_between(old: &str, new: &str) -> Vec<Hunk> {
     let old_lines: Vec<_> = old.lines().collect();
     let new_lines: Vec<_> = new.lines().collect();
-    let diff = similar::TextDiff::configure()
-        .timeout(COMPARISON_TIMEOUT)
-        .diff_slices(&old_lines, &new_lines);
+    let diff = line_diff::between(&old_lines, &new_lines);
     let mut hunks = Vec::new();
     for group in diff.unified_diff().iter_hunks() {
         let first = group.ops()[0];
