@@ -93,6 +93,8 @@ fn answer(arguments: &Arguments, variables: Variables) -> Result<()> {
     if let Some(reply) = (hooks.render)(&event, reply) {
         super::print_json(&reply)?;
     }
-    gate.take_faults()
-        .map_or(Ok(()), |faults| Err(anyhow!(faults)))
+    let faults = gate.take_faults();
+    // The process ends here, and closing the ledger first would take a twentieth of its time.
+    std::mem::forget(gate);
+    faults.map_or(Ok(()), |faults| Err(anyhow!(faults)))
 }

@@ -117,6 +117,7 @@ struct Jev {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run any agent CLI behind the gate: end it when it is stuck, and prove "done"
     Run(Box<run::Arguments>),

@@ -3,46 +3,69 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+/// Until this many hashes have been looked up, searching the ring costs less than building an index. A hook has few.
+const SEARCHES_WORTH_AN_INDEX: usize = 32;
+
+type Entry = [u8; 4];
+
 /// The last `N` distinct hashes. Stored as a ring of fixed-width entries, so that a hook rewrites only a page or two.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recent<const N: usize> {
-    ring: Vec<[u8; 4]>,
+    #[serde(with = "serde_bytes")]
+    ring: Vec<u8>,
     #[serde(with = "postcard::fixint::le")]
     oldest: u16,
     #[serde(skip)]
-    index: FxHashSet<u32>,
+    searches: usize,
+    #[serde(skip)]
+    index: Option<FxHashSet<Entry>>,
 }
 
-fn shortened(hash: u64) -> u32 {
-    (hash >> 16) as u32
+fn entry_of(hash: u64) -> Entry {
+    ((hash >> 16) as u32).to_le_bytes()
 }
 
 impl<const N: usize> Recent<N> {
+    fn entries(&self) -> &[Entry] {
+        self.ring.as_chunks().0
+    }
+
     pub fn contains(&self, hash: u64) -> bool {
-        self.ring.contains(&shortened(hash).to_le_bytes())
+        match &self.index {
+            Some(index) => index.contains(&entry_of(hash)),
+            None => self.entries().contains(&entry_of(hash)),
+        }
     }
 
     /// Remembers the hash, and says whether it was known.
     pub fn saw(&mut self, hash: u64) -> bool {
-        if self.index.is_empty() {
-            self.index
-                .extend(self.ring.iter().map(|&entry| u32::from_le_bytes(entry)));
+        self.searches += 1;
+        if self.searches == SEARCHES_WORTH_AN_INDEX {
+            self.index = Some(self.entries().iter().copied().collect());
         }
-        let hash = shortened(hash);
-        if !self.index.insert(hash) {
+        if self.contains(hash) {
             return true;
         }
-        if self.ring.len() < N {
-            self.ring.push(hash.to_le_bytes());
-        } else {
-            let forgotten = std::mem::replace(
-                &mut self.ring[usize::from(self.oldest) % N],
-                hash.to_le_bytes(),
-            );
-            self.index.remove(&u32::from_le_bytes(forgotten));
-            self.oldest = (self.oldest + 1) % N as u16;
+        let entry = entry_of(hash);
+        let forgotten = self.add(entry);
+        if let Some(index) = &mut self.index {
+            index.insert(entry);
+            if let Some(forgotten) = forgotten {
+                index.remove(&forgotten);
+            }
         }
         false
+    }
+
+    /// Returns the entry whose place it took.
+    fn add(&mut self, entry: Entry) -> Option<Entry> {
+        if self.entries().len() < N {
+            self.ring.extend(entry);
+            return None;
+        }
+        let slot = &mut self.ring.as_chunks_mut().0[usize::from(self.oldest) % N];
+        self.oldest = (self.oldest + 1) % N as u16;
+        Some(std::mem::replace(slot, entry))
     }
 }
 
@@ -91,5 +114,30 @@ impl<const N: usize> Tally<N> {
 
     pub fn clear(&mut self) {
         self.entries.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Recent;
+    use std::collections::VecDeque;
+
+    #[test]
+    fn the_last_distinct_hashes_are_known_however_often_they_are_stored() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut recent = Recent::<20>::default();
+        let mut expected = VecDeque::new();
+        for _ in 0..5000 {
+            let hash = random.u64(..40) << 16;
+            let is_known = expected.contains(&hash);
+            assert_eq!(recent.saw(hash), is_known);
+            if !is_known {
+                expected.push_front(hash);
+                expected.truncate(20);
+            }
+            if random.u8(..50) == 0 {
+                recent = postcard::from_bytes(&postcard::to_stdvec(&recent).unwrap()).unwrap();
+            }
+        }
     }
 }

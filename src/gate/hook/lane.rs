@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Counts that were stored in another format start again. Change it with any type below, or in the detector.
-const FORMAT: u8 = 2;
+const FORMAT: u8 = 3;
 const REMEMBERED_CALLS: usize = 64;
 
 /// As bytes, since a number of varying length would move all that is stored after it.
