@@ -169,6 +169,21 @@ fn redact_arguments(items: &mut [Value]) {
     }
 }
 
+/// What a secret's name is given: a string, a list of them, or an object with a `value`.
+fn redact_named(name: &str, value: &mut Value) {
+    match value {
+        Value::String(text) if secrets::is_given_a_secret(name, text) => *text = MARK.into(),
+        Value::Array(items) => items
+            .iter_mut()
+            .filter(|item| item.is_string())
+            .for_each(|item| redact_named(name, item)),
+        Value::Object(fields) if fields.get("value").is_some_and(Value::is_string) => {
+            redact_named(name, &mut fields["value"])
+        }
+        _ => {}
+    }
+}
+
 fn redact_object(fields: &mut Map<String, Value>) {
     // As in `{"name": "DB_PASSWORD", "value": …}`.
     let own_name = ["name", "key", "Name", "Key"]
@@ -180,10 +195,8 @@ fn redact_object(fields: &mut Map<String, Value>) {
             .as_deref()
             .filter(|_| key.eq_ignore_ascii_case("value"))
             .unwrap_or(key);
-        match value.as_str() {
-            Some(text) if secrets::is_given_a_secret(name, text) => *value = MARK.into(),
-            _ => redact_value(value),
-        }
+        redact_named(name, value);
+        redact_value(value);
     }
     if fields
         .keys()

@@ -2,9 +2,11 @@
 
 mod assignments;
 mod commands;
+mod manifests;
 mod names;
 mod plain_view;
 mod private_keys;
+mod shape_table;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -79,6 +81,10 @@ fn scan(text: &str, known: &[String]) -> Found {
                 spans.extend(urls::secret_after_the_scheme(text, at + 3));
                 at + 3
             }
+            b'@' => {
+                spans.extend(urls::password_before_an_address(text, at));
+                at + 1
+            }
             first if first.is_ascii_alphanumeric() => {
                 if at >= shapes_from
                     && let Some(token) = shapes::at(text, at, &mut shapes_from)
@@ -89,17 +95,19 @@ fn scan(text: &str, known: &[String]) -> Found {
                 }
                 let (end, has_a_stem) = names::scan_word(bytes, at);
                 if has_a_stem && at >= names_from {
-                    let name = back(bytes, at, MAX_NAME_BYTES, is_name_byte)
-                        ..run(bytes, end, is_name_byte);
+                    let name = name_around(bytes, at..end);
                     names_from = name.end;
                     if let Some(kind) = names::kind_in(text, &name) {
                         may_hide_more = true;
-                        let value = assignments::value_given_to(text, name, kind);
-                        names_from = value.as_ref().map_or(names_from, |value| value.end);
-                        spans.extend(value);
+                        spans.extend(manifests::data_of_a_secret(text, &name));
+                        for value in assignments::values_given_to(text, name, kind) {
+                            names_from = names_from.max(value.end);
+                            spans.push(value);
+                        }
                     }
                 }
                 spans.extend(commands::password_after(text, at..end));
+                spans.extend(assignments::password_in_a_call(text, at..end));
                 end
             }
             _ => at + 1,
@@ -109,6 +117,14 @@ fn scan(text: &str, known: &[String]) -> Found {
         spans,
         may_hide_more,
     }
+}
+
+fn name_around(bytes: &[u8], word: Range<usize>) -> Range<usize> {
+    let start = back(bytes, word.start, MAX_NAME_BYTES, is_name_byte);
+    // The letter of an escape such as `\n` is no part of it.
+    let follows_an_escape =
+        start < word.start && bytes[..start].ends_with(b"\\") && b"ntr".contains(&bytes[start]);
+    start + usize::from(follows_an_escape)..run(bytes, word.end, is_name_byte)
 }
 
 /// For a name and a value that are already apart, as in JSON.
@@ -146,4 +162,10 @@ fn is_name_byte(byte: u8) -> bool {
 
 fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
+}
+
+/// Where `part`, which is a slice of `text`, stands in it.
+fn span_in(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }

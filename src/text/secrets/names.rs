@@ -23,6 +23,9 @@ const WORDS: &[(&str, Kind)] = &[
     ("dbpass", Kind::Password),
     ("apikeys", Kind::Key),
     ("passwords", Kind::Key),
+    ("secrets", Kind::Key),
+    ("tokens", Kind::Key),
+    ("seedphrase", Kind::Password),
     ("storepass", Kind::Password),
     ("keypass", Kind::Password),
     ("sshpass", Kind::Password),
@@ -49,6 +52,7 @@ const ENDINGS: &[(&str, Kind)] = &[
     ("pwd", Kind::Password),
     ("pw", Kind::Password),
     ("pat", Kind::Key),
+    ("salt", Kind::Key),
     ("key", Kind::Key),
 ];
 /// Before `pass`, these make it a password and no stage of a compiler.
@@ -153,10 +157,10 @@ const ABOUT: &[&str] = &[
     "usage",
     "text",
 ];
-/// The first three letters of each word above. Most words of a text have none of them.
-const STEMS: [[u8; 3]; 11] = [
+/// Three letters of each word that makes a name a secret's. Most words of a text have none of them.
+const STEMS: [[u8; 3]; 15] = [
     *b"pas", *b"pwd", *b"sec", *b"key", *b"tok", *b"aut", *b"coo", *b"cre", *b"psk", *b"pat",
-    *b"sig",
+    *b"sig", *b"sal", *b"phr", *b"mne", *b"otl",
 ];
 
 /// Whether three letters are a stem, by their last five bits each, which are the same in either case.
@@ -242,6 +246,13 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     // The shell's own variable for its folder.
     if ABOUT.contains(&&**last) || matches!(name, "PWD" | "OLDPWD") {
         return None;
+    }
+    // A wallet's. In lower case it is mostly an assembler's.
+    if name.ends_with("MNEMONIC") {
+        return Some(Kind::Password);
+    }
+    if name.starts_with("OTEL_") && name.ends_with("_HEADERS") {
+        return Some(Kind::Key);
     }
     let (position, kind) = (0..words.len())
         .rev()

@@ -1,4 +1,4 @@
-//! A text without what tools wrap around it: colours, the escapes of JSON's strings, line numbers and a diff's signs.
+//! A text without what tools wrap around it: colours, escapes, line numbers and a diff's signs.
 
 use super::{back, run};
 use crate::text::terminal::escape_length;
@@ -20,10 +20,7 @@ impl View {
         let bytes = text.as_bytes();
         let is_json = bytes.trim_ascii_start().starts_with(b"{")
             || bytes.trim_ascii_start().starts_with(b"[");
-        let is_a_diff = text.starts_with('+')
-            || ["\n+", "\\n+", "@@ -"]
-                .iter()
-                .any(|sign| text.contains(sign));
+        let is_a_diff = looks_like_a_diff(text);
         let mut view = Self {
             runs: vec![(0, 0)],
             ..Self::default()
@@ -39,6 +36,7 @@ impl View {
                 _ if let Some(prefix) = prefix => prefix,
                 0x1b => (escape_length(&bytes[at..]), None),
                 b'\\' if is_json && let Some(escape) = json_escape(&bytes[at..]) => escape,
+                b'&' | b'%' if let Some(escape) = web_escape(&bytes[at..]) => escape,
                 b'"' if is_json => (1, Some('\n')),
                 byte => {
                     starts_a_line = byte == b'\n';
@@ -71,6 +69,16 @@ impl View {
     }
 }
 
+/// Also a part of one that only removes lines, but not a list's `- item`.
+fn looks_like_a_diff(text: &str) -> bool {
+    let is_changed = |line: &str| match line.as_bytes() {
+        [b'+', ..] | [b'-', b' ', b' ', ..] | [b'-', b'-', b' ', ..] => true,
+        [b'-', second, ..] => !matches!(second, b' ' | b'-'),
+        _ => false,
+    };
+    text.lines().any(is_changed) || text.contains("\\n+") || text.contains("@@ -")
+}
+
 /// Its length, and what it stands for. An escaped colour is taken whole.
 fn json_escape(bytes: &[u8]) -> Option<(usize, Option<char>)> {
     const UNICODE_ESCAPE_BYTES: usize = 6;
@@ -101,6 +109,25 @@ fn json_escape(bytes: &[u8]) -> Option<(usize, Option<char>)> {
         _ => return None,
     };
     Some((2, Some(simple)))
+}
+
+/// Those of HTML and URLs that can stand between a name and its value.
+fn web_escape(bytes: &[u8]) -> Option<(usize, Option<char>)> {
+    const ESCAPES: &[(&str, char)] = &[
+        ("&quot;", '"'),
+        ("&#34;", '"'),
+        ("&#39;", '\''),
+        ("&#x27;", '\''),
+        ("%22", '"'),
+        ("%26", '&'),
+        ("%3A", ':'),
+        ("%3D", '='),
+        ("%3F", '?'),
+    ];
+    let &(escape, meaning) = ESCAPES
+        .iter()
+        .find(|(escape, _)| bytes.starts_with(escape.as_bytes()))?;
+    Some((escape.len(), Some(meaning)))
 }
 
 /// Its length, and what keeps the line's indent.

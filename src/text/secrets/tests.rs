@@ -1,137 +1,14 @@
-use super::shapes::SHAPES;
+use super::shape_table::SHAPES;
 use crate::text::redact::{CleanJson, MARK, redact};
 use fastrand::Rng;
 use serde_json::json;
 
-/// Tokens as their vendors format them, independent of `SHAPES`. `{36a}` stands for
-/// 36 made-up characters; see `alphabet`. So the source holds nothing for a scanner to find.
-const FORMATS: &[(&str, &str)] = &[
-    ("OpenAI", "sk-{48a}"),
-    ("OpenAI project", "sk-proj-{156u}"),
-    ("Anthropic", "sk-ant-api03-{93u}AA"),
-    ("OpenRouter", "sk-or-v1-{64x}"),
-    ("Stripe live", "sk_live_{24a}"),
-    ("Stripe test", "sk_test_{99a}"),
-    ("Stripe restricted", "rk_live_{99a}"),
-    ("Stripe webhook", "whsec_{32a}"),
-    ("GitHub classic", "ghp_{36a}"),
-    ("GitHub OAuth", "gho_{36a}"),
-    ("GitHub app user", "ghu_{36a}"),
-    ("GitHub app installation", "ghs_{36a}"),
-    ("GitHub refresh", "ghr_{76a}"),
-    ("GitHub fine-grained", "github_pat_{22a}_{59a}"),
-    ("GitLab", "glpat-{20u}"),
-    ("Groq", "gsk_{52a}"),
-    ("Slack bot", "xoxb-{12d}-{13d}-{24a}"),
-    ("Slack user", "xoxp-{12d}-{12d}-{13d}-{32x}"),
-    ("Slack workspace", "xoxa-2-{12d}-{12d}-{12d}-{32x}"),
-    ("Slack session", "xoxs-{12d}-{12d}-{12d}-{64x}"),
-    ("Slack app", "xapp-1-A{10B}-{13d}-{64x}"),
-    ("xAI", "xai-{80a}"),
-    ("AWS", "AKIA{16B}"),
-    ("AWS temporary", "ASIA{16B}"),
-    ("Google", "AIza{35u}"),
-    ("Google OAuth", "ya29.{160u}"),
-    ("npm", "npm_{36a}"),
-    ("PyPI", "pypi-AgEI{150u}"),
-    ("Hugging Face", "hf_{34a}"),
-    ("DigitalOcean", "dop_v1_{64x}"),
-    ("SendGrid", "SG.{22u}.{43u}"),
-    ("Stripe production", "sk_prod_{24a}"),
-    ("Stripe restricted test", "rk_test_{99a}"),
-    ("GitLab routable", "glpat-{27u}.01.{9x}"),
-    ("GitLab trigger", "glptt-{40x}"),
-    ("GitLab runner", "glrt-{20u}"),
-    ("GitLab deploy", "gldt-{20u}"),
-    ("GitLab job", "glcbt-{2d}_{20u}"),
-    ("GitLab OAuth application", "gloas-{64x}"),
-    ("GitLab agent", "glagent-{50u}"),
-    ("GitLab runner registration", "GR1348941{20u}"),
-    ("Perplexity", "pplx-{48a}"),
-    ("Slack legacy refresh", "xoxr-{12d}-{32x}"),
-    ("Slack refresh", "xoxe-1-{146a}"),
-    ("Amazon Bedrock", "ABSK{128a}="),
-    ("Google client secret", "GOCSPX-{28u}"),
-    ("Alibaba Cloud", "LTAI{20a}"),
-    ("DigitalOcean OAuth", "doo_v1_{64x}"),
-    ("DigitalOcean refresh", "dor_v1_{64x}"),
-    ("Fly.io", "fo1_{43u}"),
-    ("Fly.io macaroon", "fm2_{200a}=="),
-    ("Heroku", "HRKU-AA{58u}"),
-    ("RubyGems", "rubygems_{48x}"),
-    ("Clojars", "CLOJARS_{60x}"),
-    ("Docker Hub", "dckr_pat_{27u}"),
-    ("Artifactory", "AKCp{69a}"),
-    ("Vault service", "hvs.{95u}"),
-    ("Vault batch", "hvb.{140u}"),
-    ("Terraform, after its id", "atlasv1.{67a}"),
-    ("Pulumi", "pul-{40x}"),
-    ("Doppler", "dp.pt.{43a}"),
-    ("1Password", "ops_eyJ{250a}"),
-    ("age", "AGE-SECRET-KEY-1{58B}"),
-    ("Databricks", "dapi{32x}"),
-    ("PlanetScale", "pscale_tkn_{43u}"),
-    ("Supabase", "sbp_{40x}"),
-    ("Grafana Cloud", "glc_{120a}=="),
-    ("Grafana service account", "glsa_{32a}_{8x}"),
-    ("Dynatrace", "dt0c01.{24B}.{64B}"),
-    ("New Relic", "NRAK-{27B}"),
-    ("Sentry organisation", "sntrys_eyJ{120a}_{43a}"),
-    ("Sentry user", "sntryu_{64x}"),
-    ("Brevo", "xkeysib-{64x}-{16a}"),
-    ("Twilio", "SK{32x}"),
-    ("Shopify", "shpat_{32x}"),
-    ("Shopify custom app", "shpca_{32x}"),
-    ("Shopify private app", "shppa_{32x}"),
-    ("Shopify shared secret", "shpss_{32x}"),
-    ("Square", "sq0atp-{22u}"),
-    ("Flutterwave", "FLWSECK_TEST-{32x}-X"),
-    ("Shippo", "shippo_live_{40x}"),
-    ("Duffel", "duffel_test_{43u}"),
-    ("EasyPost", "EZAK{54a}"),
-    ("EasyPost test", "EZTK{54a}"),
-    ("Atlassian", "ATATT3{177u}={8B}"),
-    ("Linear", "lin_api_{40a}"),
-    ("Notion", "ntn_{11d}{35a}"),
-    ("Postman", "PMAK-{24x}-{34x}"),
-    ("Prefect", "pnu_{36a}"),
-    ("ReadMe", "rdme_{70x}"),
-    ("Frame.io", "fio-u-{64u}"),
-    ("Adobe", "p8e-{32a}"),
-    ("Telegram", "7012345678:AA{33u}"),
-    ("OpenShift", "sha256~{43u}"),
-    ("SonarQube user", "squ_{40x}"),
-    ("SonarQube project", "sqp_{40x}"),
-    ("Mailgun", "key-{32x}"),
-    ("Square, Facebook", "EAAA{60u}"),
-    ("Dropbox", "sl.{135u}"),
-    ("Artifactory reference", "cmVmd{59a}"),
-    ("Amazon Bedrock, short-lived", "bedrock-api-key-{120a}"),
-    ("GitLab feed", "glft-{20u}"),
-    ("GitLab SCIM", "glsoat-{20u}"),
-    ("Slack client", "xoxc-{12d}-{13d}-{64x}"),
-    ("Supabase secret", "sb_secret_{31u}"),
-    ("Tailscale", "tskey-auth-{12a}-{32a}"),
-    ("Replicate", "r8_{37a}"),
-    ("NVIDIA", "nvapi-{64u}"),
-    ("Tavily", "tvly-{32a}"),
-    ("Stripe restricted production", "rk_prod_{99a}"),
-    ("GitLab feature flags", "glffct-{20u}"),
-    ("GitLab incoming mail", "glimt-{25u}"),
-    ("Hugging Face organisation", "api_org_{34a}"),
-    ("Doppler service", "dp.st.prd.{43a}"),
-    ("Square secret", "sq0csp-{43u}"),
-    ("Sourcegraph", "sgp_{16x}_{40x}"),
-    ("Typeform", "tfp_{59a}"),
-    ("Docker organisation", "dckr_oat_{32a}"),
-    ("Figma", "figd_{40u}"),
-    ("LangSmith", "lsv2_pt_{32x}_{10x}"),
-    ("Bitbucket", "ATBB{32a}"),
-    ("Netlify", "nfp_{36a}"),
-    ("Google refresh", "1//0{100u}"),
-    ("JSON Web Token", "eyJ{33u}.eyJ{71u}.{43u}"),
-    ("OAuth bearer", "Bearer {20u}.{20a}+/=="),
-];
+/// Each vendor's token as it formats it, independent of `SHAPES`. `{36a}` stands for 36 made-up characters; see
+/// `alphabet`. So the repository holds nothing for a scanner to find. What is before a `«` is not masked.
+fn formats() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = include_str!("../../../testdata/secrets/formats.txt").lines();
+    lines.map(|line| line.split_once(": ").unwrap())
+}
 
 fn alphabet(code: char) -> Vec<char> {
     let alphanumeric = ('A'..='Z').chain('a'..='z').chain('0'..='9');
@@ -165,13 +42,10 @@ fn made_up(format: &str, random: &mut Rng) -> String {
 #[test]
 fn every_vendors_token_is_redacted_whole_wherever_it_stands() {
     let mut random = Rng::with_seed(1);
-    for (vendor, format) in FORMATS {
-        let kept = ["Bearer ", "7012345678:"]
-            .into_iter()
-            .find(|start| format.starts_with(start))
-            .unwrap_or("");
+    for (vendor, format) in formats() {
+        let (kept, format) = format.split_once('«').unwrap_or(("", format));
         for before in ["", "key ", "\\n", "\x1b[32m", "語", "x=\""] {
-            let text = format!("{before}{} after", made_up(format, &mut random));
+            let text = format!("{before}{kept}{} after", made_up(format, &mut random));
             let expected = format!("{before}{kept}{MARK} after");
             assert_eq!(redact(&text), expected, "{vendor}");
         }
@@ -181,10 +55,11 @@ fn every_vendors_token_is_redacted_whole_wherever_it_stands() {
 #[test]
 fn every_token_shape_has_a_sample() {
     for (prefix, ..) in SHAPES {
-        let has_sample = FORMATS
-            .iter()
-            .any(|(_, format)| format.trim_start_matches("7012345678:").starts_with(prefix));
-        assert!(has_sample, "add the format of {prefix} tokens to FORMATS");
+        let has_sample = formats().any(|(_, format)| format.replace('«', "").contains(prefix));
+        assert!(
+            has_sample,
+            "add the format of {prefix} tokens to formats.txt"
+        );
     }
 }
 
@@ -232,6 +107,10 @@ fn json_is_masked_by_its_keys_and_as_a_command() {
         (
             json!({"name": "DB_PASSWORD", "value": "swordfish"}),
             json!({"name": "DB_PASSWORD", "value": MARK}),
+        ),
+        (
+            json!({"api_keys": ["a1b2c3d4", "e5f6g7h8"], "db_password": {"type": "string", "value": "swordfish"}}),
+            json!({"api_keys": [MARK, MARK], "db_password": {"type": "string", "value": MARK}}),
         ),
         (
             json!(["psql", "--password", "two words", "-h", "db"]),
@@ -311,6 +190,21 @@ fn no_mix_of_any_syntax_panics() {
         "mysql -p",
         "-----END PRIVATE KEY-----",
         "Cookie",
+        "kind: Secret\n",
+        "data:\n",
+        "  ",
+        "<<E\n",
+        "[",
+        ",",
+        "login(",
+        "echo ",
+        "| sudo -S",
+        "@tcp(",
+        "%3D",
+        " is ",
+        " or ",
+        "&",
+        "\\n",
         "a1b2c3d4",
     ];
     let mut random = Rng::with_seed(5);

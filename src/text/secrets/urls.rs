@@ -1,8 +1,8 @@
 //! A URL's password, and the addresses of webhooks, which are their own.
 
 use super::names::is_a_secrets_word;
-use super::run;
 use super::values::{Form, is_a_placeholder, looks_generated};
+use super::{back, run};
 use std::ops::Range;
 
 /// What follows one of these is the secret.
@@ -11,6 +11,7 @@ const WEBHOOKS: &[&str] = &[
     "hooks.slack.com/workflows/",
     "hooks.slack.com/triggers/",
     "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
     ".webhook.office.com/webhookb2/",
     "api.telegram.org/bot",
 ];
@@ -62,4 +63,17 @@ fn webhook(url: &str) -> Option<Range<usize>> {
             .then_some(host_end + path.len())
     })?;
     (url.len() - start >= MIN_TOKEN_BYTES && !url.contains(['{', '$'])).then_some(start..url.len())
+}
+
+/// Go's drivers take `user:password@tcp(host)`, which has no scheme.
+pub fn password_before_an_address(text: &str, at: usize) -> Option<Range<usize>> {
+    if !text[at..].starts_with("@tcp(") && !text[at..].starts_with("@unix(") {
+        return None;
+    }
+    let start = back(text.as_bytes(), at, MAX_URL_BYTES, |byte| {
+        byte.is_ascii_graphic() && !b"\"'`".contains(&byte)
+    });
+    let password = password(&text[start..=at])?;
+    let is_a_format = text[start..at].ends_with(":%s") || text[start..at].ends_with(":%v");
+    (!is_a_format).then_some(start + password.start..start + password.end)
 }

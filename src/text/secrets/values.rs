@@ -323,3 +323,37 @@ pub fn looks_generated(value: &str) -> bool {
     let is_one_word = !value.contains(' ') || value.contains('=');
     is_one_word && !is_a_place && pieces().any(is_generated)
 }
+
+/// Stricter than [`looks_generated`]: `Ed25519PrivateKey` and `sha256sum` have none.
+pub fn has_a_random_part(text: &str) -> bool {
+    const MIN_PART_BYTES: usize = 16;
+    let mut parts = text.split(|c: char| !c.is_ascii_alphanumeric());
+    parts.any(|part| {
+        let letters = part.replace(|c: char| c.is_ascii_digit(), "");
+        part.len() >= MIN_PART_BYTES && (runs_of_digits(part) > 2 || !is_made_of_words(&letters))
+    })
+}
+
+/// Several plain words that are a passphrase, as opposed to a sentence about one.
+pub fn is_a_passphrase(value: &str) -> bool {
+    const PROSE: &[&str] = &[
+        "a", "an", "the", "of", "to", "is", "are", "was", "be", "for", "if", "or", "and", "not",
+        "no", "in", "on", "with", "from", "must", "should", "too", "used", "as", "by", "when",
+        "that", "str", "de",
+    ];
+    const MIN_PLAIN_WORDS: usize = 3;
+    let words: Vec<&str> = value.split_whitespace().collect();
+    let is_prose = |word: &&str| {
+        let word = word.to_ascii_lowercase();
+        PROSE.contains(&&*word) || NOT_VALUES.contains(&&*word) || names::is_a_secrets_word(&word)
+    };
+    let is_code =
+        value.contains(|c: char| "(){}[]<>=,;:|`\"\\".contains(c)) || value.ends_with('.');
+    let is_a_list_of_words = words.len() >= MIN_PLAIN_WORDS && !value.contains(char::is_uppercase);
+    let has_a_number =
+        value.contains(|c: char| c.is_ascii_digit()) && value.starts_with(char::is_alphabetic);
+    value.is_ascii()
+        && !is_code
+        && !words.iter().any(is_prose)
+        && (is_a_list_of_words || has_a_number)
+}

@@ -1,8 +1,8 @@
 //! Where a string or a bare word ends.
 
-use super::{Assignment, MAX_VALUE_BYTES, MAX_WORD_BYTES, REACH, Value};
+use super::{Assignment, MAX_VALUE_BYTES, MAX_WORD_BYTES, Value};
 use crate::text::secrets::values::Form;
-use crate::text::secrets::{back, run};
+use crate::text::secrets::{back, is_name_byte, run};
 
 /// What may stand between a sign and its string, and changes only the string's type.
 const WRAPPERS: &[&str] = &[
@@ -16,6 +16,8 @@ const WRAPPERS: &[&str] = &[
     "Buffer.from(",
     "Field(default=",
     "!!str ",
+    "\"Bearer \" + ",
+    "'Bearer ' + ",
     "(",
     "{",
     "[",
@@ -26,9 +28,7 @@ impl Assignment<'_> {
     pub(super) fn wrapped(&self, mut at: usize) -> Option<Value> {
         const MAX_WRAPPERS: usize = 3;
         for _ in 0..MAX_WRAPPERS {
-            at += run(self.from(at, REACH).as_bytes(), 0, |byte| {
-                byte.is_ascii_whitespace()
-            });
+            at = self.next_from(at);
             let Some(wrapper) = WRAPPERS
                 .iter()
                 .find(|wrapper| self.text[at..].starts_with(**wrapper))
@@ -92,6 +92,19 @@ impl Assignment<'_> {
                 % 2
                 == 1;
         (!is_between_strings).then_some((start..start + end, Form::Quoted))
+    }
+
+    /// The lines between `<<EOT` and `EOT`, in HCL and Ruby.
+    pub(super) fn here_document(&self, start: usize) -> Option<Value> {
+        self.text[start..].strip_prefix("<<")?;
+        let (opening, lines) = self.from(start, MAX_VALUE_BYTES).split_once('\n')?;
+        let marker = opening.trim_matches(['<', '-', '~', '\'', '"', '\r']);
+        let is_a_marker = !marker.is_empty() && marker.bytes().all(is_name_byte);
+        let inside = lines
+            .split_inclusive('\n')
+            .take_while(|line| line.trim() != marker);
+        let document = &lines[..inside.map(str::len).sum()];
+        is_a_marker.then(|| (self.span_of(document.trim()), Form::Quoted))
     }
 
     /// The end of the word at `start`, without the punctuation of what it stands in.

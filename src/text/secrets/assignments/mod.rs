@@ -1,10 +1,16 @@
 //! The value that follows a secret's name, in the forms of shells, config files and the common languages.
 
+mod code;
+mod lists;
 mod literals;
+mod value_keys;
+mod yaml;
+
+pub use code::password_in_a_call;
 
 use super::names::{self, Kind};
 use super::values::{self, Form};
-use super::{back, is_blank, is_name_byte, run};
+use super::{back, is_blank, is_name_byte, run, span_in};
 use std::ops::Range;
 
 /// The longest first.
@@ -16,8 +22,6 @@ const SIGNS: &[&str] = &[
 const DECLARING: &[&str] = &[
     "ENV", "--global", "setenv", "-x", "-gx", "-Ux", "set", "setx",
 ];
-/// Where the name is itself a value, its own follows under one of these, as in Kubernetes and .NET.
-const VALUE_KEYS: &[&str] = &["value", "Value", "default", "<string"];
 /// How far before or after a name its surroundings are read.
 const REACH: usize = 120;
 /// So much of a value decides whether it is a secret, which keeps a long line linear.
@@ -27,21 +31,22 @@ const MIN_GENERATED_BYTES: usize = 16;
 /// A longer value is masked only this far.
 const MAX_VALUE_BYTES: usize = 16_384;
 
-pub fn value_given_to(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
-    let written = &text[name.clone()];
-    let (mut value, form) = Assignment { text, name, kind }.value()?;
-    let judged =
-        &text[value.start..text.floor_char_boundary(value.end.min(value.start + MAX_WORD_BYTES))];
-    if !values::is_a_secret(written, kind, judged, form) {
-        return None;
+pub fn values_given_to(text: &str, name: Range<usize>, kind: Kind) -> Vec<Range<usize>> {
+    let assignment = Assignment { text, name, kind };
+    let first = assignment.value();
+    let mut secrets = Vec::new();
+    if let Some(first) = first {
+        let rest = assignment.values_after(first.0.clone());
+        secrets.extend(assignment.secret(first));
+        secrets.extend(rest.map_while(|value| assignment.secret(value)));
     }
-    // A word that was read only so far goes on.
-    if form != Form::Quoted && value.len() + char::MAX_LEN_UTF8 >= MAX_WORD_BYTES {
-        value.end = run(text.as_bytes(), value.end, |byte| {
-            byte > b' ' && !b"\"'\\".contains(&byte)
-        });
+    if secrets.is_empty() {
+        let further = assignment
+            .fallback()
+            .or_else(|| assignment.value_before_the_name());
+        secrets.extend(further.and_then(|value| assignment.secret(value)));
     }
-    Some(value)
+    secrets
 }
 
 struct Assignment<'a> {
@@ -55,6 +60,46 @@ type Value = (Range<usize>, Form);
 impl Assignment<'_> {
     fn bytes(&self) -> &[u8] {
         self.text.as_bytes()
+    }
+
+    fn secret(&self, (mut value, form): Value) -> Option<Range<usize>> {
+        let judged = self.from(value.start, value.len().min(MAX_WORD_BYTES));
+        if !values::is_a_secret(&self.text[self.name.clone()], self.kind, judged, form) {
+            return None;
+        }
+        // A word that was read only so far goes on.
+        if form != Form::Quoted && value.len() + char::MAX_LEN_UTF8 >= MAX_WORD_BYTES {
+            value.end = run(self.bytes(), value.end, |byte| {
+                byte > b' ' && !b"\"'\\".contains(&byte)
+            });
+        }
+        Some(value)
+    }
+
+    /// After any whitespace, line breaks included.
+    fn next_from(&self, at: usize) -> usize {
+        at + run(self.from(at, REACH).as_bytes(), 0, |byte| {
+            byte.is_ascii_whitespace()
+        })
+    }
+
+    /// What stands before the name may be a line's number, a list's dash, a diff's sign or the rest of a dotted key.
+    fn starts_its_line(&self) -> bool {
+        let before = self.before();
+        let is_a_member = ["self.", "this.", "@", "$"]
+            .iter()
+            .any(|owner| before.ends_with(owner));
+        let before_its_key =
+            before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c));
+        !is_a_member && !before_its_key.contains(char::is_alphabetic)
+    }
+
+    /// The word before the one that the name ends.
+    fn previous_word(&self) -> &str {
+        let earlier = self
+            .before()
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "./:_-\"'".contains(c));
+        earlier.split_whitespace().next_back().unwrap_or_default()
     }
 
     fn after_blanks(&self, at: usize) -> usize {
@@ -73,6 +118,11 @@ impl Assignment<'_> {
         &self.text[at..self.text.floor_char_boundary(at + most)]
     }
 
+    /// `part` is a slice of the text.
+    fn span_of(&self, part: &str) -> Range<usize> {
+        span_in(self.text, part)
+    }
+
     fn is_a_flag(&self) -> bool {
         self.text[self.name.clone()].starts_with('-')
             && !self.before().ends_with(|c: char| c.is_alphanumeric())
@@ -82,8 +132,10 @@ impl Assignment<'_> {
         let closed = run(self.bytes(), self.name.end, |byte| {
             b"\"'`\\]".contains(&byte)
         });
-        let is_quoted =
-            closed > self.name.end && self.before().ends_with(['"', '\'', '`', '.', '[', ':']);
+        let is_quoted = closed > self.name.end
+            && self
+                .before()
+                .ends_with(['"', '\'', '`', '.', '[', ':', '#']);
         let name_end = if is_quoted { closed } else { self.name.end };
         let suffix = ["[]", "**", " { get; set; }"]
             .iter()
@@ -97,13 +149,19 @@ impl Assignment<'_> {
         match rest.bytes().next()? {
             _ if let Some(value) = self.under_a_value_key(name_end) => Some(value),
             b'>' if self.before().ends_with(['<', ':', '"', '.']) => self.element(next + 1),
+            _ if let Some(value) = self.element_with_attributes(name_end) => Some(value),
             b'(' if self.is_a_setter() => self.quoted(next + 1),
+            b')' if is_quoted => self.typed_into_a_field(next + 1),
+            b'|' if self.before().ends_with("| ") => {
+                let start = self.after_blanks(next + 1);
+                Some((start..self.word_end(start), Form::Expression))
+            }
             // As in `setenv("NAME", "value")` and `["--password", "value"]`.
             b',' if is_quoted
                 && (self.is_a_flag()
                     || self
                         .before()
-                        .trim_end_matches(['"', '\'', '\\', ' '])
+                        .trim_end_matches(['"', '\'', '\\', ' ', '#'])
                         .ends_with('(')) =>
             {
                 self.wrapped(next + 1)
@@ -118,7 +176,9 @@ impl Assignment<'_> {
                 let start = next + self.from(next, REACH).len() - item.len();
                 self.quoted(start).or_else(|| self.variable(start))
             }
-            _ if next > name_end && !is_quoted => self.after_a_space(next),
+            _ if next > name_end && (!is_quoted || self.previous_word() == "set") => {
+                self.after_a_space(next)
+            }
             _ => None,
         }
     }
@@ -163,6 +223,12 @@ impl Assignment<'_> {
             && !self.before().ends_with(['"', '\'']);
         let is_a_command = sign.start == self.name.end && self.text[sign.end..].starts_with('`');
         if let Some(value) = self
+            .value_of_an_object(start)
+            .or_else(|| self.last_of_a_tuple(start))
+        {
+            return Some(value);
+        }
+        if let Some(value) = self
             .wrapped(start)
             .filter(|_| !is_an_arm_of_a_match && !is_a_command)
         {
@@ -175,9 +241,11 @@ impl Assignment<'_> {
         }
         let is_tight = sign.start == self.name.end && start == sign.end;
         match written {
+            "=" if let Some(value) = self.here_document(start) => Some(value),
             "=" | ":-" if is_tight => self.variable(start),
+            "==" if is_tight && self.before().is_empty() => self.variable(start - 1),
             ":" if self.text[start..].starts_with(':') => None,
-            ":" if let Some(value) = self.after_a_type(start).or_else(|| self.block(start)) => {
+            ":" if let Some(value) = self.after_a_type(start).or_else(|| self.in_yaml(start)) => {
                 Some(value)
             }
             ":" | "：" | "=" | ":=" | "?=" => self.unquoted(start, written),
@@ -193,13 +261,13 @@ impl Assignment<'_> {
         let is_assigned = end > 0
             && self.text[start + end..].starts_with('=')
             && self.text[..start + end].ends_with(' ');
-        self.quoted(self.after_blanks(start + end + usize::from(is_assigned)))
+        self.wrapped(start + end + usize::from(is_assigned))
             .filter(|_| is_assigned)
     }
 
     fn after_a_space(&self, start: usize) -> Option<Value> {
         let before = self.before();
-        let previous = before.split_whitespace().next_back().unwrap_or_default();
+        let previous = self.previous_word();
         let is_netrc = before.contains("machine ") || before.contains("login ");
         if self.is_a_flag() || DECLARING.contains(&previous) || is_netrc {
             let is_a_flag_too = self.text[start..].starts_with('-');
@@ -208,6 +276,14 @@ impl Assignment<'_> {
                     .filter(|(value, _)| self.is_no_prose(value))
             };
             return self.quoted(start).or_else(word).filter(|_| !is_a_flag_too);
+        }
+        if self.text[start..].starts_with("is ") {
+            let start = start + "is ".len();
+            let (value, _) = self
+                .quoted(start)
+                .unwrap_or((start..self.word_end(start), Form::Expression));
+            let value = value.start..value.start + self.text[value].trim_end_matches('.').len();
+            return Some((value, Form::Expression));
         }
         if matches!(previous, "var" | "const") {
             return self.after_a_type(start);
@@ -279,14 +355,6 @@ impl Assignment<'_> {
             return Some(value);
         }
         let end = self.word_end(start);
-        // As with a line's number, a list's dash, a diff's sign and a dotted key.
-        let starts_its_line = !self
-            .before()
-            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c))
-            .contains(char::is_alphabetic)
-            && !["self.", "this.", "@", "$"]
-                .iter()
-                .any(|owner| self.before().ends_with(owner));
         let closes_a_literal = self.from(end, REACH).trim_start().starts_with(['}', ')']);
         let is_a_number = self.kind == Kind::Password
             && self.before().ends_with('"')
@@ -296,7 +364,7 @@ impl Assignment<'_> {
         if is_a_number {
             return Some((start..end, Form::Quoted));
         }
-        let is_a_setting = starts_its_line
+        let is_a_setting = self.starts_its_line()
             && self.ends_its_line(end)
             && !closes_a_literal
             && (sign == ":" || self.is_in_a_section());
@@ -344,63 +412,23 @@ impl Assignment<'_> {
         Some((start..end, Form::Quoted))
     }
 
-    /// YAML's `|` or `>`, and the lines that are indented under it.
-    fn block(&self, start: usize) -> Option<Value> {
-        let rest =
-            Some(self.from(start, MAX_VALUE_BYTES)).filter(|rest| rest.starts_with(['|', '>']))?;
-        let (marker, lines) = rest.split_once('\n')?;
-        if !matches!(marker.trim_end(), "|" | ">" | "|-" | ">-" | "|+") {
+    fn element_with_attributes(&self, name_end: usize) -> Option<Value> {
+        let tag = self
+            .before()
+            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == ':');
+        if !tag.ends_with('<') {
             return None;
         }
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        let inside = lines
-            .split_inclusive('\n')
-            .take_while(|line| indent(line) > self.before().len());
-        let block = &lines[..inside.map(str::len).sum()];
-        let first = start + marker.len() + 1 + indent(block);
-        Some((first..first + block.trim().len(), Form::Quoted))
+        let (attributes, _) = self.from(name_end, 2 * REACH).split_once('>')?;
+        if !attributes.starts_with(' ') || !attributes.ends_with(['"', '\'']) {
+            return None;
+        }
+        self.element(name_end + attributes.len() + 1)
     }
 
     fn element(&self, start: usize) -> Option<Value> {
         let (content, _) = self.from(start, MAX_VALUE_BYTES).split_once("</")?;
-        let first = start + content.len() - content.trim_start().len();
         let is_text = !content.contains('<') || content.trim_start().starts_with("<![CDATA[");
-        is_text.then(|| (first..first + content.trim().len(), Form::Quoted))
-    }
-
-    fn under_a_value_key(&self, name_end: usize) -> Option<Value> {
-        let in_its_name = |c: char| c.is_ascii_alphanumeric() || "./".contains(c);
-        let is_punctuation = |c: char| c.is_whitespace() || "\"'\\,:=>".contains(c);
-        let before = self.before();
-        let without_its_path = if before.ends_with(['.', '/']) {
-            before.trim_end_matches(in_its_name)
-        } else {
-            before
-        };
-        let key = without_its_path.trim_end_matches(is_punctuation);
-        if !["name", "Name", "key", "Key", "variable"]
-            .iter()
-            .any(|word| key.ends_with(word))
-        {
-            return None;
-        }
-        let rest = self.from(name_end, REACH);
-        let (at, key) = VALUE_KEYS
-            .iter()
-            .filter_map(|key| Some((rest.find(key)?, key)))
-            .min()?;
-        let is_of_another = rest[..at].contains(['}', ')', ';'])
-            || rest[..at].contains("- ")
-            || rest[..at].contains("/>");
-        let after = rest[at + key.len()..]
-            .trim_start_matches(['"', '\\', ' '])
-            .strip_prefix([':', '=', '>'])
-            .filter(|_| !is_of_another)?;
-        let start = self.after_blanks(name_end + rest.len() - after.len());
-        if self.text[..start].ends_with('>') {
-            return self.element(start);
-        }
-        self.quoted(start)
-            .or_else(|| Some((start..self.word_end(start), Form::Variable)))
+        is_text.then(|| (self.span_of(content.trim()), Form::Quoted))
     }
 }
