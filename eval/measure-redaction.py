@@ -2,12 +2,12 @@
 """Measure redaction both ways, on what `jev compact` archives.
 
 Usage:
-    measure-redaction.py JEV --rules gitleaks.toml
+    measure-redaction.py JEV --rules rules.json
     measure-redaction.py JEV --sources FOLDER... [--ending rs] [--list]
 
---rules makes up 20 secrets from each of gitleaks's rules that knows a token by
-its own form, and needs the package rstr. --sources counts the lines of real
-source that were changed.
+--rules reads what `kingfisher rules list --format json` prints, makes up 20
+secrets from each rule that knows a token by its own form, and needs the package
+rstr. --sources counts the lines of real source that were changed.
 """
 
 import argparse
@@ -18,10 +18,11 @@ import re
 import sqlite3
 import subprocess
 import tempfile
-import tomllib
 from pathlib import Path
 
 SAMPLES = 20
+# One group that starts with a fixed prefix, and at most a test of what comes after it.
+BARE_TOKEN = re.compile(r"(?:\(\?i\))?\\b\((\w(?:[^()]|\([^()]*\))*)\)(?:\\b|\(\?:[^()]*(?:\(.*\))?.*\$\))?")
 
 
 def archived(jev: Path, texts: list[str]) -> list[str]:
@@ -33,17 +34,16 @@ def archived(jev: Path, texts: list[str]) -> list[str]:
 
 
 def made_up(rule: str, seed: int) -> str:
-    """Without what the rule demands around the token. Python takes a flag only at the start."""
-    pattern = re.sub(r"\(\?:(\[|\^\|).*?\)(?![?*+{])", "", rule.replace("(?i)", "").replace("\\b", ""))
-    pattern = pattern.replace("slack.com", r"slack\.com").replace("hooks.", r"hooks\.")
-    return str(importlib.import_module("rstr.xeger").Xeger(random.Random(seed)).xeger(pattern))
+    return str(importlib.import_module("rstr.xeger").Xeger(random.Random(seed)).xeger(rule))
 
 
 def find_secrets(jev: Path, rules_file: Path) -> None:
-    rules = tomllib.loads(rules_file.read_text())["rules"]
-    # The others know a value by a vendor's name before it, and a key has no form that a regex can make up.
-    rules = [rule for rule in rules if "(?:=|>|" not in rule["regex"] and rule["id"] != "private-key"]
-    samples = [(rule["id"], made_up(rule["regex"], seed)) for rule in rules for seed in range(SAMPLES)]
+    rules = {}
+    for rule in json.loads(rules_file.read_text()):
+        # The other rules are for public ids, or know a value by the words around it.
+        if rule["visible"] and "[:" not in rule["pattern"] and (token := BARE_TOKEN.fullmatch(rule["pattern"])):
+            rules[rule["id"]] = token[1].replace("(?i)", "")
+    samples = [(name, made_up(rule, seed)) for name, rule in rules.items() for seed in range(SAMPLES)]
     texts = archived(jev, [f"found {secret} there" for _, secret in samples])
     missed = [name for (name, _), text in zip(samples, texts, strict=True) if "[REDACTED]" not in text]
     for name in sorted(set(missed)):

@@ -108,7 +108,7 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     // PlanetScale
     ("pscale_", 35, Dotted),
     // Supabase
-    ("sbp_", 40, Hexadecimal),
+    ("sbp_", 40, Name),
     // Grafana
     ("glc_", 32, Dotted),
     ("glsa_", 40, Name),
@@ -208,7 +208,7 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     // Docker organisation
     ("dckr_oat_", 24, Name),
     // Figma
-    ("figd_", 40, Name),
+    ("figd_", 38, Name),
     // LangSmith
     ("lsv2_", 40, Name),
     // Bitbucket
@@ -344,6 +344,42 @@ pub const SHAPES: &[(&str, usize, Alphabet)] = &[
     ("signkey-", 28, Generated),
     // JSON Web Token in base 64
     ("ZXlKaGJHY2lP", 40, Dotted),
+    // Atlassian access
+    ("ATCTT3", 100, Dotted),
+    // Aikido
+    ("AIK_", 23, Generated),
+    // Canva
+    ("cnvca", 51, Name),
+    // DevCycle
+    ("dvc_server_", 8, Name),
+    // Devin service
+    ("cog_", 52, Alphanumeric),
+    // Exoscale
+    ("EXO", 24, Generated),
+    // Ionic
+    ("ion_", 42, Alphanumeric),
+    // Labelbox
+    ("lbx_", 43, Name),
+    // Mergify
+    ("mergify_application_key_", 40, Name),
+    // MongoDB Atlas
+    ("mdb_sa_sk_", 40, Name),
+    // Nylas
+    ("nyk_", 67, Name),
+    // OneSignal
+    ("os_v2_", 100, Name),
+    // Onfido
+    ("api_live", 21, Dotted),
+    // Pinterest
+    ("pina_", 20, Name),
+    // Rootly
+    ("rootly_", 64, Hexadecimal),
+    // Unkey
+    ("unkey_", 20, Generated),
+    // UpCloud
+    ("ucat_", 24, Alphanumeric),
+    // Zuplo
+    ("zpka_", 41, Name),
     // Many vendors say so in a prefix of their own. These come last, since the first prefix that fits decides.
     ("sk_", 24, Generated),
     ("api_", 26, Generated),

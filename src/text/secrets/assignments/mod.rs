@@ -354,7 +354,13 @@ impl Assignment<'_> {
         {
             return Some(value);
         }
-        let end = self.word_end(start);
+        let mut end = self.word_end(start);
+        // JSON without spaces has its next field in the same word.
+        if self.before().ends_with('"')
+            && let Some(length) = self.text[start..end].find([',', '}'])
+        {
+            end = start + length;
+        }
         let closes_a_literal = self.from(end, REACH).trim_start().starts_with(['}', ')']);
         let is_a_number = self.kind == Kind::Password
             && self.before().ends_with('"')
