@@ -1,14 +1,11 @@
 //! A Kubernetes `Secret`, all of whose data is secret, whatever its keys are called.
 
+use super::indent_of;
 use super::values::{Form, is_a_placeholder};
 use std::ops::Range;
 
 /// How far before and after its `kind` a manifest is read.
 const MAX_MANIFEST_BYTES: usize = 32_768;
-
-fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
 
 /// `name` is the `Secret` of `kind: Secret`.
 pub fn data_of_a_secret(text: &str, name: &Range<usize>) -> Vec<Range<usize>> {

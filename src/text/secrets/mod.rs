@@ -2,6 +2,7 @@
 
 mod assignments;
 mod commands;
+mod expressions;
 mod manifests;
 mod names;
 mod plain_view;
@@ -168,4 +169,8 @@ fn is_blank(byte: u8) -> bool {
 fn span_in(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
+}
+
+fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }

@@ -22,7 +22,9 @@ const WORDS: &[(&str, Kind)] = &[
     ("requirepass", Kind::Password),
     ("dbpass", Kind::Password),
     ("apikeys", Kind::Key),
-    ("passwords", Kind::Key),
+    ("passwords", Kind::Password),
+    ("bindpw", Kind::Password),
+    ("rootpw", Kind::Password),
     ("secrets", Kind::Key),
     ("tokens", Kind::Key),
     ("seedphrase", Kind::Password),
@@ -228,6 +230,11 @@ pub fn kind_in(text: &str, name: &Range<usize>) -> Option<Kind> {
         text[..name.start].ends_with(['?', '&']) && text[name.end..].starts_with('=');
     match written {
         "key" | "sig" | "X-Amz-Signature" if is_a_parameter => Some(Kind::Key),
+        // A test's result.
+        "PASS" if text[name.end..].starts_with(':') => None,
+        // Part of an ARN, which only refers to one.
+        "secret" if text[..name.start].ends_with(':') && text[name.end..].starts_with(':') => None,
+        "existingSecret" => None,
         // By far the commonest, and never a secret's.
         "key" | "keys" | "path" | "Path" | "pattern" | "patch" | "create" | "second"
         | "seconds" | "author" | "passed" => None,

@@ -85,6 +85,24 @@ fn each_marked_value_is_masked_and_nothing_else() {
 }
 
 #[test]
+fn nearly_all_generated_passwords_are_masked_without_quotes() {
+    let characters: Vec<char> = ('!'..='~').filter(|c| !"\"'`\\".contains(*c)).collect();
+    let mut random = Rng::with_seed(6);
+    for before in ["DB_PASSWORD=", "  password: ", "psql --password="] {
+        let mut leaks = 0;
+        for _ in 0..1000 {
+            let password: String = (0..16)
+                .map(|_| random.choice(&characters).unwrap())
+                .collect();
+            let clean = redact(&format!("{before}{password}\n")).into_owned();
+            let shows_a_part = (0..12).any(|at| clean.contains(&password[at..at + 5]));
+            leaks += usize::from(shows_a_part);
+        }
+        assert!(leaks <= 15, "{leaks} of 1000 after {before}");
+    }
+}
+
+#[test]
 fn ordinary_text_is_kept() {
     let texts = cases(include_str!("../../../testdata/secrets/kept.txt"))
         .map(|case| case.replace("KEY_KIND", "PRIVATE KEY"));

@@ -37,7 +37,15 @@ fn password(url: &str) -> Option<Range<usize>> {
     let host_end = url[first_at..]
         .find('/')
         .map_or(url.len(), |slash| first_at + slash);
-    let span = user.len() + 1..url[..host_end].rfind('@')?;
+    let before_the_host = url[..host_end].rfind('@')?;
+    let host = &url[before_the_host..host_end];
+    let is_a_host = host.contains(['.', ':']) || host == "@localhost";
+    let end = if is_a_host {
+        before_the_host
+    } else {
+        url.rfind('@')?
+    };
+    let span = user.len() + 1..end;
     let password = &url[span.clone()];
     let is_a_port = password
         .trim_start_matches(|c: char| c.is_ascii_digit())

@@ -1,5 +1,6 @@
 //! Whether what a secret's name is given is a secret, or else code, a placeholder or a label.
 
+use super::expressions::{is_a_name_in_code, is_an_expression};
 use super::names::{self, Kind};
 use crate::text::redact::MARK;
 
@@ -65,11 +66,7 @@ const NOT_VALUES: &[&str] = &[
     "hidden",
     "default",
     "filtered",
-];
-/// With one of these as its last word, a name in code is a type.
-const TYPE_ENDINGS: &[&str] = &[
-    "array", "buffer", "str", "string", "bytes", "type", "hash", "data", "pair", "der", "pem",
-    "ref", "stream", "int", "uint", "usize", "t",
+    "users",
 ];
 
 pub fn is_a_secret(name: &str, kind: Kind, value: &str, form: Form) -> bool {
@@ -88,9 +85,11 @@ pub fn is_a_secret(name: &str, kind: Kind, value: &str, form: Form) -> bool {
     let may_be_any_word = kind == Kind::Password || is_a_tokens_variable;
     match form {
         Form::Quoted => may_be_any_word || looks_generated(value),
-        Form::Variable => !is_an_expression(value) && (may_be_any_word || looks_generated(value)),
+        Form::Variable => {
+            !is_an_expression(value, form) && (may_be_any_word || looks_generated(value))
+        }
         Form::Setting | Form::Expression
-            if is_an_expression(value) || is_a_name_in_code(value, form) =>
+            if is_an_expression(value, form) || is_a_name_in_code(value, form) =>
         {
             false
         }
@@ -165,10 +164,23 @@ pub fn is_a_placeholder(value: &str, form: Form) -> bool {
 /// A value that only names the secret, or speaks of it: `"access_token"`, `"X-Api-Key"`, `"Enter your password"`.
 fn is_a_label(name: &str, value: &str) -> bool {
     const FILLERS: &[&str] = &["x", "your", "here", "the", "new", "current", "id"];
+    const MIN_WORDS_OF_A_SENTENCE: usize = 5;
+    let (own, words) = (names::words(name), names::words(value));
+    let is_a_sentence_about_it = value.split(' ').count() >= MIN_WORDS_OF_A_SENTENCE
+        && words.iter().any(|word| own.last() == Some(word));
+    // Laravel's rules for a field, and Docker's reference to a secret.
+    let describes_it = value.starts_with("required|") || value.starts_with("id=");
+    let runs_a_script = value.contains(' ')
+        && [".js", ".ts", ".py", ".sh"]
+            .iter()
+            .any(|ending| value.ends_with(ending));
+    if is_a_sentence_about_it || runs_a_script || describes_it || is_a_version(value) {
+        return true;
+    }
     if value.contains(|c: char| c.is_ascii_digit()) {
         return false;
     }
-    let (own, words) = (names::words(name), names::words(value));
+    let is_a_route_to_it = own.len() > 1 && value.contains('/') && words.ends_with(&own);
     let is_its_name = !words.is_empty()
         && (words.concat() == own.concat()
             || words
@@ -183,100 +195,24 @@ fn is_a_label(name: &str, value: &str) -> bool {
         .any(|ending| value.ends_with(ending));
     // Nobody types a password with an input method.
     let is_a_translation = value.chars().all(|c| c > '\u{2e80}');
-    is_its_name || is_a_file || is_a_translation || speaks_of_it || value.starts_with("-----")
+    is_its_name
+        || is_a_route_to_it
+        || is_a_file
+        || is_a_translation
+        || speaks_of_it
+        || value.starts_with("-----")
 }
 
-/// A call, an index, a generic type, or what starts with an operator.
-fn is_an_expression(value: &str) -> bool {
-    let code = value.trim_start_matches(['&', '*', '!', '(', '[', '{', '|', '@', '.']);
-    let path_end = code
-        .find(|c: char| !c.is_ascii_alphanumeric() && !"_.:?$!".contains(c))
-        .unwrap_or(code.len());
-    let (path, rest) = code.split_at(path_end);
-    let is_applied = rest.starts_with(['(', '[', '<', '{']) || rest.starts_with("->");
-    let starts_with_a_bracket = value.starts_with(['(', '[', '{', '|']);
-    if path.is_empty() {
-        return starts_with_a_bracket || code.starts_with('\'');
-    }
-    let is_a_member = rest.is_empty()
-        && (path.contains("::")
-            || ["self.", "this.", "process.", "os.", "settings.", "config."]
-                .iter()
-                .any(|owner| path.starts_with(owner)));
-    let is_an_array = value.starts_with("[0");
-    let is_generated = path.contains(char::is_uppercase)
-        && path.contains(|c: char| c.is_ascii_digit())
-        && !path.contains([':', '.'])
-        && rest.starts_with('(')
-        && !rest.ends_with([')', '(']);
-    if is_generated && !rest.contains(['"', '\'', '&']) {
-        return false;
-    }
-    is_a_member
-        || is_an_array
-        || (is_applied && path.contains("::"))
-        || ((is_applied || starts_with_a_bracket) && is_a_path(path))
+/// As a manifest gives a package that is named like a secret.
+fn is_a_version(value: &str) -> bool {
+    let numbers: Vec<&str> = value
+        .trim_start_matches(['^', '~', '>', '='])
+        .split('.')
+        .collect();
+    numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u8>().is_ok())
 }
 
-/// As `config.db2.password` and `Ed25519PrivateKey::new` are.
-fn is_a_path(text: &str) -> bool {
-    const MAX_SHORT_NAME: usize = 3;
-    let is_a_name = |part: &str| {
-        let letters: String = part.replace(|c: char| c.is_ascii_digit(), "_");
-        let is_lower_case = !part.contains(|c: char| c.is_ascii_uppercase());
-        !part.starts_with(|c: char| c.is_ascii_digit())
-            && ((is_lower_case && part.len() <= MAX_SHORT_NAME)
-                || (is_made_of_words(&letters) && runs_of_digits(part) <= 1))
-    };
-    text.split(['.', ':', '?', '$', '!'])
-        .filter(|part| !part.is_empty())
-        .all(is_a_name)
-}
-
-/// A variable or a type. A single word in lower case is one only among code.
-fn is_a_name_in_code(value: &str, form: Form) -> bool {
-    let name = value
-        .trim_start_matches(['&', '*', '!', '@', ':'])
-        .trim_end_matches(['?', '!']);
-    if ["int8", "int16", "int32", "int64", "uint8_t"]
-        .iter()
-        .any(|end| name.ends_with(end))
-    {
-        return true;
-    }
-    if !name
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_.?$".contains(&byte))
-        || !is_a_path(name)
-    {
-        return false;
-    }
-    let words = names::words(name);
-    let has_digits = name.contains(|c: char| c.is_ascii_digit());
-    let ends_in_a_digit = name.ends_with(|c: char| c.is_ascii_digit());
-    let is_a_type_or_a_secret = words
-        .last()
-        .is_some_and(|last| TYPE_ENDINGS.contains(&&**last) || names::is_a_secrets_word(last));
-    let ends_in_a_number =
-        name.trim_end_matches(|c: char| c.is_ascii_digit()).len() + 1 < name.len();
-    let has_parts = name.contains(['_', '.']);
-    let is_a_variable_among_code =
-        form == Form::Expression && has_parts && !name.contains(char::is_uppercase);
-    match form {
-        _ if ends_in_a_number => is_a_variable_among_code,
-        Form::Setting if ends_in_a_digit => is_a_type_or_a_secret && has_parts,
-        _ if has_digits => is_a_type_or_a_secret || is_a_variable_among_code,
-        Form::Setting => {
-            words.len() > 1
-                || is_a_type_or_a_secret
-                || name.starts_with(char::is_uppercase)
-                || name != value
-        }
-        _ => true,
-    }
-}
-
-fn runs_of_digits(text: &str) -> usize {
+pub fn runs_of_digits(text: &str) -> usize {
     text.split(|c: char| !c.is_ascii_digit())
         .filter(|run| !run.is_empty())
         .count()

@@ -13,8 +13,18 @@ const FALLBACKS: &[&str] = &[
     " ?: ",
     "default=",
     "unwrap_or(",
+    "unwrap_or_else(|_| ",
     "orElse(",
     "\") { ",
+];
+/// These take the value of what they are called on.
+const METHODS: &[&str] = &[
+    "fill(",
+    "type(",
+    "send_keys(",
+    "sendKeys(",
+    "toBe(",
+    "toEqual(",
 ];
 /// A function whose name ends in one of these, in any case, takes a user and then the password.
 const LOGINS: &[&str] = &[
@@ -83,12 +93,16 @@ impl Assignment<'_> {
             .filter(|_| !is_of_another)
     }
 
-    /// As in `getByLabel("Password").fill("…")`, where `start` is at the dot.
-    pub(super) fn typed_into_a_field(&self, start: usize) -> Option<Value> {
-        let call = [".fill(", ".type(", ".send_keys(", ".sendKeys("]
+    /// As in `getByLabel("Password").fill("…")` and `expect(user.password).toBe("…")`.
+    pub(super) fn passed_to_its_method(&self) -> Option<Value> {
+        let rest = self
+            .from(self.name.end, REACH)
+            .trim_start_matches(['"', '\'', ']']);
+        let call = rest.strip_prefix(").")?;
+        let arguments = METHODS
             .iter()
-            .find(|call| self.text[start..].starts_with(**call))?;
-        self.quoted(start + call.len())
+            .find_map(|method| call.strip_prefix(method))?;
+        self.quoted(self.span_of(arguments).start)
     }
 
     /// As in `user, password = "me", "…"`, where `start` is after the sign.

@@ -25,7 +25,7 @@ impl Assignment<'_> {
         if opening.contains('[') {
             self.quoted(after(",")?)
         } else if opening.contains("- ") {
-            self.alone_on_its_line(after("- ")?, Form::Expression)
+            self.item(after("- ")?)
         } else if opening.contains("value:") {
             // A diff has the old line and then the new one.
             self.alone_on_its_line(after("value:")?, Form::Variable)

@@ -38,10 +38,12 @@ impl Assignment<'_> {
             at += wrapper.len();
         }
         let (value, form) = self.quoted(at)?;
-        let is_a_key = self
-            .from(value.end, 4)
-            .trim_start_matches(['"', '\'', '\\'])
-            .starts_with(':');
+        let is_compared = self.text[self.name.end..at].contains("==");
+        let is_a_key = !is_compared
+            && self
+                .from(value.end, 4)
+                .trim_start_matches(['"', '\'', '\\'])
+                .starts_with(':');
         let is_a_docstring =
             self.text[self.name.end..at].contains('\n') && self.text[at..].starts_with("\"\"\"");
         (!is_a_key && !is_a_docstring).then_some((value, form))
@@ -60,7 +62,10 @@ impl Assignment<'_> {
             .filter(|byte| b"\"'`".contains(byte))?;
         let is_tripled = self.bytes()[quote_at..].starts_with(&[quote; 3]);
         let start = quote_at + if is_tripled { 3 } else { 1 };
-        let closing = &self.text[at + prefix_end..start];
+        let closing = match self.text[at..].starts_with("r#\"") {
+            true => "\"#",
+            false => &self.text[at + prefix_end..start],
+        };
         let rest = self.from(start, MAX_VALUE_BYTES);
         let is_its_end = |&(end, _): &(usize, &str)| {
             (end - back(rest.as_bytes(), end, end, |byte| byte == b'\\')).is_multiple_of(2)

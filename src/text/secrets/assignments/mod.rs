@@ -8,6 +8,7 @@ mod yaml;
 
 pub use code::password_in_a_call;
 
+use super::expressions::is_garbled;
 use super::names::{self, Kind};
 use super::values::{self, Form};
 use super::{back, is_blank, is_name_byte, run, span_in};
@@ -45,6 +46,7 @@ pub fn values_given_to(text: &str, name: Range<usize>, kind: Kind) -> Vec<Range<
             .fallback()
             .or_else(|| assignment.value_before_the_name());
         secrets.extend(further.and_then(|value| assignment.secret(value)));
+        secrets.extend(assignment.random_values_below());
     }
     secrets
 }
@@ -143,6 +145,9 @@ impl Assignment<'_> {
         let name_end = name_end + suffix.map_or(0, |suffix| suffix.len());
         let next = self.after_blanks(name_end);
         let rest = &self.text[next..];
+        if let Some(value) = self.garbled_word(next) {
+            return Some(value);
+        }
         if let Some(sign) = SIGNS.iter().find(|sign| rest.starts_with(**sign)) {
             return self.after_a_sign(next..next + sign.len());
         }
@@ -150,8 +155,8 @@ impl Assignment<'_> {
             _ if let Some(value) = self.under_a_value_key(name_end) => Some(value),
             b'>' if self.before().ends_with(['<', ':', '"', '.']) => self.element(next + 1),
             _ if let Some(value) = self.element_with_attributes(name_end) => Some(value),
+            _ if let Some(value) = self.passed_to_its_method() => Some(value),
             b'(' if self.is_a_setter() => self.quoted(next + 1),
-            b')' if is_quoted => self.typed_into_a_field(next + 1),
             b'|' if self.before().ends_with("| ") => {
                 let start = self.after_blanks(next + 1);
                 Some((start..self.word_end(start), Form::Expression))
@@ -181,6 +186,22 @@ impl Assignment<'_> {
             }
             _ => None,
         }
+    }
+
+    /// It is taken whole, since its own signs and brackets would be misread as those of the text around it.
+    fn garbled_word(&self, sign: usize) -> Option<Value> {
+        let rest = self.from(sign, MAX_WORD_BYTES).strip_prefix(['=', ':'])?;
+        let word = rest
+            .trim_start_matches(' ')
+            .split(char::is_whitespace)
+            .next()?;
+        let span = self.span_of(word);
+        let stands_alone = self.before().is_empty() || self.before().ends_with([' ', '.']);
+        let is_the_whole_value = self.ends_its_line(span.end)
+            || (rest.starts_with(word) && self.text[span.end..].starts_with(' '));
+        let is_a_path = self.text[sign..].starts_with("::");
+        (stands_alone && is_the_whole_value && !is_a_path && is_garbled(word))
+            .then_some((span, Form::Quoted))
     }
 
     fn is_a_setter(&self) -> bool {
@@ -276,6 +297,14 @@ impl Assignment<'_> {
                     .filter(|(value, _)| self.is_no_prose(value))
             };
             return self.quoted(start).or_else(word).filter(|_| !is_a_flag_too);
+        }
+        // MySQL logs a new server's password so.
+        if self.text[start..].starts_with("is generated for ") {
+            let (_, password) = self.from(start, REACH).lines().next()?.split_once(": ")?;
+            return Some((
+                self.span_of(password.split_whitespace().next()?),
+                Form::Quoted,
+            ));
         }
         if self.text[start..].starts_with("is ") {
             let start = start + "is ".len();
@@ -434,7 +463,11 @@ impl Assignment<'_> {
 
     fn element(&self, start: usize) -> Option<Value> {
         let (content, _) = self.from(start, MAX_VALUE_BYTES).split_once("</")?;
-        let is_text = !content.contains('<') || content.trim_start().starts_with("<![CDATA[");
-        is_text.then(|| (self.span_of(content.trim()), Form::Quoted))
+        let text = match content.trim().strip_prefix("<![CDATA[") {
+            Some(data) => data.strip_suffix("]]>").unwrap_or(data),
+            None if content.contains('<') => return None,
+            None => content.trim(),
+        };
+        Some((self.span_of(text), Form::Quoted))
     }
 }

@@ -1,8 +1,9 @@
 //! YAML's ways to write a value other than as one word after the colon.
 
 use super::{Assignment, MAX_VALUE_BYTES, MAX_WORD_BYTES, Value};
-use crate::text::secrets::names::Kind;
 use crate::text::secrets::values::{self, Form};
+use crate::text::secrets::{indent_of, names::Kind};
+use std::ops::Range;
 
 impl Assignment<'_> {
     /// `start` is after the colon.
@@ -32,11 +33,36 @@ impl Assignment<'_> {
     fn below(&self, line_end: usize) -> Option<Value> {
         let start = self.next_from(line_end);
         if self.text[start..].starts_with("- ") {
-            return self.alone_on_its_line(self.after_blanks(start + 1), Form::Expression);
+            return self.item(self.after_blanks(start + 1));
         }
         let indent = self.text[line_end..start].rsplit('\n').next()?.len();
         self.alone_on_its_line(start, Form::Setting)
             .filter(|_| indent > self.before().len())
+    }
+
+    /// Plain words in a list are mostly the names of secrets, or rules for them.
+    pub(super) fn item(&self, start: usize) -> Option<Value> {
+        self.alone_on_its_line(start, Form::Variable)
+            .filter(|(value, _)| !values::is_made_of_words(&self.text[value.clone()]))
+    }
+
+    /// In a map of several, as `secrets:` may start, whose keys say nothing.
+    pub(super) fn random_values_below(&self) -> Vec<Range<usize>> {
+        let rest = self.from(self.name.end, MAX_VALUE_BYTES);
+        let starts_a_map = rest.starts_with(":\n") || rest.starts_with(":\r\n");
+        if !starts_a_map || !self.text[self.name.clone()].ends_with('s') || !self.starts_its_line()
+        {
+            return Vec::new();
+        }
+        let lines = rest
+            .lines()
+            .skip(1)
+            .take_while(|line| indent_of(line) > self.before().len());
+        lines
+            .filter_map(|line| Some(line.split_once(": ")?.1.trim().trim_matches(['"', '\''])))
+            .filter(|value| values::looks_generated(value) && values::has_a_random_part(value))
+            .map(|value| self.span_of(value))
+            .collect()
     }
 
     pub(super) fn alone_on_its_line(&self, start: usize, form: Form) -> Option<Value> {
@@ -58,12 +84,11 @@ impl Assignment<'_> {
         if !matches!(marker.trim_end(), "|" | ">" | "|-" | ">-" | "|+") {
             return None;
         }
-        let indent = |line: &str| line.len() - line.trim_start().len();
         let inside = lines
             .split_inclusive('\n')
-            .take_while(|line| indent(line) > self.before().len());
+            .take_while(|line| indent_of(line) > self.before().len());
         let block = &lines[..inside.map(str::len).sum()];
-        let first = start + marker.len() + 1 + indent(block);
+        let first = start + marker.len() + 1 + indent_of(block);
         Some((first..first + block.trim().len(), Form::Quoted))
     }
 }
