@@ -151,7 +151,8 @@ impl Entry {
             role == Role::User || voices::is_a_summary(&text) || voices::passed_on(&text).is_some();
         let edited = step
             .edited_file()
-            .filter(|_| has_worked)
+            // A tool that writes and names no file writes to something else, such as a terminal.
+            .filter(|path| has_worked && !(path.is_empty() && arguments.is_some()))
             .map(|path| match path {
                 "" => step.label(80).to_string(),
                 path => shown(path, 300),

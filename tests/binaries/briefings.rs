@@ -203,6 +203,51 @@ fn a_plan_from_before_the_current_task_says_so_or_goes_if_it_is_done() {
 }
 
 #[test]
+fn a_plan_in_words_is_kept_once_the_person_accepts_it() {
+    let proposed = || {
+        Transcript::default()
+            .person(TASK)
+            .agent("My plan:\n1. **Read** the summer table\n2. Copy it\n3. Drop the late crossings\nShall I?")
+    };
+    assert!(!proposed().person("No, wait").briefing().contains("## Plan"));
+    assert_eq!(
+        section(&proposed().person("Yes, please").briefing(), "Plan"),
+        "[2] The agent's last numbered list before the go-ahead in [3]:\n1. Read the summer table\n2. Copy it\n3. Drop the late crossings"
+    );
+}
+
+#[test]
+fn changes_have_their_branch_and_commit_and_only_files() {
+    let shell = |command: &str| json!({ "command": command });
+    let briefing = Transcript::default()
+        .person(TASK)
+        .step(
+            "Bash",
+            shell("git fetch && git switch -c winter"),
+            "",
+            false,
+        )
+        .step(
+            "Write",
+            json!({ "file_path": "winter.csv", "content": "8:00" }),
+            "Done",
+            false,
+        )
+        .step("Bash", shell("git -C . commit -am Winter"), "", false)
+        .step(
+            "pty_write",
+            json!({ "id": "1", "data": "q" }),
+            "Sent",
+            false,
+        )
+        .briefing();
+    assert_eq!(
+        section(&briefing, "Changed"),
+        "[2] (made the branch winter)\n[4] (the last git commit; edits below came before it)\n[3] winter.csv, 1 edit"
+    );
+}
+
+#[test]
 fn an_unanswered_call_did_not_run_and_stays_in_its_place() {
     let open = Transcript::default()
         .person(TASK)

@@ -15,6 +15,12 @@ const LIFE_OF_A_CHECK: usize = 30;
 const LIFE_OF_A_SLIP: usize = 2;
 const CALL_ROOM: usize = 120;
 
+/// As `pytest`, `run-tests.sh` and `test:unit` do, and the container `db-test-1` does not.
+fn names(verb: &str, check: &str) -> bool {
+    let stem = verb.split([':', '.']).next().unwrap_or(verb);
+    stem.starts_with(check) || stem.trim_end_matches('s').ends_with(check)
+}
+
 fn checks_in(entry: &Entry) -> impl Iterator<Item = &'static str> {
     let first_line = entry
         .call
@@ -37,7 +43,7 @@ fn checks_in(entry: &Entry) -> impl Iterator<Item = &'static str> {
     CHECKS
         .iter()
         .copied()
-        .filter(move |check| !is_a_search && verbs().any(|verb| verb.contains(check)))
+        .filter(move |check| !is_a_search && verbs().any(|verb| names(verb, check)))
 }
 
 fn stands(failure: &Entry, later: &[&Entry]) -> bool {

@@ -2,6 +2,7 @@
 
 mod errors;
 mod folder;
+mod plan;
 mod requests;
 mod sections;
 mod steps;
@@ -100,7 +101,7 @@ impl Draft<'_> {
             Task => requests::task(&self.requests, history, room),
             Rules => requests::rules(&self.requests, history, self.part(Task), room),
             ClientsSummary => sections::clients_summary(history, room),
-            Plan => sections::plan(history, requests::id_of_the_current(&self.requests), room),
+            Plan => plan::plan(history, requests::id_of_the_current(&self.requests), room),
             Changes => sections::changes(history, room),
             Errors => errors::standing(history, room),
             Kept => {

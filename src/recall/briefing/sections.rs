@@ -1,13 +1,11 @@
 //! The sections of a briefing. Each is given its room, in quarters of a token, and keeps within it.
 
 use crate::recall::candidates::{Action, Hint};
-use crate::recall::history::{Entry, Outcome, shown, squashed};
-use crate::recall::plans::PlanChange;
+use crate::recall::history::{Entry, Outcome, squashed};
 use crate::recall::{nodes::Node, row::Role, voices};
 use crate::text::{budget, counted};
 use indexmap::IndexMap;
 
-const ITEM_ROOM: usize = 160;
 /// What a client puts after its summary.
 const SUMMARY_ENDINGS: &[&str] = &[
     "If you need specific details from before compaction",
@@ -33,60 +31,6 @@ pub(super) fn lines_within(lines: impl ExactSizeIterator<Item = String>, room: u
         text.extend([&line, "\n"]);
     }
     text
-}
-
-/// The open items first. With no list, the last plan that the person approved.
-pub fn plan(history: &[Entry], current_request: Option<i64>, room: usize) -> String {
-    let (mut items, mut latest) = (Vec::new(), None);
-    for entry in history {
-        if let Some(change) = &entry.plan {
-            change.apply(&mut items);
-            latest = Some((entry.id, change));
-        }
-    }
-    let Some((id, change)) = latest else {
-        return String::new();
-    };
-    let is_older = current_request.is_some_and(|request| id < request);
-    let age = if is_older {
-        " (from before the current task)"
-    } else {
-        ""
-    };
-    if let PlanChange::Approved(plan) = change {
-        return budget::start(
-            &format!(
-                "[{id}] Approved{age}: {}",
-                squashed(&shown(plan, usize::MAX))
-            ),
-            room.saturating_sub(1),
-        )
-        .into_owned()
-            + "\n";
-    }
-    let (done, open): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.is_done());
-    if is_older && open.is_empty() {
-        return String::new();
-    }
-    let mut lines = vec![format!(
-        "[{id}] {} of {} done{age}",
-        done.len(),
-        counted(items.len() as u64, "item")
-    )];
-    // A finished list has little more to say.
-    for item in
-        open.iter().chain(
-            done.iter()
-                .rev()
-                .take(if open.is_empty() { 2 } else { usize::MAX }),
-        )
-    {
-        lines.push(squashed(&shown(
-            &format!("- {}: {}", item.status.replace('_', " "), item.text),
-            ITEM_ROOM,
-        )));
-    }
-    lines_within(lines.into_iter(), room)
 }
 
 /// The latest one. It ends with the work under way, so its middle is cut.
@@ -126,12 +70,8 @@ pub fn changes(history: &[Entry], room: usize) -> String {
         .iter()
         .map(|(path, (id, edits))| format!("[{id}] {path}, {}", counted(*edits, "edit")))
         .collect();
-    let commits = |entry: &&Entry| {
-        entry.is_a_command
-            && entry.outcome == Outcome::Ran
-            && entry.error.is_none()
-            && entry.call.contains("git commit")
-    };
+    let commits =
+        |entry: &&Entry| git_commands(entry).any(|words| words.first() == Some(&"commit"));
     if let Some(commit) = history.iter().rfind(commits).filter(|_| !lines.is_empty()) {
         let later = files.values().take_while(|(id, _)| *id > commit.id).count();
         lines.insert(
@@ -142,7 +82,39 @@ pub fn changes(history: &[Entry], room: usize) -> String {
             ),
         );
     }
+    if let Some((id, branch)) = latest_new_branch(history).filter(|_| !lines.is_empty()) {
+        lines.insert(0, format!("[{id}] (made the branch {branch})"));
+    }
     lines_within(lines.into_iter(), room)
+}
+
+/// The words of each git command in a call that worked, from its verb on.
+fn git_commands(entry: &Entry) -> impl Iterator<Item = Vec<&str>> {
+    let has_worked = entry.is_a_command && entry.outcome == Outcome::Ran && entry.error.is_none();
+    let script = if has_worked { &*entry.call } else { "" };
+    script.split(['&', ';', '\n']).filter_map(|command| {
+        let (_, rest) = command.split_once("git ")?;
+        let mut words: Vec<&str> = rest.split_whitespace().collect();
+        while matches!(words[..], ["-C" | "-c", _, ..]) {
+            words.drain(..2);
+        }
+        Some(words)
+    })
+}
+
+/// Unless the agent has switched to another since.
+fn latest_new_branch(history: &[Entry]) -> Option<(i64, &str)> {
+    let switches = |words: &Vec<&str>| {
+        matches!(words[..], ["checkout" | "switch", ..]) && !words.contains(&"--")
+    };
+    let (id, words) = history
+        .iter()
+        .rev()
+        .find_map(|entry| Some((entry.id, git_commands(entry).filter(switches).last()?)))?;
+    match words[1..] {
+        ["-b" | "-c", branch, ..] => Some((id, branch)),
+        _ => None,
+    }
 }
 
 /// What a model chose, best first. One that does not fit leaves its pointer.
