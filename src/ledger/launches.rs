@@ -45,6 +45,13 @@ impl Tables<'_> {
         Ok(())
     }
 
+    /// For one that was permitted, and whose agent will not start after all.
+    pub fn withdraw_launch(&self, session: i64, receipt: &str) -> Result<()> {
+        let sql = "DELETE FROM launches WHERE session = ? AND receipt = ?";
+        self.0.execute(sql, params![session, receipt])?;
+        Ok(())
+    }
+
     fn set_phase(&self, session: i64, receipt: &str, phase: Phase) -> Result<()> {
         let sql = "UPDATE launches SET phase = ? WHERE session = ? AND receipt = ?";
         self.0

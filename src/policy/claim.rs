@@ -63,6 +63,12 @@ fn result(check: &Check, proof: &Proof) -> String {
             sentence += &format!(", where {failed} failed at the start");
         }
         (Some(false), _) => sentence += ", where it failed at the start",
+        (Some(true), before) if check.tests.failed > Some(0) => {
+            sentence += ". It passed at the start too";
+            if let Some(before) = before {
+                sentence += &format!(", with {before} counted as failed");
+            }
+        }
         (Some(true), _) => sentence += ", as it did at the start",
         (None, _) => {}
     }

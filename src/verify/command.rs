@@ -79,6 +79,10 @@ impl Verifier {
         self.scripts(root).may_hide_output
     }
 
+    fn may_hide_status(&self) -> bool {
+        words::hides_status(&self.command) || self.scripts(&self.folder).may_hide_status
+    }
+
     pub fn label(&self) -> Clean {
         Clean::new(&self.command).one_line(80)
     }
@@ -142,7 +146,7 @@ impl Verifier {
             return (CheckEnd::Unrunnable, format!("cannot run: {line}"));
         }
         match status {
-            0 if tests.failed > Some(0) && words::hides_status(&self.command) => {
+            0 if tests.failed > Some(0) && self.may_hide_status() => {
                 let failure = describe_failure(status, tests, output);
                 (
                     CheckEnd::Failed,

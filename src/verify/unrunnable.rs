@@ -60,7 +60,10 @@ pub fn complaint<'a>(
             && ["yntax error", "unexpected EOF", "Illegal option"]
                 .iter()
                 .any(|words| line.contains(words));
+        let lacks_a_manifest = line.contains("Could not read package.json")
+            && commands.iter().any(|command| command.name() == "npm");
         is_a_syntax_error
+            || lacks_a_manifest
             || complaints.iter().any(|complaint| fits(line, complaint))
             || (status == NOT_FOUND && !has_run_tests && names_a_missing_tool(line))
     })
@@ -108,6 +111,11 @@ mod tests {
                 "python: can't open file '/a/t.py': [Errno 2]",
             ),
             ("npm run tst", 1, "npm error Missing script: \"tst\""),
+            (
+                "npm test",
+                254,
+                "npm error enoent Could not read package.json: Error: ENOENT",
+            ),
             ("npm test", 127, "sh: 1: jest: not found"),
             (
                 "make tst",

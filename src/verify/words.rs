@@ -58,17 +58,33 @@ fn is_prefix(word: &str) -> bool {
     PREFIXES.contains(&word) || word.contains('=') || word.starts_with(char::is_numeric)
 }
 
-/// Whether its exit status is that of a `tee`, a `tail` or a closing `echo`, whatever the tests did.
+/// Whether its exit status is that of a filter such as `tail`, or of a closing `echo`, whatever the tests did.
 pub fn hides_status(command: &str) -> bool {
     let command = command.trim_end_matches([';', ' ', '\n']);
     let pieces = split_outside_quotes(command);
     let last = pieces.last().copied().unwrap_or("");
     let before = &command[..command.len() - last.len()];
     let program = last.split_whitespace().next().unwrap_or("");
-    let is_piped_to =
-        before.ends_with('|') && !before.ends_with("||") && !command.contains("pipefail");
-    (is_piped_to && ["tee", "tail", "head", "cat"].contains(&program))
-        || (before.ends_with([';', '\n']) && program == "echo")
+    let ends_in_an_echo = before.ends_with([';', '\n']) && program == "echo";
+    ends_in_an_echo || (is_a_filter(before, program) && !command.contains("pipefail"))
+}
+
+/// Whether some line of it has the exit status of a filter.
+pub fn filters_a_line(script: &str) -> bool {
+    let is_filtered = |line: &str| {
+        line.rfind('|').is_some_and(|bar| {
+            let (before, last) = line.split_at(bar + 1);
+            is_a_filter(before, last.split_whitespace().next().unwrap_or(""))
+        })
+    };
+    !script.contains("pipefail") && script.lines().any(is_filtered)
+}
+
+fn is_a_filter(before: &str, program: &str) -> bool {
+    const FILTERS: &[&str] = &[
+        "tee", "tail", "head", "cat", "grep", "sed", "awk", "cut", "tr", "sort", "uniq",
+    ];
+    before.ends_with('|') && !before.ends_with("||") && FILTERS.contains(&program)
 }
 
 /// Whether it sends some output elsewhere than to us.

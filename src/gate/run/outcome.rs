@@ -44,6 +44,14 @@ impl Run<'_> {
         });
     }
 
+    pub(super) fn withdraw_the_record(&mut self) {
+        if let Some((session, launch)) = self.engine.session.zip(self.record.launch.take()) {
+            let _ = self
+                .gate
+                .write(|tables| tables.withdraw_launch(session, &launch));
+        }
+    }
+
     pub(super) fn set_phase(&self, phase: Phase) {
         self.live.update(|figures| figures.phase = Some(phase));
         self.store_the_record(phase);

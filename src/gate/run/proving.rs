@@ -88,11 +88,14 @@ impl Run<'_> {
 
     fn tell_of_the_first_check(&mut self, check: &CheckRun) -> Result<()> {
         match check.end {
-            CheckEnd::Unrunnable => bail!(
-                "the verify command {}\n  nothing was launched. It runs in /bin/sh, so bash's own words need `bash -c`; \
+            CheckEnd::Unrunnable => {
+                self.withdraw_the_record();
+                bail!(
+                    "the verify command {}\n  nothing was launched. It runs in /bin/sh, so bash's own words need `bash -c`; \
                 a program that the agent is yet to write needs `test -e PATH &&` before it",
-                check.result
-            ),
+                    check.result
+                )
+            }
             CheckEnd::OutOfTime | CheckEnd::Interrupted => return Ok(()),
             CheckEnd::Passed | CheckEnd::Failed => {}
         }

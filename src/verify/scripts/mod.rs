@@ -4,7 +4,7 @@
 
 mod recipes;
 
-use super::words::{SimpleCommand, may_hide_output, simple_commands};
+use super::words::{SimpleCommand, filters_a_line, may_hide_output, simple_commands};
 use crate::review::checker_run_by;
 use crate::review::paths::{Language, is_build_output, is_test_path, is_vendored};
 use crate::text::{hash, input, input::MB};
@@ -49,6 +49,7 @@ pub struct Script {
 pub struct Scripts {
     pub by_role: BTreeMap<String, Script>,
     pub may_hide_output: bool,
+    pub may_hide_status: bool,
     /// The linters and type checkers that it runs.
     pub checkers: BTreeSet<&'static str>,
 }
@@ -82,6 +83,8 @@ impl Search<'_> {
             return;
         }
         self.found.may_hide_output |= may_hide_output(script);
+        // The verify command itself is judged by its last part alone.
+        self.found.may_hide_status |= depth > 0 && filters_a_line(script);
         let mut folder = folder.to_owned();
         for command in simple_commands(script) {
             if command.program == "cd" {

@@ -217,6 +217,37 @@ fn a_tee_or_a_closing_echo_hides_no_failing_test() {
 }
 
 #[test]
+fn a_filter_hides_no_failure_in_the_command_or_in_its_script() {
+    for command in ["sh run-tests.sh | grep -v Warning", "sh ci.sh"] {
+        let with_a_script = || {
+            let sandbox = project();
+            sandbox.write("ci.sh", "sh run-tests.sh 2>&1 | tail -20\n");
+            sandbox
+        };
+        run(&with_a_script(), &["--verify", command], "", "touch more")
+            .ends(2)
+            .says("1 failed");
+        run(&with_a_script(), &["--verify", command], "", FIX).ends(0);
+    }
+}
+
+#[test]
+fn a_command_that_cannot_run_is_not_counted_as_a_launch() {
+    let sandbox = project();
+    let with = |command| {
+        run(
+            &sandbox,
+            &["--session", "s", "--repeat", "--verify", command],
+            "",
+            FIX,
+        )
+    };
+    with("pytst").ends(1).says("nothing was launched");
+    with("sh run-tests.sh").ends(0);
+    sandbox.jev(&["report"]).ends(0).prints("1 launch,");
+}
+
+#[test]
 fn a_start_that_passed_is_tried_again_after_a_persons_change() {
     let sandbox = project();
     sandbox.sh(FIX);
