@@ -1,7 +1,7 @@
 //! Telling which processes a child of ours has started, even after they have left its session and lost their parent.
 
 use super::processes::{self, Identity, Process};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getsid};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 const MARK_START: &str = "JEV_STARTED_";
@@ -97,7 +97,12 @@ impl Family {
         match origin.or_insert_with(|| origin_of(&process.environment(), &self.mark)) {
             Origin::Marked => true,
             Origin::Elsewhere => false,
-            Origin::Unknown => self.takes_orphans && process.parent == Pid::this(),
+            // One in our own session is a helper of ours, such as git. Its variables cannot be read while it starts or ends.
+            Origin::Unknown => {
+                self.takes_orphans
+                    && process.parent == Pid::this()
+                    && getsid(None) != Ok(process.session)
+            }
         }
     }
 
