@@ -89,6 +89,19 @@ fn trusted_roots() -> RootCerts {
         .into()
 }
 
+/// With the way out, where a certificate was refused.
+pub fn describe(error: &ureq::Error) -> String {
+    let words = error.to_string();
+    if words.contains("CaUsedAsEndEntity") {
+        "its certificate is an authority's; give the server one with `basicConstraints=CA:FALSE`"
+            .into()
+    } else if words.contains("UnknownIssuer") {
+        "its certificate is from an unknown authority; to trust that one, name its file in SSL_CERT_FILE".into()
+    } else {
+        words
+    }
+}
+
 /// How long a server asks to be left alone.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();

@@ -83,7 +83,10 @@ impl Failure {
             ),
             other => Self::new(
                 Cause::Transport,
-                format!("cannot reach {provider}: {other}"),
+                format!(
+                    "cannot reach {provider}: {}",
+                    super::endpoint::describe(other)
+                ),
             ),
         }
     }

@@ -134,9 +134,12 @@ fn the_standard_variables_name_the_collector_and_the_service() {
 }
 
 /// Returns its URL and its certificate. It answers any request of JSON with an empty object.
-fn tls_server() -> (String, String) {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
-    let key = rustls::pki_types::PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
+fn tls_server(authority: rcgen::IsCa) -> (String, String) {
+    let mut parameters = rcgen::CertificateParams::new(["127.0.0.1".into()]).unwrap();
+    parameters.is_ca = authority;
+    let signing_key = rcgen::KeyPair::generate().unwrap();
+    let certificate = parameters.self_signed(&signing_key).unwrap();
+    let key = rustls::pki_types::PrivateKeyDer::try_from(signing_key.serialize_der()).unwrap();
     #[expect(deprecated, reason = "the product's own choice")]
     let ring = Arc::new(rustls::crypto::ring::default_provider());
     let builder = rustls::ServerConfig::builder_with_provider(ring)
@@ -145,7 +148,7 @@ fn tls_server() -> (String, String) {
     let config = Arc::new(
         builder
             .with_no_client_auth()
-            .with_single_cert(vec![made.cert.der().clone()], key)
+            .with_single_cert(vec![certificate.der().clone()], key)
             .unwrap(),
     );
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -170,18 +173,31 @@ fn tls_server() -> (String, String) {
             );
         }
     });
-    (url, made.cert.pem())
+    (url, certificate.pem())
 }
 
 #[test]
 fn a_certificate_is_trusted_only_once_it_is_named() {
-    let (sandbox, (url, certificate)) = (Sandbox::new(), tls_server());
+    let (sandbox, (url, certificate)) = (Sandbox::new(), tls_server(rcgen::IsCa::NoCa));
     sandbox.sh("jev-router x");
     sandbox.write("proxy.pem", certificate);
     let export = || sandbox.jev(&["export", "--otlp", &url]);
-    export().ends(1).says("certificate");
+    export().ends(1).says("name its file in SSL_CERT_FILE");
     export()
         .env("SSL_CERT_FILE", "proxy.pem")
         .ends(0)
         .prints("Sent 1 receipt");
+}
+
+#[test]
+fn a_server_that_shows_an_authoritys_certificate_is_told_what_to_change() {
+    let authority = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let (sandbox, (url, certificate)) = (Sandbox::new(), tls_server(authority));
+    sandbox.sh("jev-router x");
+    sandbox.write("server.pem", certificate);
+    sandbox
+        .jev(&["export", "--otlp", &url])
+        .env("SSL_CERT_FILE", "server.pem")
+        .ends(1)
+        .says("CA:FALSE");
 }

@@ -4,7 +4,7 @@ mod records;
 mod settings;
 
 use crate::config::Env;
-use crate::judge::endpoint::{Endpoint, retry_after};
+use crate::judge::endpoint::{Endpoint, describe, retry_after};
 use crate::ledger::{Filter, Ledger};
 use crate::text::{self, Clean, input};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -111,7 +111,8 @@ impl Collector {
             for (name, value) in &self.settings.headers {
                 request = request.header(name, value);
             }
-            let mut response = request.content_type("application/json").send(payload)?;
+            let sent = request.content_type("application/json").send(payload);
+            let mut response = sent.map_err(|error| anyhow!(describe(&error)))?;
             let body = input::read_from(response.body_mut().as_reader(), input::MB)?;
             let status = response.status();
             let complaint =
