@@ -135,7 +135,7 @@ impl Arguments {
         let logged = tables
             .receipt(id)?
             .filter(|receipt| matches!(receipt.kind, Kind::Route | Kind::Supervision))
-            .map(|receipt| receipt.body);
+            .map(|receipt| receipt.details());
         let decision = logged
             .as_ref()
             .map(|record| record.get("decision").unwrap_or(&record["supervision"]))

@@ -5,9 +5,9 @@ use crate::policy::{Decision, name_of};
 use crate::system::{self, Millis};
 use crate::text::{Clean, CleanJson};
 use anyhow::{Context, Result, bail, ensure};
-use rusqlite::{Row, ToSql, params};
+use rusqlite::{Row, ToSql, params, types::FromSqlError};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,16 +91,21 @@ pub struct Receipt {
     pub provider: Option<String>,
     pub model_ms: Option<f64>,
     pub cost_usd: Option<f64>,
-    pub body: Value,
+    /// As it is stored, since most readers only pass it on or parse it into a type.
+    pub body: Box<RawValue>,
 }
 
 impl Receipt {
+    pub fn details(&self) -> Value {
+        self.body.get().parse().unwrap_or_default()
+    }
+
     /// `None` for a receipt of another kind.
     pub fn decision(&self) -> Result<Option<DecisionRecord>> {
         if !self.kind.is_decision() {
             return Ok(None);
         }
-        let record = DecisionRecord::deserialize(&self.body);
+        let record = serde_json::from_str(self.body.get());
         Ok(Some(record.with_context(|| {
             format!("cannot read receipt {}", self.id)
         })?))
@@ -146,7 +151,8 @@ fn from_row(row: &Row) -> rusqlite::Result<Receipt> {
         provider: row.get("provider")?,
         model_ms: row.get("model_ms")?,
         cost_usd: row.get("cost_usd")?,
-        body: row.get("body")?,
+        body: RawValue::from_string(row.get("body")?)
+            .map_err(|error| FromSqlError::Other(error.into()))?,
     })
 }
 

@@ -32,8 +32,8 @@ pub fn log_line(receipt: &Receipt) -> String {
     };
     let subject = receipt
         .title
-        .as_deref()
-        .or(receipt.body["asked"]["intent"].as_str())
+        .clone()
+        .or_else(|| Some(receipt.details()["asked"]["intent"].as_str()?.to_owned()))
         .filter(|text| !text.is_empty());
     format!(
         "{}  {}  {:<9} {choice:<14}  {}{}",
@@ -41,7 +41,7 @@ pub fn log_line(receipt: &Receipt) -> String {
         local_time(receipt.at),
         name_of(receipt.kind),
         subject
-            .map(|subject| one_line(subject, 30) + ": ")
+            .map(|subject| one_line(&subject, 30) + ": ")
             .unwrap_or_default(),
         one_line(&receipt.summary, 110),
     )

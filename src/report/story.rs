@@ -51,10 +51,10 @@ fn launch_of(tables: &Tables, session: i64, receipt: &Receipt) -> Result<Option<
     let execution = later.find(|receipt| receipt.kind == Kind::Execution);
     let last_message = execution
         .as_ref()
-        .and_then(|end| end.body["lastMessage"].as_str());
+        .and_then(|end| Some(end.details()["lastMessage"].as_str()?.to_owned()));
     Ok(Some(Launch {
         time: started_at..=execution.as_ref().map_or(Millis::MAX, |end| end.at),
-        last_message: last_message.map(Into::into),
+        last_message,
         end: execution.map(|end| format!("{} ({}): {}", end.choice, end.reason, end.summary)),
         number,
     }))
@@ -113,7 +113,7 @@ impl Story {
             Ok(Some(record)) => rows.extend(verdict_rows(&record, &receipt.summary)),
             Ok(None) | Err(_) => rows.extend([
                 ("summary", receipt.summary.clone()),
-                ("details", format!("{:#}", receipt.body)),
+                ("details", format!("{:#}", receipt.details())),
             ]),
         }
         rows.push((

@@ -56,7 +56,7 @@ fn record(receipt: &Receipt) -> Value {
             ("jev.provider", json!(receipt.provider)),
             ("jev.model_ms", json!(receipt.model_ms)),
             ("jev.cost_usd", json!(receipt.cost_usd)),
-            ("jev.body", json!(receipt.body.to_string())),
+            ("jev.body", json!(receipt.body.get())),
         ]),
     })
 }
