@@ -35,5 +35,5 @@ pub use invocation::{Invocation, asks_for_headless, invocation};
 pub use json::{Json, without_lone_surrogates};
 pub use plain::Printout;
 pub use reader::unread_notice;
-pub use table::{AGENTS, named, names, sender};
+pub use table::{AGENTS, named, names, names_with_hooks, sender};
 pub use workplace::{Workplace, workplace};

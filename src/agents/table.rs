@@ -26,6 +26,11 @@ pub fn names() -> Vec<&'static str> {
     AGENTS.iter().map(|agent| agent.name).collect()
 }
 
+pub fn names_with_hooks() -> Vec<&'static str> {
+    let with_hooks = AGENTS.iter().filter(|agent| agent.hooks.is_some());
+    with_hooks.map(|agent| agent.name).collect()
+}
+
 /// By its name in our commands, or by the name of its executable.
 pub fn named(name: &str) -> Option<&'static Agent> {
     find(|agent| agent.name == name || agent.programs.contains(&name))

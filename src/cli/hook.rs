@@ -11,10 +11,10 @@ use std::{ffi::OsString, io, io::IsTerminal, path::Path};
 
 const MAX_PAYLOAD_BYTES: u64 = 64 * MB;
 
-/// For `--help` and completions. The words are read by [`parse`], since building clap's tree costs every tool call.
+// For `--help` and completions. The words are read by `parse`, since building clap's tree costs every tool call.
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(value_parser = agents::names())]
+    #[arg(value_parser = agents::names_with_hooks())]
     agent: String,
     /// shadow (default), guard or active [env: JEV_MODE]
     #[arg(long)]

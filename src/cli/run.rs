@@ -70,7 +70,7 @@ struct RecoveryFlags {
     /// Hold when this many launches have not beaten the best test result [default: 8]
     #[arg(long, value_name = "N", requires_all = ["repeat", "verify"], value_parser = value_parser!(u32).range(1..))]
     patience: Option<u32>,
-    /// After a launch that broke tests, put the best launch's files back
+    /// After a launch that broke tests, put the best launch's files back; needs --verify
     #[arg(long, requires_all = ["repeat", "verify"])]
     rollback: bool,
     /// Do not append the note on the last launch to the agent's prompt

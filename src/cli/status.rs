@@ -11,9 +11,9 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 const NOTHING: &str = "No session is live or held, and none ended in the last day.";
 const THE_WAY_TO_START: &str = "\
 Put jev in front of an agent:
-  jev run -- claude -p \"fix the tests\"
+  jev run -- claude -p \"fix the tests\" --permission-mode acceptEdits
 Let it go on until the tests pass:
-  jev run --repeat --verify \"npm test\" -- claude -p \"fix the tests\"
+  jev run --repeat --verify \"npm test\" -- claude -p \"fix the tests\" --permission-mode acceptEdits --allowedTools Bash
 Or watch the agent that you start as usual:
   jev add claude --hooks
 jev --help lists every command.";

@@ -2,13 +2,19 @@
 
 use super::{Gate, engine::Applied};
 use crate::ledger::short_id;
-use crate::policy::{Hold, HoldEnd, Mode, Reason, name_of};
+use crate::policy::{Action, Hold, HoldEnd, Mode, Reason, name_of};
 use crate::system;
 
 /// What was held, and what to type next.
 pub fn hold(gate: &Gate, hold: &Hold, applied: &Applied, has_session: bool) {
+    let is_old = matches!(applied.outcome.action, Action::Hold { is_new: false, .. });
+    let age = if is_old {
+        "; that hold is from earlier, and still open"
+    } else {
+        ""
+    };
     gate.tell(&format!(
-        "held ({}): {}",
+        "held ({}): {}{age}",
         name_of(hold.cause.choice()),
         hold.detail
     ));
@@ -105,10 +111,7 @@ pub fn recovery(gate: &Gate, applied: &Applied) {
 
 /// After a launch has begun, only a hold that was not enforced is worth a line.
 pub fn unenforced_hold(gate: &Gate, applied: &Applied) {
-    if matches!(
-        applied.outcome.unenforced,
-        Some(crate::policy::Action::Hold { .. })
-    ) {
+    if matches!(applied.outcome.unenforced, Some(Action::Hold { .. })) {
         pass(gate, applied);
     }
 }

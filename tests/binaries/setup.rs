@@ -383,3 +383,20 @@ fn what_cannot_work_is_said_when_it_is_typed_and_by_the_doctor() {
         assert!(report.lines().any(is_said), "{start}: {words}\n{report}");
     }
 }
+
+#[test]
+fn each_commands_help_starts_with_its_line_in_the_list() {
+    let sandbox = Sandbox::new();
+    let list = sandbox.sh("jev --help");
+    let commands = list
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split_once("  "));
+    let commands: Vec<_> = commands
+        .filter(|(name, _)| !name.starts_with('-') && *name != "help")
+        .collect();
+    assert!(commands.len() > 20, "{list}");
+    for (name, line) in commands {
+        let help = sandbox.sh(&format!("jev {name} --help"));
+        assert_eq!(help.lines().next(), Some(line.trim()));
+    }
+}
