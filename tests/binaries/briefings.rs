@@ -203,12 +203,35 @@ fn a_plan_from_before_the_current_task_says_so_or_goes_if_it_is_done() {
 }
 
 #[test]
+fn a_list_that_the_agent_has_long_left_alone_says_so() {
+    let todos = json!({ "todos": [{ "content": "Weekdays", "status": "pending" }] });
+    let mut transcript =
+        Transcript::default()
+            .person(TASK)
+            .step("TodoWrite", todos, "Updated", false);
+    for _ in 0..60 {
+        transcript = transcript.step("Bash", json!({ "command": "ls" }), "", false);
+    }
+    assert!(section(&transcript.briefing(), "Plan").contains("(not updated in the last 60 steps)"));
+}
+
+#[test]
 fn a_plan_in_words_is_kept_once_the_person_accepts_it() {
     let proposed = || {
         Transcript::default()
             .person(TASK)
             .agent("My plan:\n1. **Read** the summer table\n2. Copy it\n3. Drop the late crossings\nShall I?")
     };
+    let acted_on = proposed()
+        .person("Start with the first")
+        .step(
+            "Write",
+            json!({ "file_path": "winter.csv", "content": "" }),
+            "Done",
+            false,
+        )
+        .agent("Shall I commit it?");
+    assert!(!acted_on.person("Yes").briefing().contains("## Plan"));
     assert!(!proposed().person("No, wait").briefing().contains("## Plan"));
     assert_eq!(
         section(&proposed().person("Yes, please").briefing(), "Plan"),

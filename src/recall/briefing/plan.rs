@@ -7,6 +7,7 @@ use crate::text::{budget, counted};
 
 const ITEM_ROOM: usize = 160;
 const LEAST_ITEM_ROOM: usize = 60;
+const STEPS_UNTIL_STALE: usize = 50;
 const MIN_STEPS: usize = 3;
 /// A plan is often discussed for a turn or two before it is accepted.
 const TURNS_OF_DISCUSSION: usize = 3;
@@ -67,7 +68,11 @@ fn accepted_in_words(history: &[Entry], current_request: i64, room: usize) -> Op
     let acceptance = history
         .iter()
         .rposition(|entry| entry.id >= current_request && accepts(entry))?;
-    let ends_of_turns = history[..=acceptance]
+    // A list from before an edit has been acted on, or tells what was done.
+    let last_edit = history[..acceptance]
+        .iter()
+        .rposition(|entry| entry.edited.is_some());
+    let ends_of_turns = history[last_edit.unwrap_or(0)..=acceptance]
         .array_windows()
         .rev()
         .filter(|[message, next]| message.role == Role::Assistant && next.role == Role::User);
@@ -104,10 +109,14 @@ fn kept_by_a_tool(history: &[Entry], current_request: Option<i64>, room: usize) 
         return String::new();
     };
     let is_older = current_request.is_some_and(|request| id < request);
-    let age = if is_older {
-        " (from before the current task)"
-    } else {
-        ""
+    let steps_since = history
+        .iter()
+        .filter(|entry| entry.id > id && entry.role == Role::Tool)
+        .count();
+    let age = match steps_since {
+        _ if is_older => " (from before the current task)".into(),
+        STEPS_UNTIL_STALE.. => format!(" (not updated in the last {steps_since} steps)"),
+        _ => String::new(),
     };
     if let PlanChange::Approved(plan) = change {
         return budget::start(
