@@ -3,7 +3,9 @@
 mod code;
 mod lists;
 mod literals;
+mod surroundings;
 mod value_keys;
+mod xml;
 mod yaml;
 
 pub use code::password_in_a_call;
@@ -11,7 +13,7 @@ pub use code::password_in_a_call;
 use super::expressions::is_garbled;
 use super::names::{self, Kind};
 use super::values::{self, Form};
-use super::{back, is_blank, is_name_byte, run, span_in};
+use super::{is_name_byte, run};
 use std::ops::Range;
 
 /// The longest first.
@@ -60,10 +62,6 @@ struct Assignment<'a> {
 type Value = (Range<usize>, Form);
 
 impl Assignment<'_> {
-    fn bytes(&self) -> &[u8] {
-        self.text.as_bytes()
-    }
-
     fn secret(&self, (mut value, form): Value) -> Option<Range<usize>> {
         let judged = self.from(value.start, value.len().min(MAX_WORD_BYTES));
         if !values::is_a_secret(&self.text[self.name.clone()], self.kind, judged, form) {
@@ -76,58 +74,6 @@ impl Assignment<'_> {
             });
         }
         Some(value)
-    }
-
-    /// After any whitespace, line breaks included.
-    fn next_from(&self, at: usize) -> usize {
-        at + run(self.from(at, REACH).as_bytes(), 0, |byte| {
-            byte.is_ascii_whitespace()
-        })
-    }
-
-    /// What stands before the name may be a line's number, a list's dash, a diff's sign or the rest of a dotted key.
-    fn starts_its_line(&self) -> bool {
-        let before = self.before();
-        let is_a_member = ["self.", "this.", "@", "$"]
-            .iter()
-            .any(|owner| before.ends_with(owner));
-        let before_its_key =
-            before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c));
-        !is_a_member && !before_its_key.contains(char::is_alphabetic)
-    }
-
-    /// The word before the one that the name ends.
-    fn previous_word(&self) -> &str {
-        let earlier = self
-            .before()
-            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "./:_-\"'".contains(c));
-        earlier.split_whitespace().next_back().unwrap_or_default()
-    }
-
-    fn after_blanks(&self, at: usize) -> usize {
-        run(self.bytes(), at, is_blank)
-    }
-
-    /// What stands before the name on its line, as far as that is read.
-    fn before(&self) -> &str {
-        let start = back(self.bytes(), self.name.start, REACH, |byte| byte != b'\n');
-        let line = &self.text[self.text.ceil_char_boundary(start)..self.name.start];
-        line.rsplit("\\n").next().unwrap_or(line)
-    }
-
-    /// What follows, as far as it is read.
-    fn from(&self, at: usize, most: usize) -> &str {
-        &self.text[at..self.text.floor_char_boundary(at + most)]
-    }
-
-    /// `part` is a slice of the text.
-    fn span_of(&self, part: &str) -> Range<usize> {
-        span_in(self.text, part)
-    }
-
-    fn is_a_flag(&self) -> bool {
-        self.text[self.name.clone()].starts_with('-')
-            && !self.before().ends_with(|c: char| c.is_alphanumeric())
     }
 
     fn value(&self) -> Option<Value> {
@@ -369,14 +315,6 @@ impl Assignment<'_> {
         Some((start..end, form))
     }
 
-    fn ends_its_line(&self, at: usize) -> bool {
-        let rest = &self.text[self.after_blanks(at)..];
-        rest.is_empty()
-            || rest.starts_with(['\n', '\r', '#'])
-            || rest.starts_with("\\n")
-            || rest.starts_with("\\r")
-    }
-
     fn unquoted(&self, start: usize, sign: &str) -> Option<Value> {
         if self.kind == Kind::Header
             && let Some(value) = self.header(start)
@@ -413,18 +351,6 @@ impl Assignment<'_> {
         ))
     }
 
-    /// Of an INI file, whose lines look like assignments in code.
-    fn is_in_a_section(&self) -> bool {
-        const SECTION_REACH: usize = 400;
-        let start = self
-            .text
-            .ceil_char_boundary(self.name.start.saturating_sub(SECTION_REACH));
-        let mut lines = self.text[start..self.name.start].lines();
-        lines.any(|line| {
-            line.starts_with('[') && line.trim_end().ends_with(']') && !line.contains(',')
-        })
-    }
-
     /// A scheme and its credentials, or all of the cookies.
     fn header(&self, start: usize) -> Option<Value> {
         let first_end = self.word_end(start);
@@ -445,29 +371,5 @@ impl Assignment<'_> {
             return None;
         };
         Some((start..end, Form::Quoted))
-    }
-
-    fn element_with_attributes(&self, name_end: usize) -> Option<Value> {
-        let tag = self
-            .before()
-            .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == ':');
-        if !tag.ends_with('<') {
-            return None;
-        }
-        let (attributes, _) = self.from(name_end, 2 * REACH).split_once('>')?;
-        if !attributes.starts_with(' ') || !attributes.ends_with(['"', '\'']) {
-            return None;
-        }
-        self.element(name_end + attributes.len() + 1)
-    }
-
-    fn element(&self, start: usize) -> Option<Value> {
-        let (content, _) = self.from(start, MAX_VALUE_BYTES).split_once("</")?;
-        let text = match content.trim().strip_prefix("<![CDATA[") {
-            Some(data) => data.strip_suffix("]]>").unwrap_or(data),
-            None if content.contains('<') => return None,
-            None => content.trim(),
-        };
-        Some((self.span_of(text), Form::Quoted))
     }
 }
