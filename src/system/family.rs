@@ -97,7 +97,7 @@ impl Family {
         match origin.or_insert_with(|| origin_of(&process.environment(), &self.mark)) {
             Origin::Marked => true,
             Origin::Elsewhere => false,
-            // One in our own session is a helper of ours, such as git. Its variables cannot be read while it starts or ends.
+            // Orphans come to us only from a child with a session of its own, so one in ours is a helper of ours.
             Origin::Unknown => {
                 self.takes_orphans
                     && process.parent == Pid::this()

@@ -23,6 +23,7 @@ const COMPLAINTS: &[&str] = &[
     "Cannot find module '/*/{}'",
     ": No module named {}",
     "Missing script: *{}",
+    "{} *Could not read package.json",
     "Command \"{}\" not found",
     "Command not found: {}",
     "Failed to spawn: `{}`",
@@ -60,10 +61,7 @@ pub fn complaint<'a>(
             && ["yntax error", "unexpected EOF", "Illegal option"]
                 .iter()
                 .any(|words| line.contains(words));
-        let lacks_a_manifest = line.contains("Could not read package.json")
-            && commands.iter().any(|command| command.name() == "npm");
         is_a_syntax_error
-            || lacks_a_manifest
             || complaints.iter().any(|complaint| fits(line, complaint))
             || (status == NOT_FOUND && !has_run_tests && names_a_missing_tool(line))
     })

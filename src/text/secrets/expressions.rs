@@ -44,8 +44,8 @@ pub fn is_an_expression(value: &str, form: Form) -> bool {
         .find(|c: char| !c.is_ascii_alphanumeric() && !"_.:?$!".contains(c))
         .unwrap_or(code.len());
     let (path, rest) = code.split_at(path_end);
-    let is_a_types = form != Form::Variable && rest.starts_with(['<', '{']);
-    let is_applied = is_a_types || rest.starts_with(['(', '[']) || rest.starts_with("->");
+    let follows_a_type = form != Form::Variable && rest.starts_with(['<', '{']);
+    let is_applied = follows_a_type || rest.starts_with(['(', '[']) || rest.starts_with("->");
     let starts_with_a_bracket = value.starts_with(['(', '[', '{', '|']);
     if path.is_empty() {
         return starts_with_a_bracket || code.starts_with('\'');

@@ -1,7 +1,7 @@
 //! A Kubernetes `Secret`, all of whose data is secret, whatever its keys are called.
 
-use super::indent_of;
 use super::values::{Form, is_a_placeholder};
+use super::{indent_of, span_in};
 use std::ops::Range;
 
 /// How far before and after its `kind` a manifest is read.
@@ -45,10 +45,7 @@ fn values_under_data(text: &str, manifest: Range<usize>, indent: usize) -> Vec<R
     let mut values = Vec::new();
     let mut is_in_the_data = false;
     let mut indent_of_keys = None;
-    let mut line_end = manifest.start;
-    for line in text[manifest].split_inclusive('\n') {
-        let end = line_end + line.trim_end().len();
-        line_end += line.len();
+    for line in text[manifest].lines() {
         let content = line.trim();
         if content.is_empty() || content.starts_with('#') {
             continue;
@@ -60,12 +57,12 @@ fn values_under_data(text: &str, manifest: Range<usize>, indent: usize) -> Vec<R
             let has_a_key = indent_of(line) <= *indent_of_keys.get_or_insert(indent_of(line));
             let value = match content.split_once(": ") {
                 Some((_, value)) if has_a_key => value.trim_start(),
-                None if has_a_key => "",
+                None if has_a_key => continue,
                 _ => content,
             };
             let is_a_template = value.contains("{{") || value.starts_with(['|', '>']);
             if !is_a_template && !is_a_placeholder(value.trim_matches(['"', '\'']), Form::Quoted) {
-                values.push(end - value.len()..end);
+                values.push(span_in(text, value));
             }
         }
     }

@@ -55,7 +55,8 @@ fn every_vendors_token_is_redacted_whole_wherever_it_stands() {
 #[test]
 fn every_token_shape_has_a_sample() {
     for (prefix, ..) in SHAPES {
-        let has_sample = formats().any(|(_, format)| format.replace('«', "").contains(prefix));
+        let has_sample =
+            formats().any(|(_, format)| format.split('«').any(|part| part.starts_with(prefix)));
         assert!(
             has_sample,
             "add the format of {prefix} tokens to formats.txt"

@@ -77,7 +77,7 @@ impl Assignment<'_> {
     }
 
     /// YAML's `|` or `>`, and the lines that are indented under it.
-    pub(super) fn block(&self, start: usize) -> Option<Value> {
+    fn block(&self, start: usize) -> Option<Value> {
         let rest =
             Some(self.from(start, MAX_VALUE_BYTES)).filter(|rest| rest.starts_with(['|', '>']))?;
         let (marker, lines) = rest.split_once('\n')?;
@@ -88,7 +88,6 @@ impl Assignment<'_> {
             .split_inclusive('\n')
             .take_while(|line| indent_of(line) > self.before().len());
         let block = &lines[..inside.map(str::len).sum()];
-        let first = start + marker.len() + 1 + indent_of(block);
-        Some((first..first + block.trim().len(), Form::Quoted))
+        Some((self.span_of(block.trim()), Form::Quoted))
     }
 }
