@@ -231,7 +231,11 @@ pub fn kind_in(text: &str, name: &Range<usize>) -> Option<Kind> {
     match written {
         "key" | "sig" | "X-Amz-Signature" if is_a_parameter => Some(Kind::Key),
         // A test's result.
-        "PASS" if text[name.end..].starts_with(':') => None,
+        "PASS"
+            if text[..name.start].ends_with("--- ") || text[name.end..].starts_with(": test") =>
+        {
+            None
+        }
         // Part of an ARN, which only refers to one.
         "secret" if text[..name.start].ends_with(':') && text[name.end..].starts_with(':') => None,
         "existingSecret" => None,

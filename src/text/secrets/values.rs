@@ -167,9 +167,11 @@ fn is_a_label(name: &str, value: &str) -> bool {
     const MIN_WORDS_OF_A_SENTENCE: usize = 5;
     let (own, words) = (names::words(name), names::words(value));
     let is_a_sentence_about_it = value.split(' ').count() >= MIN_WORDS_OF_A_SENTENCE
+        && !value.contains('=')
         && words.iter().any(|word| own.last() == Some(word));
     // Laravel's rules for a field, and Docker's reference to a secret.
-    let describes_it = value.starts_with("required|") || value.starts_with("id=");
+    let describes_it =
+        value.starts_with("required|") || (name == "--secret" && value.starts_with("id="));
     let runs_a_script = value.contains(' ')
         && [".js", ".ts", ".py", ".sh"]
             .iter()
